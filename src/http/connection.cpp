@@ -1,0 +1,89 @@
+#include "http/connection.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace lockstep::http {
+
+Connection::Connection(int descriptor, const Limits& limits, Handler& handler)
+    : socket_(descriptor), limits_(limits), handler_(handler) {}
+
+void Connection::serve() {
+  const std::string peer = socket_.peer_address();
+  for (bool is_first = true; await_request(is_first); is_first = false) {
+    Parser parser(limits_);
+    try {
+      if (!read_request(parser)) return;
+    } catch (const Error& error) {
+      return refuse(error);
+    }
+    Request& request = parser.request();
+    request.peer = peer;
+
+    const Response response = handler_.handle(request);
+    const bool keep_alive = parser.keep_alive() && !draining_;
+    const std::string_view body = request.method == "HEAD" ? std::string_view() : response.body;
+    if (!socket_.write(render_head(response, keep_alive), body, limits_.idle_time) || !keep_alive) return;
+  }
+}
+
+void Connection::drain() {
+  draining_ = true;
+  if (idle_) socket_.interrupt();
+}
+
+// Waits for the first byte of a request.
+bool Connection::await_request(bool is_first) {
+  if (!received_.empty()) return true;
+  std::optional<std::size_t> read;
+  if (!draining_) {
+    idle_ = true;
+    read = read_more(net::after(is_first ? limits_.header_time : limits_.idle_time));
+    idle_ = false;
+  }
+  // A request may be on its way from a client that cannot know of the drain.
+  if (draining_ && !read) read = read_more(net::after(std::chrono::milliseconds(100)));
+  return read.value_or(0) > 0;
+}
+
+// False if the client went away.
+bool Connection::read_request(Parser& parser) {
+  const net::Deadline headers_due = net::after(limits_.header_time);
+  for (bool had_headers = false;; had_headers = parser.has_headers()) {
+    received_.erase(0, parser.feed(received_));
+    if (parser.is_complete()) return true;
+
+    if (parser.has_headers() && !had_headers &&
+        base::equals_ignoring_case(parser.request().header("expect").value_or(""), "100-continue")) {
+      socket_.write("HTTP/1.1 100 Continue\r\n\r\n", {}, limits_.idle_time);
+    }
+    const auto read = read_more(parser.has_headers() ? net::after(limits_.header_time) : headers_due);
+    if (!read) {
+      throw Error(errors::kRequestTimeout,
+                  fmt::format("The request's {} did not arrive within the limit of {} ms.",
+                              parser.has_headers() ? "body" : "headers", limits_.header_time.count()));
+    }
+    if (*read == 0) return false;
+  }
+}
+
+std::optional<std::size_t> Connection::read_more(net::Deadline deadline) {
+  std::array<char, 16'384> buffer;
+  const auto read = socket_.read_some(buffer, deadline);
+  received_.append(buffer.data(), read.value_or(0));
+  return read;
+}
+
+void Connection::refuse(const Error& error) {
+  const Response response = handler_.refuse(error);
+  if (!socket_.write(render_head(response, false), response.body, limits_.idle_time)) return;
+  // Closing with bytes unread resets the connection, which could destroy the reply on its way.
+  socket_.finish_sending();
+  const net::Deadline give_up = net::after(std::chrono::seconds(2));
+  while (net::Clock::now() < give_up && read_more(give_up).value_or(0) > 0) received_.clear();
+}
+
+}  // namespace lockstep::http

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace lockstep::http {
+
+struct Limits {
+  std::size_t body_bytes = std::size_t{10} << 20U;
+  std::size_t header_bytes = std::size_t{64} << 10U;  // The request line and the headers together.
+
+  // For all of the headers, and then for each further piece of the body.
+  std::chrono::milliseconds header_time{10'000};
+
+  // How long a connection may wait between requests, or leave a reply unread.
+  std::chrono::milliseconds idle_time{75'000};
+
+  // Further connections wait in the listener's backlog.
+  std::size_t connections = 10'000;
+};
+
+}  // namespace lockstep::http

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "json/value.h"
+
+namespace lockstep::json {
+
+// The form that versions are computed over: RFC 8785, except that keys which are array indices come first, in
+// numeric order. Numbers are rounded to doubles, and one too large for a double is null.
+std::string canonical(const Value& value);
+
+// "sha256:" and the hex digest of the canonical form.
+std::string version_hash(const Value& value);
+
+}  // namespace lockstep::json
