@@ -19,6 +19,7 @@ pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.38)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(LOCKSTEP_TESTS)
   enable_testing()

@@ -44,7 +44,9 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-bool has_word(std::string_view words, std::string_view word) { return !word.empty() && contains(split(words, ' '), word); }
+bool has_word(std::string_view words, std::string_view word) {
+  return !word.empty() && contains(split(words, ' '), word);
+}
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   std::int64_t value = 0;

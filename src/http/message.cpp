@@ -20,9 +20,9 @@ const std::string& date_header() {
     formatted_at = now;
     std::tm utc{};
     gmtime_r(&now, &utc);
-    header = fmt::format("Date: {}, {:02} {} {} {:02}:{:02}:{:02} GMT\r\n", kDays.at(static_cast<std::size_t>(utc.tm_wday)),
-                         utc.tm_mday, kMonths.at(static_cast<std::size_t>(utc.tm_mon)), utc.tm_year + 1900,
-                         utc.tm_hour, utc.tm_min, utc.tm_sec);
+    header = fmt::format(
+        "Date: {}, {:02} {} {} {:02}:{:02}:{:02} GMT\r\n", kDays.at(static_cast<std::size_t>(utc.tm_wday)), utc.tm_mday,
+        kMonths.at(static_cast<std::size_t>(utc.tm_mon)), utc.tm_year + 1900, utc.tm_hour, utc.tm_min, utc.tm_sec);
   }
   return header;
 }

@@ -43,7 +43,8 @@ Pairs parse_form(std::string_view text) {
   for (const std::string_view pair : base::split(spaced, '&')) {
     if (pair.empty()) continue;
     const std::size_t equals = std::min(pair.find('='), pair.size());
-    pairs.emplace_back(percent_decode(pair.substr(0, equals)), percent_decode(pair.substr(std::min(equals + 1, pair.size()))));
+    pairs.emplace_back(percent_decode(pair.substr(0, equals)),
+                       percent_decode(pair.substr(std::min(equals + 1, pair.size()))));
   }
   return pairs;
 }

@@ -32,7 +32,8 @@ Value as_double(const std::string& text) {
   const auto exact = base::Decimal::parse(text);
   if (!exact) return nullptr;
   if (const auto nearest = exact->to_double()) return Number{base::Decimal::from_double(*nearest)->to_string()};
-  return exact->decimals() > 0 && exact > base::Decimal::parse("-1") && exact < base::Decimal::parse("1") ? Value(0) : Value();
+  return exact->decimals() > 0 && exact > base::Decimal::parse("-1") && exact < base::Decimal::parse("1") ? Value(0)
+                                                                                                          : Value();
 }
 
 Value normalized(const Value& value) {
@@ -45,7 +46,8 @@ Value normalized(const Value& value) {
   if (!value.is_object()) return value;
 
   std::vector<std::tuple<std::int64_t, std::string, const Member*>> order;
-  for (const Member& member : value.object()) order.emplace_back(array_index(member.key), utf16_order(member.key), &member);
+  for (const Member& member : value.object())
+    order.emplace_back(array_index(member.key), utf16_order(member.key), &member);
   std::sort(order.begin(), order.end());
   std::vector<Member> members;
   members.reserve(order.size());

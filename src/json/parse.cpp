@@ -141,10 +141,9 @@ Value parse(std::string_view text, std::size_t max_depth) {
     throw Error(errors::kInvalidJson, fmt::format("JSON nesting is deeper than the limit of {} levels.", max_depth));
   }
   const std::string path = parser.handler().path();
-  throw Error(errors::kInvalidJson,
-              fmt::format("Malformed JSON at {}{}: {}.", position_after(text.substr(0, read)),
-                          path.empty() ? "" : fmt::format(" (in '{}')", path),
-                          fault ? fault.message() : "more text follows the value"));
+  throw Error(errors::kInvalidJson, fmt::format("Malformed JSON at {}{}: {}.", position_after(text.substr(0, read)),
+                                                path.empty() ? "" : fmt::format(" (in '{}')", path),
+                                                fault ? fault.message() : "more text follows the value"));
 }
 
 std::optional<Value> try_parse(std::string_view text) {

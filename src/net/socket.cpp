@@ -89,9 +89,8 @@ Socket::Socket(int descriptor) : state_(std::make_unique<State>()) {
 Socket::~Socket() { state_->watchdog->retire(); }
 
 std::optional<std::size_t> Socket::read_some(std::span<char> buffer, Deadline deadline) {
-  const Transfer read = state_->await(deadline, [&](auto done) {
-    state_->socket.async_read_some(asio::buffer(buffer.data(), buffer.size()), done);
-  });
+  const Transfer read = state_->await(
+      deadline, [&](auto done) { state_->socket.async_read_some(asio::buffer(buffer.data(), buffer.size()), done); });
   if (read.fault == asio::error::operation_aborted) return std::nullopt;
   return read.bytes;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -33,7 +33,7 @@ class Condition {
   void notify_all();
 
  private:
-  std::deque<std::shared_ptr<Wakeup>> waiters_;
+  std::list<std::shared_ptr<Wakeup>> waiters_;
 };
 
 // Something that happens once.

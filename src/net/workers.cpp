@@ -16,20 +16,13 @@ Workers::~Workers() {
 }
 
 void Workers::run(base::FunctionRef<void()> job) {
-  run(job, kNever, [] {});
-}
-
-void Workers::run(base::FunctionRef<void()> job, Deadline deadline, base::FunctionRef<void()> overdue) {
   Job queued{job};
   {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(&queued);
   }
   queued_.notify_one();
-  if (!queued.done.wait(deadline)) {
-    overdue();
-    queued.done.wait();
-  }
+  queued.done.wait();
   if (queued.thrown) std::rethrow_exception(queued.thrown);
 }
 

@@ -23,9 +23,6 @@ class Workers {
   // Suspends until a thread has run `job`, and rethrows what it threw.
   void run(base::FunctionRef<void()> job);
 
-  // The same, but calls `overdue` on the fiber if the job is still running at the deadline, and then waits on.
-  void run(base::FunctionRef<void()> job, Deadline deadline, base::FunctionRef<void()> overdue);
-
  private:
   struct Job {
     base::FunctionRef<void()> body;

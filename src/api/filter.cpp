@@ -1,0 +1,128 @@
+#include "api/filter.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lockstep::api {
+namespace {
+
+constexpr auto kComparisons = std::to_array<std::pair<std::string_view, Operator>>({
+    {"$lt", Operator::less},
+    {"$lte", Operator::less_or_equal},
+    {"$gt", Operator::greater},
+    {"$gte", Operator::greater_or_equal},
+});
+
+[[noreturn]] void refuse(const std::string& message) { throw Error(errors::kInvalidFilter, message); }
+
+Filter negate(Filter filter) { return {.op = Operator::negation, .children = {std::move(filter)}}; }
+
+// `{name}` or `${name}`.
+bool is_token(std::string_view text) {
+  if (text.starts_with('$')) text.remove_prefix(1);
+  return text.size() > 2 && text.front() == '{' && text.back() == '}' &&
+         std::all_of(text.begin() + 1, text.end() - 1, [](char c) { return base::is_alphanumeric(c) || c == '_'; });
+}
+
+const json::Value& scalar(const std::string& field, const json::Value& operand) {
+  if (operand["$field"].is_string()) throw NotBuilt("comparing two fields with $field");
+  if (is_token(operand.string())) throw NotBuilt(fmt::format("filter tokens such as {}", operand.string()));
+  if (operand.is_null() || operand.is_array() || operand.is_object()) {
+    refuse(fmt::format("The filter on '{}' needs a single value that is not null.", field));
+  }
+  return operand;
+}
+
+Filter equality(const std::string& field, const json::Value& operand) {
+  if (operand.is_null()) return {Operator::is_null, field};
+  return {Operator::equal, field, scalar(field, operand)};
+}
+
+class Parser {
+ public:
+  explicit Parser(const Limits& limits) : limits_(limits) {}
+
+  Filter group(const json::Value& value, std::size_t depth) {
+    if (depth > limits_.filter_depth) {
+      refuse(fmt::format("Filter nesting is deeper than the limit of {} levels.", limits_.filter_depth));
+    }
+    if (value.is_array() && depth == 1) throw NotBuilt("the array form of filters");
+    if (!value.is_object()) refuse("A filter must be a JSON object.");
+    Filter filter;
+    for (const auto& [key, operand] : value.object()) filter.children.push_back(entry(key, operand, depth));
+    return filter;
+  }
+
+ private:
+  Filter entry(const std::string& key, const json::Value& operand, std::size_t depth) {
+    if (key == "$not") return negate(group(operand, depth + 1));
+    if (key == "$and" || key == "$or") {
+      if (!operand.is_array()) refuse(fmt::format("{} needs a list of filters.", key));
+      Filter filter{key == "$and" ? Operator::all : Operator::any};
+      for (const json::Value& child : operand.array()) {
+        if (child.object().empty()) count_condition();
+        filter.children.push_back(group(child, depth + 1));
+      }
+      return filter;
+    }
+    if (key.starts_with('$')) refuse(fmt::format("'{}' is not a logical operator.", key));
+    if (!operand.is_object()) return condition(key, "$eq", operand);
+    if (operand.object().empty()) refuse(fmt::format("The filter on '{}' has no operator.", key));
+    Filter filter;
+    for (const auto& [op, value] : operand.object()) filter.children.push_back(condition(key, op, value));
+    return filter;
+  }
+
+  Filter condition(const std::string& field, std::string_view op, const json::Value& operand) {
+    count_condition();
+    if (op == "$eq") return equality(field, operand);
+    if (op == "$ne") return negate(equality(field, operand));
+    if (op == "$in") return membership(field, operand);
+    if (op == "$nin") return negate(membership(field, operand));
+    for (const auto& [name, comparison] : kComparisons) {
+      if (op == name) return {comparison, field, scalar(field, operand)};
+    }
+    if (op == "$between") {
+      if (operand.array().size() != 2) refuse(fmt::format("$between on '{}' needs a list of two values.", field));
+      return {.children = {condition(field, "$gte", operand.array()[0]), condition(field, "$lte", operand.array()[1])}};
+    }
+    if (op == "$null" || op == "$exists") {
+      if (!operand.is_bool()) refuse(fmt::format("{} on '{}' needs true or false.", op, field));
+      const Filter is_null{Operator::is_null, field};
+      return operand.is_true() == (op == "$null") ? is_null : negate(is_null);
+    }
+    if (base::has_word("$contains $notContains $icontains $startsWith $endsWith $like $ilike", op)) {
+      throw NotBuilt(fmt::format("the filter operator {}", op));
+    }
+    refuse(fmt::format("'{}' in the filter on '{}' is not an operator.", op, field));
+  }
+
+  Filter membership(const std::string& field, const json::Value& operand) const {
+    if (!operand.is_array()) refuse(fmt::format("$in and $nin on '{}' need a list.", field));
+    if (operand.array().size() > limits_.in_values) {
+      refuse(fmt::format("The list for '{}' exceeds the limit of {} values in one $in.", field, limits_.in_values));
+    }
+    for (const json::Value& value : operand.array()) scalar(field, value);
+    return {Operator::one_of, field, operand};
+  }
+
+  void count_condition() {
+    if (++conditions_ > limits_.filter_conditions) {
+      refuse(fmt::format("The filter exceeds the limit of {} conditions.", limits_.filter_conditions));
+    }
+  }
+
+  const Limits& limits_;
+  std::size_t conditions_ = 0;
+};
+
+}  // namespace
+
+Filter parse_filter(const json::Value& value, const Limits& limits) { return Parser(limits).group(value, 1); }
+
+}  // namespace lockstep::api

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/limits.h"
+#include "json/value.h"
+
+namespace lockstep::api {
+
+// Logic is two-valued: a test on a null field is false, and `negation` is the exact complement.
+enum class Operator { all, any, negation, equal, less, less_or_equal, greater, greater_or_equal, one_of, is_null };
+
+// A filter as it was asked. Names and operands have not met the object yet. The default matches everything.
+struct Filter {
+  Operator op = Operator::all;
+  std::string field;
+  json::Value operand;
+  std::vector<Filter> children;
+};
+
+// Reads the object form. Throws Error: INVALID_FILTER, or NOT_IMPLEMENTED for an operator that is not built.
+Filter parse_filter(const json::Value& value, const Limits& limits);
+
+}  // namespace lockstep::api

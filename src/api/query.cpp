@@ -1,0 +1,218 @@
+#include "api/query.h"
+
+#include <array>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "base/text.h"
+#include "json/parse.h"
+
+namespace lockstep::api {
+namespace {
+
+// Every spelling of each key; the first is its name.
+constexpr std::array kSpellings{
+    "where filter filters $filter",
+    "fields select $select",
+    "orderBy sort $orderby",
+    "limit top $top",
+    "offset skip $skip",
+    "count $count",
+    "expand $expand populate",
+    "search $search",
+    "searchFields $searchFields",
+};
+
+std::string_view name_of(std::string_view spelling) {
+  for (const std::string_view spellings : kSpellings) {
+    if (base::has_word(spellings, spelling)) return spellings.substr(0, spellings.find(' '));
+  }
+  return {};
+}
+
+// Reads keys from a URL, where every value is text, or from a body, where text is accepted too.
+class Reader {
+ public:
+  Reader(std::string_view object, bool is_body, const Limits& limits)
+      : object_(object), is_body_(is_body), limits_(limits) {}
+
+  void add(const std::string& key, const json::Value& value) {
+    const std::string_view name = name_of(key);
+    if (name.empty()) return add_other(key, value);
+    if (!is_new(name, key, value) || value.is_null()) return;
+
+    if (name == "where") read_filter(key, value);
+    if (name == "fields") append(query_.selection.fields, names_in(key, value));
+    if (name == "orderBy") read_order(key, value);
+    if (name == "limit") query_.limit = read_count(key, value);
+    if (name == "offset") query_.offset = read_count(key, value);
+    if (name == "count") query_.count = read_flag(key, value);
+    if (name == "expand") read_expand(key, value);
+    if (name.starts_with("search") && !(value.is_string() && base::trim(value.string()).empty()))
+      throw NotBuilt("search");
+  }
+
+  ListQuery finish() {
+    if (!equalities_.empty()) query_.where.children.push_back(parse_filter(std::move(equalities_), limits_));
+    return std::move(query_);
+  }
+
+ private:
+  struct Seen {
+    std::string spelling;
+    json::Value value;
+  };
+
+  static void append(std::vector<std::string>& list, const std::vector<std::string>& more) {
+    list.insert(list.end(), more.begin(), more.end());
+  }
+
+  [[noreturn]] void wrong_shape(std::string_view key, std::string_view wanted) const {
+    const std::string message = fmt::format("'{}' must be {}.", key, wanted);
+    if (is_body_) throw validation_failed(fmt::format("query.{}", key), message);
+    throw Error(errors::kInvalidRequest, message);
+  }
+
+  // False for a second spelling that repeats the first one's value.
+  bool is_new(std::string_view name, const std::string& key, const json::Value& value) {
+    const auto [earlier, is_first] = seen_.try_emplace(std::string(name), Seen{key, value});
+    if (is_first) return true;
+    if (earlier->second.spelling != key) {
+      if (earlier->second.value == value) return false;
+      throw Error(errors::kInvalidRequest,
+                  fmt::format("'{}' and '{}' mean the same and differ.", earlier->second.spelling, key));
+    }
+    if (base::has_word("fields orderBy expand", name)) return true;
+    throw Error(name == "where" ? errors::kInvalidFilter : errors::kInvalidRequest,
+                fmt::format("'{}' is given more than once.", key));
+  }
+
+  void add_other(const std::string& key, const json::Value& value) {
+    if (key == "object") {
+      if (value.string() == object_) return;
+      throw Error(errors::kQueryObjectMismatch, fmt::format("The query names another object than '{}'.", object_));
+    }
+    if (base::has_word("groupBy aggregations having", key)) throw NotBuilt("aggregates");
+    if (is_body_ && base::has_word("cursor distinct joins", key)) wrong_shape(key, "left out; it is retired");
+    if (key.starts_with('$'))
+      throw Error(errors::kUnsupportedQueryParam, fmt::format("'{}' is not a query parameter.", key));
+    if (equalities_.size() > limits_.filter_conditions) return;  // The filter's parser refuses that many.
+    if (is_new(key, key, value)) equalities_.set(key, value);
+  }
+
+  void read_filter(const std::string& key, const json::Value& value) {
+    if (is_body_ && !value.is_string()) {
+      if (!value.is_object() && !value.is_array()) wrong_shape(key, "a filter");
+      return query_.where.children.push_back(parse_filter(value, limits_));
+    }
+    if (base::trim(value.string()).empty()) return;
+    json::Value filter;
+    try {
+      filter = json::parse(value.string(), limits_.json_depth);
+    } catch (const Error& malformed) {
+      throw Error(errors::kInvalidFilter, fmt::format("'{}' must be JSON. {}", key, malformed.what()));
+    }
+    query_.where.children.push_back(parse_filter(filter, limits_));
+  }
+
+  // From `a,b` or ["a","b"].
+  std::vector<std::string> names_in(std::string_view key, const json::Value& value) const {
+    std::vector<std::string> names = json::strings_in(value);
+    if (!value.is_string() && (!value.is_array() || names.size() != value.array().size()))
+      wrong_shape(key, "a list of names");
+    for (const std::string_view name : base::split(value.string(), ',')) {
+      if (!base::trim(name).empty()) names.emplace_back(base::trim(name));
+    }
+    return names;
+  }
+
+  static Sort parse_sort(std::string_view text) {
+    if (text.starts_with('-')) return {std::string(text.substr(1)), true};
+    const std::string_view field = text.substr(0, text.find(' '));
+    const std::string direction = base::lower(base::trim(text.substr(field.size())));
+    if (!direction.empty() && !base::has_word("asc desc", direction)) {
+      throw Error(errors::kInvalidSort, fmt::format("The direction of '{}' must be asc or desc.", field));
+    }
+    return {std::string(field), direction == "desc"};
+  }
+
+  void read_order(const std::string& key, const json::Value& value) {
+    if (value.string().starts_with('[')) return read_order(key, json::parse(value.string(), limits_.json_depth));
+    if (value.array().empty() || value.array()[0].is_string()) {
+      for (const std::string& text : names_in(key, value)) query_.order.push_back(parse_sort(text));
+      return;
+    }
+    for (const json::Value& sort : value.array()) {
+      const json::Value& order = sort["order"];
+      if (!sort["field"].is_string() || sort.object().size() > (order.is_null() ? 1U : 2U) ||
+          !(order.is_null() || base::has_word("asc desc", order.string()))) {
+        wrong_shape(key, "a list of {field, order}, where order is asc or desc");
+      }
+      query_.order.push_back({sort["field"].string(), order.string() == "desc"});
+    }
+  }
+
+  std::int64_t read_count(std::string_view key, const json::Value& value) const {
+    constexpr std::int64_t kLargest = std::int64_t{1} << 53U;
+    const auto count = value.is_string() ? base::parse_integer(value.string()) : value.integer();
+    if (!count || *count < 0 || *count > kLargest) wrong_shape(key, "a whole number that is not negative");
+    return *count;
+  }
+
+  bool read_flag(std::string_view key, const json::Value& value) const {
+    if (!value.is_bool() && !base::has_word("true false", value.string())) wrong_shape(key, "true or false");
+    return value.is_true() || value.string() == "true";
+  }
+
+  void read_expand(const std::string& key, const json::Value& value) {
+    if (!value.is_object()) {
+      for (std::string& name : names_in(key, value)) query_.selection.expand.push_back({std::move(name)});
+    }
+    for (const auto& [field, inner] : value.object()) {
+      if (!inner.is_object()) wrong_shape(key, "a query for each field");
+      Expand& expand = query_.selection.expand.emplace_back(Expand{field});
+      for (const auto& [inner_key, inner_value] : inner.object()) {
+        if (inner_key == "expand") throw NotBuilt("expanding more than one level");
+        if (inner_key == "fields") expand.fields = names_in(key, inner_value);
+        if (inner_key == "where") expand.where = parse_filter(inner_value, limits_);
+        if (!base::has_word("object fields where limit offset orderBy", inner_key))
+          wrong_shape(key, "without " + inner_key);
+      }
+    }
+  }
+
+  std::string_view object_;
+  bool is_body_;
+  const Limits& limits_;
+  std::map<std::string, Seen> seen_;
+  json::Object equalities_;
+  ListQuery query_;
+};
+
+}  // namespace
+
+ListQuery parse_list_url(std::string_view object, const Parameters& parameters, const Limits& limits) {
+  Reader reader(object, false, limits);
+  for (const auto& [key, value] : parameters) reader.add(key, value);
+  return reader.finish();
+}
+
+ListQuery parse_list_body(std::string_view object, const json::Value& body, const Limits& limits) {
+  if (!body.is_object()) throw validation_failed("query", "A query must be a JSON object.");
+  Reader reader(object, true, limits);
+  for (const auto& [key, value] : body.object()) reader.add(key, value);
+  return reader.finish();
+}
+
+Selection parse_selection(const Parameters& parameters, const Limits& limits) {
+  for (const auto& [key, value] : parameters) {
+    if (!base::has_word("fields expand", name_of(key))) {
+      throw Error(errors::kValidationError, fmt::format("A get by id takes select and expand, not '{}'.", key));
+    }
+  }
+  return parameters.empty() ? Selection() : parse_list_url("", parameters, limits).selection;
+}
+
+}  // namespace lockstep::api

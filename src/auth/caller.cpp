@@ -1,0 +1,100 @@
+#include "auth/caller.h"
+
+#include <algorithm>
+
+namespace lockstep::auth {
+namespace {
+
+// `*` reaches the server's own objects only as far as it overrides sharing. Otherwise whoever may edit every app
+// object could also write themselves a grant.
+model::ObjectRights wildcard_on_system_object(const model::ObjectRights& wildcard) {
+  if (wildcard.modify_all) return wildcard;
+  return {.read = wildcard.read && wildcard.view_all, .view_all = wildcard.view_all};
+}
+
+}  // namespace
+
+Caller::Caller(std::shared_ptr<const Principal> principal, const catalog::Catalog& catalog, base::Instant now)
+    : principal_(std::move(principal)), valid_{.until = principal_->expires_at} {
+  positions_.reserve(4);
+  sets_.reserve(4);
+  hold(catalog.set_named("member_default"));
+  if (is_organization_admin()) hold(catalog.set_named("organization_admin_no_bypass"));
+  for (const Principal::Grant& grant : principal_->grants) {
+    const catalog::Set* set = catalog.set(grant.set_id);
+    if (set == nullptr || !set->active || !is_open(grant.window, now)) continue;
+    hold(set);
+    is_platform_admin_ |= grant.is_platform_wide && set->definition.name == "admin_full_access";
+  }
+
+  const std::string& role = principal_->role;
+  hold_position("everyone", catalog);
+  hold_position(role == "owner" ? "org_owner" : role == "admin" ? "org_admin" : "org_member", catalog);
+  if (is_platform_admin_) hold_position("platform_admin", catalog);
+  for (const Principal::Assignment& assignment : principal_->assignments) {
+    if (is_open(assignment.window, now)) hold_position(assignment.position, catalog);
+  }
+}
+
+bool Caller::has(std::string_view system_permission) const {
+  return std::ranges::any_of(
+      sets_, [&](const auto* set) { return base::contains(set->system_permissions, system_permission); });
+}
+
+model::ObjectRights Caller::rights(const model::Object& object) const {
+  model::ObjectRights rights;
+  for (const model::PermissionSet* set : sets_) {
+    if (base::contains(set->closed_objects, object.name) || base::contains(set->closed_objects, "*")) return {};
+    if (const auto named = set->objects.find(object.name); named != set->objects.end()) rights |= named->second;
+    if (const auto all = set->objects.find("*"); all != set->objects.end()) {
+      rights |= object.system ? wildcard_on_system_object(all->second) : all->second;
+    }
+  }
+  return rights;
+}
+
+model::FieldRights Caller::rights(std::string_view object, std::string_view field) const {
+  bool mentioned = false;
+  model::FieldRights rights{false, false};
+  for (const model::PermissionSet* set : sets_) {
+    const auto rules = set->fields.find(object);
+    if (rules == set->fields.end()) continue;
+    const auto rule = rules->second.find(field);
+    if (rule == rules->second.end()) continue;
+    mentioned = true;
+    rights.readable |= rule->second.readable;
+    rights.editable |= rule->second.editable;
+  }
+  return mentioned ? rights : model::FieldRights{};
+}
+
+bool Caller::has_field_rules(std::string_view object) const {
+  return std::ranges::any_of(sets_, [&](const auto* set) { return set->fields.contains(object); });
+}
+
+// Also narrows valid_ to the span around `now` in which the answer stays the same.
+bool Caller::is_open(const base::Interval& window, base::Instant now) {
+  for (const base::Instant edge : {window.from, window.until}) {
+    if (edge <= now) {
+      valid_.from = std::max(valid_.from, edge);
+    } else {
+      valid_.until = std::min(valid_.until, edge);
+    }
+  }
+  return window.contains(now);
+}
+
+void Caller::hold(const catalog::Set* set) {
+  if (set != nullptr && set->active && !base::contains(sets_, &set->definition)) sets_.push_back(&set->definition);
+}
+
+void Caller::hold_position(std::string_view name, const catalog::Catalog& catalog) {
+  const catalog::Position* position = catalog.position_named(name);
+  if (position == nullptr || !position->active || base::contains(positions_, name)) return;
+  positions_.emplace_back(position->name);
+  if (const catalog::Bindings* bound = catalog.bindings(position->id)) {
+    for (const std::string& set_id : *bound) hold(catalog.set(set_id));
+  }
+}
+
+}  // namespace lockstep::auth

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "auth/principal.h"
+#include "catalog/catalog.h"
+
+namespace lockstep::auth {
+
+// What a principal may do under one catalog at one instant. Cheap enough to work out for each request.
+class Caller {
+ public:
+  // The catalog must outlive this.
+  Caller(std::shared_ptr<const Principal> principal, const catalog::Catalog& catalog, base::Instant now);
+
+  const Principal& principal() const { return *principal_; }
+  const std::string& user_id() const { return principal_->user_id; }
+
+  // The instants at which every answer of this object would be the same.
+  const base::Interval& valid() const { return valid_; }
+
+  bool is_platform_admin() const { return is_platform_admin_; }
+  bool is_organization_admin() const { return principal_->role == "owner" || principal_->role == "admin"; }
+
+  const std::vector<std::string_view>& positions() const { return positions_; }
+  const std::vector<const model::PermissionSet*>& sets() const { return sets_; }
+
+  bool has(std::string_view system_permission) const;
+  model::ObjectRights rights(const model::Object& object) const;
+  model::FieldRights rights(std::string_view object, std::string_view field) const;
+
+  // Whether any held set has a rule for a field of this object.
+  bool has_field_rules(std::string_view object) const;
+
+ private:
+  bool is_open(const base::Interval& window, base::Instant now);
+  void hold(const catalog::Set* set);
+  void hold_position(std::string_view name, const catalog::Catalog& catalog);
+
+  std::shared_ptr<const Principal> principal_;
+  base::Interval valid_;
+  bool is_platform_admin_ = false;
+  std::vector<std::string_view> positions_;
+  std::vector<const model::PermissionSet*> sets_;
+};
+
+// Positions that follow from who someone is. No row can assign one.
+inline constexpr std::string_view kImplicitPositions = "everyone org_owner org_admin org_member platform_admin";
+
+}  // namespace lockstep::auth

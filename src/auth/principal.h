@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+
+namespace lockstep::auth {
+
+// What the database says about the bearer of one credential. It names sets and positions and does not hold them, so
+// a change to a set leaves every cached principal valid.
+struct Principal {
+  struct Grant {
+    std::string set_id;
+    bool is_platform_wide = false;
+    base::Interval window;
+  };
+
+  struct Assignment {
+    std::string position;
+    base::Interval window;
+  };
+
+  std::string session_id;
+  base::Instant expires_at;
+  std::string active_organization;  // Empty if the session has left its organization.
+
+  std::string user_id;
+  bool must_change_password = false;
+  std::string organization;
+  std::string role;  // In the organization: owner, admin or member.
+
+  std::vector<Grant> grants;
+  std::vector<Assignment> assignments;
+};
+
+}  // namespace lockstep::auth

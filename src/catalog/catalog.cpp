@@ -1,0 +1,121 @@
+#include "catalog/catalog.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "json/write.h"
+#include "model/system_objects.h"
+
+namespace lockstep::catalog {
+namespace {
+
+std::shared_ptr<Item> built_in(std::string type, const json::Value& body) {
+  const Layer layer{true, "", std::string(model::kPlatformPackage), json::to_string(body)};
+  return std::make_shared<Item>(Item{std::move(type), body["name"].string(), {layer}});
+}
+
+const std::vector<std::shared_ptr<const Item>>& built_in_items() {
+  static const auto kItems = [] {
+    const json::Object datasource{{"name", "default"},
+                                  {"label", "Default"},
+                                  {"driver", "default"},
+                                  {"config", json::Object()},
+                                  {"origin", "code"}};
+    std::vector<std::shared_ptr<const Item>> items{built_in("datasource", datasource)};
+    for (const auto& [body, traits] : model::system_objects()) {
+      model::Issues issues;
+      const std::shared_ptr<Item> item = built_in("object", body);
+      item->object = model::compile_object(body, issues, traits);
+      if (!item->object) throw std::logic_error(item->name + ": " + model::summarize(issues));
+      items.push_back(item);
+    }
+    return items;
+  }();
+  return kItems;
+}
+
+// Keeps an index by name in step with one by id. Two rows may swap names in one change, in either order.
+template <typename Row, typename NameOf>
+void put_row(SharedMap<Row>& by_id, SharedMap<Row>& by_name, std::string_view id, const std::shared_ptr<const Row>& row,
+             NameOf name_of) {
+  if (const Row* old = by_id.find(id); old != nullptr && by_name.find(name_of(*old)) == old) {
+    by_name.set(name_of(*old), nullptr);
+  }
+  if (row) by_name.set(name_of(*row), row);
+  by_id.set(id, row);
+}
+
+}  // namespace
+
+Catalog::Catalog() {
+  for (const auto& item : built_in_items()) put_item(item);
+}
+
+const Item* Catalog::item(std::string_view type, std::string_view name) const {
+  const auto of_type = items_.find(type);
+  return of_type == items_.end() ? nullptr : of_type->second.find(name);
+}
+
+std::vector<const Item*> Catalog::items(std::string_view type) const {
+  std::vector<const Item*> found;
+  if (const auto of_type = items_.find(type); of_type != items_.end()) {
+    of_type->second.for_each([&](const Item& item) { found.push_back(&item); });
+  }
+  std::ranges::sort(found, {}, &Item::name);
+  return found;
+}
+
+const model::Object* Catalog::object(std::string_view name) const {
+  const Item* found = item("object", name);
+  return found == nullptr ? nullptr : found->object.get();
+}
+
+std::vector<Referrer> Catalog::referrers(std::string_view target) const {
+  std::vector<const model::Object*> sources;
+  if (const auto* names = referrers_.find(target)) {
+    names->for_each([&](const std::string& name) { sources.push_back(object(name)); });
+  }
+  std::ranges::sort(sources, {}, &model::Object::name);
+
+  std::vector<Referrer> found;
+  for (const model::Object* source : sources) {
+    for (const model::Field& field : source->fields) {
+      if (field.reference == target && field.role == model::Role::none) found.push_back({source, &field});
+    }
+  }
+  return found;
+}
+
+void Catalog::put_item(const std::shared_ptr<const Item>& item) {
+  if (const Item* old = this->item(item->type, item->name)) {
+    const auto is_old = [&](const auto& fixed) { return fixed.get() == old; };
+    if (std::ranges::any_of(built_in_items(), is_old)) return;  // No stored row can replace these.
+    if (old->object) index_references(*old->object, false);
+  }
+  if (item->object) index_references(*item->object, true);
+  items_[item->type].set(item->name, item->layers.empty() ? nullptr : item);
+}
+
+void Catalog::put_set(std::string_view id, const std::shared_ptr<const Set>& set) {
+  put_row(sets_, sets_by_name_, id, set, [](const Set& row) { return row.definition.name; });
+}
+
+void Catalog::put_position(std::string_view id, const std::shared_ptr<const Position>& position) {
+  put_row(positions_, positions_by_name_, id, position, [](const Position& row) { return row.name; });
+}
+
+void Catalog::put_bindings(std::string_view position_id, Bindings bindings) {
+  bindings_.set(position_id, bindings.empty() ? nullptr : std::make_shared<Bindings>(std::move(bindings)));
+}
+
+void Catalog::index_references(const model::Object& object, bool present) {
+  for (const model::Field& field : object.fields) {
+    if (!field.is_reference() || field.role != model::Role::none) continue;
+    const auto* known = referrers_.find(field.reference);
+    const auto names = std::make_shared<SharedMap<std::string>>(known != nullptr ? *known : SharedMap<std::string>());
+    names->set(object.name, present ? std::make_shared<std::string>(object.name) : nullptr);
+    referrers_.set(field.reference, names);
+  }
+}
+
+}  // namespace lockstep::catalog

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/item.h"
+#include "catalog/shared_map.h"
+#include "model/permission_set.h"
+
+namespace lockstep::catalog {
+
+// A row of sys_permission_set.
+struct Set {
+  std::string id;
+  bool active = true;
+  model::PermissionSet definition;
+};
+
+// A row of sys_position.
+struct Position {
+  std::string id;
+  std::string name;
+  bool active = true;
+};
+
+// The ids of the sets that are bound to one position.
+using Bindings = std::vector<std::string>;
+
+// A field that points at some object.
+struct Referrer {
+  const model::Object* object;
+  const model::Field* field;
+};
+
+// The metadata, the permission sets and the positions at one point of the change log.
+// A published catalog is const, and any thread may read it. To make the next one, copy it, which is cheap, and put
+// what changed. Pointers that it hands out live as long as it does.
+class Catalog {
+ public:
+  // Holds only what is built into the server.
+  Catalog();
+
+  const Item* item(std::string_view type, std::string_view name) const;
+  std::vector<const Item*> items(std::string_view type) const;  // By name.
+
+  // Null if there is no such object, or if it does not compile.
+  const model::Object* object(std::string_view name) const;
+
+  // The authored fields, of all objects, that point at `target`.
+  std::vector<Referrer> referrers(std::string_view target) const;
+
+  const Set* set(std::string_view id) const { return sets_.find(id); }
+  const Set* set_named(std::string_view name) const { return sets_by_name_.find(name); }
+  const Position* position(std::string_view id) const { return positions_.find(id); }
+  const Position* position_named(std::string_view name) const { return positions_by_name_.find(name); }
+  const Bindings* bindings(std::string_view position_id) const { return bindings_.find(position_id); }
+
+  // Each replaces what was under its key. An item without layers, or a null pointer, removes it.
+  void put_item(const std::shared_ptr<const Item>& item);
+  void put_set(std::string_view id, const std::shared_ptr<const Set>& set);
+  void put_position(std::string_view id, const std::shared_ptr<const Position>& position);
+  void put_bindings(std::string_view position_id, Bindings bindings);
+
+ private:
+  void index_references(const model::Object& object, bool present);
+
+  std::map<std::string, SharedMap<Item>, std::less<>> items_;
+  SharedMap<SharedMap<std::string>> referrers_;  // By target: the names of the objects that point at it.
+  SharedMap<Set> sets_;
+  SharedMap<Set> sets_by_name_;
+  SharedMap<Position> positions_;
+  SharedMap<Position> positions_by_name_;
+  SharedMap<Bindings> bindings_;
+};
+
+}  // namespace lockstep::catalog

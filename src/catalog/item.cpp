@@ -1,0 +1,52 @@
+#include "catalog/item.h"
+
+#include <algorithm>
+
+#include "json/parse.h"
+#include "model/gaps.h"
+
+namespace lockstep::catalog {
+namespace {
+
+template <typename Predicate>
+const Layer* find_layer(const std::vector<Layer>& layers, Predicate matches) {
+  const auto layer = std::ranges::find_if(layers, matches);
+  return layer == layers.end() ? nullptr : &*layer;
+}
+
+void compile(Item& item, const json::Value& body) {
+  model::Issues issues;
+  if (body["name"].string() != item.name) issues.push_back({"name", "custom", "It is not a definition of this name."});
+  for (const model::Gap& gap : model::find_gaps(item.type, item.name, body)) {
+    if (gap.kind == model::Gap::Kind::restriction) issues.push_back({gap.path, "not_built", "This is not supported."});
+  }
+  if (issues.empty()) item.object = model::compile_object(body, issues);
+  item.fault = model::summarize(issues);
+}
+
+}  // namespace
+
+json::Value Layer::body() const { return json::try_parse(text).value_or(nullptr); }
+
+const Layer* Item::packaged() const {
+  return find_layer(layers, [](const Layer& layer) { return layer.is_packaged; });
+}
+
+const Layer* Item::saved(std::string_view organization) const {
+  return find_layer(layers,
+                    [&](const Layer& layer) { return !layer.is_packaged && layer.organization == organization; });
+}
+
+const Layer* Item::effective(std::string_view organization) const {
+  if (const Layer* own = saved(organization)) return own;
+  if (const Layer* shared = saved("")) return shared;
+  return packaged();
+}
+
+std::shared_ptr<const Item> make_item(std::string type, std::string name, std::vector<Layer> layers) {
+  auto item = std::make_shared<Item>(Item{std::move(type), std::move(name), std::move(layers)});
+  if (const Layer* live = item->effective(); live != nullptr && item->type == "object") compile(*item, live->body());
+  return item;
+}
+
+}  // namespace lockstep::catalog

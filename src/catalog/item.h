@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "json/value.h"
+#include "model/object.h"
+
+namespace lockstep::catalog {
+
+// One live body of an item: from an artifact, saved for the environment, or saved for one organization.
+// It keeps text, which takes a tenth of the memory of a parsed body.
+struct Layer {
+  bool is_packaged = false;
+  std::string organization;  // Empty for the environment.
+  std::string package_id;
+  std::string text;
+
+  // Null if someone stored text that is not JSON.
+  json::Value body() const;
+};
+
+// Everything that is live under one type and name. Drafts never enter a catalog.
+struct Item {
+  std::string type;
+  std::string name;
+  std::vector<Layer> layers;
+
+  // For an object: what the environment's body compiles to or, if that is null, why it does not.
+  std::shared_ptr<const model::Object> object;
+  std::string fault;
+
+  const Layer* packaged() const;
+
+  // The body saved in exactly this scope.
+  const Layer* saved(std::string_view organization) const;
+
+  // What a reader in this scope gets: the organization's body, else the environment's, else the packaged one.
+  const Layer* effective(std::string_view organization = "") const;
+};
+
+// Compiles what the type needs compiled. Never throws for a bad body: that becomes the item's fault.
+std::shared_ptr<const Item> make_item(std::string type, std::string name, std::vector<Layer> layers);
+
+}  // namespace lockstep::catalog

@@ -1,0 +1,114 @@
+#include "model/field.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "model/value_check.h"
+
+namespace lockstep::model {
+namespace {
+
+constexpr std::string_view kKeys =
+    "name label type description format required storage searchable multiple unique defaultValue maxLength minLength "
+    "valueDomain rows precision scale min max useGrouping accept maxSize options reference referenceVia "
+    "deleteBehavior inlineEdit inlineTitle inlineColumns inlineAmountField relatedList relatedListTitle "
+    "relatedListColumns relatedListFilter displayField descriptionField lookupColumns lookupPageSize lookupFilters "
+    "dependsOn allowCreate expression returnType summaryOperations language step currencyConfig dimensions "
+    "trackHistory group visibleWhen readonlyWhen requiredWhen widget hidden internal readonly requiredPermissions "
+    "maskingRule ackPlaintextMasking system sortable inlineHelpText placeholder autonumberFormat externalId";
+
+std::optional<base::Decimal> read_bound(const Reader& definition, std::string_view key) {
+  auto bound = base::Decimal::parse(definition[key].number_text());
+  if (definition.has(key) && !bound) definition.fail(key, "invalid_type", "Expected a number.");
+  return bound;
+}
+
+void read_options(const Reader& definition, Field& field) {
+  for (const Reader& option : definition.children("options")) {
+    option.require("value");
+    field.options.push_back(option.text("value"));
+    if (option.flag("default") && field.default_value.kind == Default::Kind::none) {
+      field.default_value = {Default::Kind::literal, field.options.back()};
+    }
+  }
+}
+
+void read_reference(const Reader& definition, Field& field) {
+  field.reference = definition.text("reference");
+  if (field.reference.empty() && field.type->name == "user") field.reference = "sys_user";
+  if (field.reference.empty()) definition.fail("reference", "custom", "Name the object that this field refers to.");
+
+  const bool is_detail = field.type->name == "master_detail";
+  const std::string behavior = definition.one_of("deleteBehavior", "set_null cascade restrict");
+  if (is_detail && behavior == "set_null") {
+    definition.fail("deleteBehavior", "custom", "A detail cannot outlive its master: use cascade or restrict.");
+  }
+  if (behavior == "cascade" || (is_detail && behavior.empty())) field.on_delete = OnDelete::cascade;
+  if (behavior == "restrict") field.on_delete = OnDelete::restrict;
+}
+
+void read_default(const Reader& definition, Field& field) {
+  const json::Value& value = definition["defaultValue"];
+  if (value.is_null() || value["dialect"].is_string() || !field.is_stored()) return;  // See gaps.cpp for CEL.
+
+  bool suits = false;
+  if (value.string() == "NOW()") {
+    field.default_value = {Default::Kind::now};
+    suits = field.storage == Storage::date || field.storage == Storage::datetime || field.storage == Storage::time;
+  } else if (value.string() == "current_user") {
+    field.default_value = {Default::Kind::current_user};
+    suits = field.storage == Storage::text || field.is_reference();
+  } else {
+    field.default_value = {Default::Kind::literal, value, true};
+    Problems problems;
+    check_value(field, value, problems);
+    suits = problems.empty();
+  }
+  if (!suits) definition.fail("defaultValue", "custom", "This default is not a value that the field accepts.");
+}
+
+}  // namespace
+
+Uniqueness read_uniqueness(const Reader& definition, Uniqueness plain) {
+  if (definition["unique"].is_bool()) return definition.flag("unique") ? plain : Uniqueness::none;
+  const std::string scope = definition.one_of("unique", "organization global");
+  return scope.empty() ? Uniqueness::none : scope == "global" ? Uniqueness::global : Uniqueness::organization;
+}
+
+std::optional<Field> compile_field(const std::string& name, const Reader& definition) {
+  Field field{.name = name, .label = definition.text("label"), .type = find_field_type(definition["type"].string())};
+  if (field.type == nullptr) {
+    definition.fail("type", "invalid_value", fmt::format("'{}' is not a field type.", definition["type"].string()));
+    return std::nullopt;
+  }
+  definition.allow_only(kKeys);
+  if (field.label.empty()) field.label = name;
+
+  field.storage = field.type->storage;
+  if (definition.flag("multiple") && field.is_stored() && field.storage != Storage::list) {
+    if (!base::has_word("select lookup user", field.type->name)) {
+      definition.fail("multiple", "custom", fmt::format("A {} field holds one value.", field.type->name));
+    }
+    field.storage = Storage::list;
+  }
+  field.required = definition.flag("required");
+  field.not_null = definition.child("storage").flag("notNull");
+  field.readonly = definition.flag("readonly") || field.type->family == Family::autonumber;
+  field.unique = read_uniqueness(definition, Uniqueness::organization);
+  field.min_length = definition.count("minLength");
+  field.max_length = definition.count("maxLength");
+  field.scale = definition.count("scale");
+  field.min = read_bound(definition, "min");
+  field.max = read_bound(definition, "max");
+
+  if (field.type->family == Family::choice) read_options(definition, field);
+  if (field.is_reference()) read_reference(definition, field);
+  if (field.type->family == Family::autonumber) {
+    field.autonumber_format = definition.text(definition.has("autonumberFormat") ? "autonumberFormat" : "format");
+    if (field.autonumber_format.empty()) field.autonumber_format = "{0000}";
+  }
+  read_default(definition, field);
+  return field;
+}
+
+}  // namespace lockstep::model

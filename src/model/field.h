@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/decimal.h"
+#include "model/field_type.h"
+#include "model/issue.h"
+
+namespace lockstep::model {
+
+// What the server itself does with a field.
+enum class Role { none, id, organization, created_at, created_by, updated_at, updated_by, owner, business_unit };
+
+enum class OnDelete { set_null, cascade, restrict };
+
+enum class Uniqueness { none, organization, global };
+
+struct Default {
+  enum class Kind { none, literal, now, current_user };
+
+  Kind kind = Kind::none;
+  json::Value literal;
+  bool fills_old_rows = false;  // When the field is added to an object that has rows.
+};
+
+struct Field {
+  std::string name;
+  std::string label;
+  const FieldType* type = nullptr;
+  Storage storage = Storage::none;  // The type's, or a list if the field is `multiple`.
+  Role role = Role::none;
+
+  bool required = false;
+  bool not_null = false;
+  bool readonly = false;
+  bool indexed = false;
+  Uniqueness unique = Uniqueness::none;
+  Default default_value;
+
+  std::optional<std::int64_t> min_length;
+  std::optional<std::int64_t> max_length;
+  std::optional<std::int64_t> scale;
+  std::optional<base::Decimal> min;
+  std::optional<base::Decimal> max;
+  std::vector<std::string> options;
+
+  std::string reference;  // The target object, for the reference family.
+  OnDelete on_delete = OnDelete::set_null;
+  std::string autonumber_format;
+
+  bool is_reference() const { return type->family == Family::reference; }
+  bool is_stored() const { return storage != Storage::none; }
+};
+
+// Compiles one entry of an object's `fields`. Nothing, if its type is unknown; any issue makes the result unfit for
+// use.
+std::optional<Field> compile_field(const std::string& name, const Reader& definition);
+
+// Reads the `unique` key of a field or an index, where `true` stands for `plain`.
+Uniqueness read_uniqueness(const Reader& definition, Uniqueness plain);
+
+}  // namespace lockstep::model

@@ -1,0 +1,213 @@
+#include "model/object.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/crypto.h"
+#include "base/text.h"
+#include "model/autonumber.h"
+#include "model/item_type.h"
+#include "model/system_fields.h"
+
+namespace lockstep::model {
+namespace {
+
+constexpr std::size_t kMaxNameBytes = 63;  // PostgreSQL cuts longer identifiers.
+constexpr std::size_t kMaxFields = 500;
+constexpr std::size_t kMaxIndexFields = 16;
+
+constexpr std::string_view kKeys =
+    "name label pluralLabel description icon isSystem managedBy ownership userActions systemFields datasource "
+    "external fields indexes fieldGroups tenancy access requiredPermissions lifecycle fileAccessDelegate validations "
+    "activityMilestones nameField displayNameField titleFormat highlightFields stageField editMode listViews "
+    "searchableFields enable sharingModel externalSharingModel publicSharing actions protection _lock _lockReason "
+    "_lockSource _lockDocsUrl";
+
+// Why this cannot name a table or a column on both stores, or nothing.
+std::optional<std::string> fault_in_identifier(std::string_view name) {
+  if (!is_snake_case(name)) return "Use lower-case letters, digits and underscores, starting with a letter.";
+  if (name.size() > kMaxNameBytes) return fmt::format("A name may have at most {} characters.", kMaxNameBytes);
+  return std::nullopt;
+}
+
+void read_name(const Reader& definition, Object& object) {
+  definition.require("name");
+  object.name = definition.text("name");
+  if (object.name.empty()) return;
+  if (auto fault = fault_in_identifier(object.name)) definition.fail("name", "invalid_format", *fault);
+  for (const std::string_view prefix : {"sys_", "lockstep_", "pg_", "sqlite_"}) {
+    if (object.name.starts_with(prefix) && !object.system) {
+      definition.fail("name", "custom", fmt::format("Names that start with '{}' are reserved.", prefix));
+    }
+  }
+}
+
+// An authored field may stand in for a system field, if it stores the same kind of value.
+void add_field(const Reader& fields, Field field, Object& object) {
+  const auto twin = std::ranges::find(object.fields, field.name, &Field::name);
+  if (twin == object.fields.end()) return object.fields.push_back(std::move(field));
+
+  if (twin->storage != field.storage || field.type->family == Family::autonumber) {
+    fields.fail(field.name + ".type", "custom", fmt::format("The server keeps this field, as a {}.", twin->type->name));
+  } else if (twin->role == Role::owner) {
+    field.role = Role::owner;
+    *twin = std::move(field);
+  }
+}
+
+void read_fields(const Reader& definition, Object& object) {
+  object.fields = system_fields_of(definition);
+  definition.require("fields");
+  const Reader fields = definition.child("fields");
+  if (fields.members().size() > kMaxFields) {
+    return fields.fail("", "too_big", fmt::format("An object may have at most {} fields.", kMaxFields));
+  }
+  for (const json::Member& member : fields.members()) {
+    if (auto fault = fault_in_identifier(member.key)) fields.fail(member.key, "invalid_key", *fault);
+    if (base::has_word("tableoid xmin xmax cmin cmax ctid", member.key)) {
+      fields.fail(member.key, "invalid_key", "PostgreSQL keeps this name for a column of its own.");
+    }
+    if (auto field = compile_field(member.key, fields.child(member.key))) add_field(fields, std::move(*field), object);
+  }
+}
+
+void check_field_in_object(const Reader& definition, const Field& field, const Object& object) {
+  if (field.type->family == Family::choice && field.options.empty() && field.type->name != "tags") {
+    definition.break_rule(fmt::format("objects.{}.fields.{}.options", object.name, field.name),
+                          "field/choice-without-options", "A choice needs at least one option.");
+  }
+  if (field.type->family != Family::autonumber) return;
+  render_autonumber(field.autonumber_format, {}, [&](std::string_view name) {
+    const Field* source = object.find(name);
+    if (source == nullptr || !source->is_stored() || source->type->family == Family::autonumber) {
+      definition.fail(fmt::format("fields.{}.autonumberFormat", field.name), "custom",
+                      fmt::format("'{}' is neither a date token nor a field that an autonumber can use.", name));
+    }
+    return std::string();
+  });
+}
+
+void add_index(const Reader& at, std::string_view key, Index index, Object& object) {
+  if (index.fields.empty() || index.fields.size() > kMaxIndexFields) {
+    return at.fail(key, "custom", fmt::format("An index needs from 1 to {} fields.", kMaxIndexFields));
+  }
+  for (const std::string& name : index.fields) {
+    const auto field = std::ranges::find(object.fields, name, &Field::name);
+    if (field == object.fields.end() ||
+        base::contains(std::array{Storage::none, Storage::json, Storage::list}, field->storage)) {
+      return at.fail(key, "custom", fmt::format("'{}' is not a field that can be indexed.", name));
+    }
+    field->indexed = true;
+  }
+  if (index.unique == Uniqueness::organization && object.find(Role::organization) == nullptr) {
+    index.unique = Uniqueness::global;
+  }
+  if (!base::contains(object.indexes, index)) object.indexes.push_back(std::move(index));
+}
+
+void read_indexes(const Reader& definition, Object& object) {
+  for (const Field& field : object.fields) {
+    // Deletes search by reference, and sharing searches by owner.
+    const bool is_searched = field.role == Role::owner ||
+                             (field.role == Role::none && field.is_reference() && field.storage == Storage::text);
+    if (field.unique != Uniqueness::none || is_searched) {
+      add_index(definition, fmt::format("fields.{}.unique", field.name), {{field.name}, field.unique}, object);
+    }
+  }
+  for (const Reader& index : definition.children("indexes")) {
+    index.allow_only("name fields unique");
+    add_index(index, "fields", {index.texts("fields"), read_uniqueness(index, Uniqueness::global)}, object);
+  }
+}
+
+void read_sharing(const Reader& definition, Object& object) {
+  const std::string model =
+      definition.one_of("sharingModel", "private public_read public_read_write controlled_by_parent");
+  const std::string path = fmt::format("objects.{}.sharingModel", object.name);
+  if (!definition.has("sharingModel")) {
+    definition.break_rule(path, "security-owd-unset", "Say who may see the records: set sharingModel.");
+  }
+  if (model == "public_read") object.sharing = Sharing::public_read;
+  if (model == "public_read_write") object.sharing = Sharing::public_read_write;
+  if (model == "controlled_by_parent") {
+    object.sharing = Sharing::controlled_by_parent;
+    if (object.master() == nullptr) {
+      definition.break_rule(path, "security-controlled-by-parent-no-relation", "This needs a master_detail field.");
+    }
+  }
+}
+
+void read_flags(const Reader& enable, Object& object) {
+  enable.allow_only("trackHistory searchable apiEnabled apiMethods files feeds activities clone");
+  object.api_enabled = enable.flag("apiEnabled", true);
+  if (enable.has("apiMethods")) object.api_methods = enable.texts("apiMethods");
+}
+
+std::string layout_of(const Object& object) {
+  std::string columns;
+  for (const Field& field : object.fields)
+    columns += fmt::format("{} {},", field.name, static_cast<int>(field.storage));
+  return base::hex(base::sha256(columns).substr(0, 6));
+}
+
+bool is_widening(std::string_view from, std::string_view to) {
+  return from == "text" && base::has_word("textarea markdown html code", to);
+}
+
+}  // namespace
+
+const Field* Object::find(std::string_view field_name) const {
+  const auto field = std::ranges::find(fields, field_name, &Field::name);
+  return field == fields.end() ? nullptr : &*field;
+}
+
+const Field* Object::find(Role role) const {
+  const auto field = std::ranges::find(fields, role, &Field::role);
+  return field == fields.end() ? nullptr : &*field;
+}
+
+const Field* Object::master() const {
+  const auto field = std::ranges::find(fields, "master_detail", [](const Field& f) { return f.type->name; });
+  return field == fields.end() ? nullptr : &*field;
+}
+
+std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& issues,
+                                             const std::optional<SystemTraits>& system) {
+  const std::size_t known_issues = issues.size();
+  const Reader definition(body, "", issues);
+  definition.allow_only(kKeys);
+
+  auto object = std::make_shared<Object>();
+  object->system = system;
+  read_name(definition, *object);
+  read_fields(definition, *object);
+  for (const Field& field : object->fields) check_field_in_object(definition, field, *object);
+  read_indexes(definition, *object);
+  read_sharing(definition, *object);
+  read_flags(definition.child("enable"), *object);
+  object->layout = layout_of(*object);
+  object->fields.shrink_to_fit();
+  return issues.size() == known_issues ? object : nullptr;
+}
+
+Issues destructive_changes(const Object& before, const Object& after) {
+  Issues issues;
+  for (const Field& old : before.fields) {
+    if (old.role != Role::none) continue;
+    const Field* now = after.find(old.name);
+    if (now == nullptr) {
+      issues.push_back({old.name, "field_removed", "The field is removed, and its values are no longer served."});
+      continue;
+    }
+    if (now->storage != old.storage || (now->type != old.type && !is_widening(old.type->name, now->type->name))) {
+      issues.push_back({old.name, "field_type_change", "The field changes its type."});
+    }
+    if (now->required && !old.required && now->default_value.kind == Default::Kind::none) {
+      issues.push_back({old.name, "field_required_no_default", "The field becomes required and has no default."});
+    }
+  }
+  return issues;
+}
+
+}  // namespace lockstep::model

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/field.h"
+#include "model/issue.h"
+
+namespace lockstep::model {
+
+enum class Sharing { private_to_owner, public_read, public_read_write, controlled_by_parent };
+
+struct Index {
+  std::vector<std::string> fields;
+  Uniqueness unique = Uniqueness::none;
+
+  bool operator==(const Index&) const = default;
+};
+
+// What sets one of the server's own objects apart. Its table comes from a migration, not from its definition.
+struct SystemTraits {
+  std::string_view user_field;  // If not empty, the field that says whose row it is.
+  bool in_catalog = false;      // Replicas keep its rows in their catalogs, so writing one is a metadata change.
+  std::string_view updatable;   // If not empty, the only fields that an update may change.
+};
+
+// A compiled object definition. Immutable once compiled; plans hold pointers into it.
+struct Object {
+  std::string name;
+  std::vector<Field> fields;  // `id`, the system fields, and then the authored ones in their order.
+  std::vector<Index> indexes;
+  Sharing sharing = Sharing::private_to_owner;
+
+  bool api_enabled = true;
+  std::optional<std::vector<std::string>> api_methods;  // Nothing means all.
+  std::optional<SystemTraits> system;
+
+  // Differs between any two versions whose columns differ in name or type. It keys prepared statements.
+  std::string layout;
+
+  const Field& id() const { return fields.front(); }
+  const Field* find(std::string_view field_name) const;
+  const Field* find(Role role) const;
+
+  // The field through which a `controlled_by_parent` object takes its access.
+  const Field* master() const;
+};
+
+// Compiles a definition and adds what is wrong with it to `issues`. The result is null if anything was.
+// `system` is for the server's own objects, whose names are reserved.
+std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& issues,
+                                             const std::optional<SystemTraits>& system = std::nullopt);
+
+// The changes from `before` to `after` that could lose data or refuse what used to work. The path is the field.
+Issues destructive_changes(const Object& before, const Object& after);
+
+}  // namespace lockstep::model

@@ -1,0 +1,84 @@
+#include "model/permission_set.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace lockstep::model {
+namespace {
+
+constexpr auto kFlags = std::to_array<std::pair<std::string_view, bool ObjectRights::*>>({
+    {"allowRead", &ObjectRights::read},
+    {"allowCreate", &ObjectRights::create},
+    {"allowEdit", &ObjectRights::edit},
+    {"allowDelete", &ObjectRights::remove},
+    {"allowTransfer", &ObjectRights::transfer},
+    {"allowExport", &ObjectRights::export_records},
+    {"viewAllRecords", &ObjectRights::view_all},
+    {"modifyAllRecords", &ObjectRights::modify_all},
+});
+
+ObjectRights read_rights(const Reader& entry) {
+  entry.allow_only(
+      "allowRead allowCreate allowEdit allowDelete allowTransfer allowExport viewAllRecords modifyAllRecords "
+      "readScope writeScope");
+  ObjectRights rights;
+  for (const auto& [key, flag] : kFlags) rights.*flag = entry.flag(key);
+  rights.view_all |= entry.text("readScope") == "org";
+  return rights;
+}
+
+void read_field_rules(const Reader& rules, PermissionSet& set) {
+  for (const json::Member& member : rules.members()) {
+    const Reader rule = rules.child(member.key);
+    rule.allow_only("readable editable");
+    const auto parts = base::split(member.key, '.');
+    if (parts.size() != 2) {
+      rule.fail("", "invalid_key", "A field rule's key is the object, a dot, and the field.");
+      continue;
+    }
+    set.fields[std::string(parts[0])][std::string(parts[1])] = {rule.flag("readable", true), rule.flag("editable")};
+  }
+}
+
+}  // namespace
+
+ObjectRights& ObjectRights::operator|=(const ObjectRights& other) {
+  for (const auto& [key, flag] : kFlags) this->*flag |= other.*flag;
+  return *this;
+}
+
+json::Object ObjectRights::to_json() const {
+  json::Object flags;
+  for (const auto& [key, flag] : kFlags) flags.set(key, this->*flag);
+  return flags;
+}
+
+bool PermissionSet::is_low_privilege() const {
+  return system_permissions.empty() && std::ranges::none_of(objects, [](const auto& entry) {
+           const ObjectRights& r = entry.second;
+           return r.view_all || r.modify_all || r.remove || r.transfer || r.export_records;
+         });
+}
+
+PermissionSet compile_permission_set(const json::Value& body, Issues& issues) {
+  const std::size_t known_issues = issues.size();
+  const Reader definition(body, "", issues);
+  definition.allow_only(
+      "name label description packageId managedBy isDefault objects fields systemPermissions tabPermissions "
+      "rowLevelSecurity adminScope protection _lock _lockReason _lockSource _lockDocsUrl");
+  definition.text("label");
+
+  PermissionSet set{.name = definition.text("name")};
+  const Reader objects = definition.child("objects");
+  for (const json::Member& member : objects.members()) set.objects[member.key] = read_rights(objects.child(member.key));
+  read_field_rules(definition.child("fields"), set);
+  set.system_permissions = definition.texts("systemPermissions");
+  set.tabs = definition.child("tabPermissions").members();
+  for (const Reader& policy : definition.children("rowLevelSecurity")) {
+    if (policy.flag("enabled", true)) set.closed_objects.push_back(policy.has("object") ? policy.text("object") : "*");
+  }
+  return issues.size() == known_issues ? set : PermissionSet{.name = set.name, .closed_objects = {"*"}};
+}
+
+}  // namespace lockstep::model

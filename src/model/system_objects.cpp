@@ -1,0 +1,138 @@
+#include "model/system_objects.h"
+
+#include "json/parse.h"
+
+namespace lockstep::model {
+namespace {
+
+constexpr std::string_view kUser = R"({
+  "name": "sys_user", "label": "User", "sharingModel": "public_read", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list", "update"]},
+  "fields": {
+    "name": {"type": "text", "label": "Name", "required": true, "maxLength": 255},
+    "email": {"type": "email", "label": "Email", "unique": "global"},
+    "email_verified": {"type": "boolean", "label": "Email Verified"},
+    "image": {"type": "url", "label": "Image"},
+    "locale": {"type": "text", "label": "Locale", "maxLength": 35},
+    "banned": {"type": "boolean", "label": "Banned"},
+    "ban_reason": {"type": "textarea", "label": "Ban Reason"},
+    "must_change_password": {"type": "boolean", "label": "Must Change Password"},
+    "last_login_at": {"type": "datetime", "label": "Last Sign-in"}}})";
+
+constexpr std::string_view kSession = R"({
+  "name": "sys_session", "label": "Session", "sharingModel": "private", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "user_id": {"type": "user", "label": "User"},
+    "expires_at": {"type": "datetime", "label": "Expires At"},
+    "active_organization_id": {"type": "lookup", "label": "Active Organization", "reference": "sys_organization"},
+    "ip_address": {"type": "text", "label": "IP Address"},
+    "user_agent": {"type": "textarea", "label": "User Agent"}}})";
+
+constexpr std::string_view kAccount = R"({
+  "name": "sys_account", "label": "Account", "sharingModel": "private", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "user_id": {"type": "user", "label": "User"},
+    "provider_id": {"type": "text", "label": "Provider"},
+    "account_id": {"type": "text", "label": "Account"}}})";
+
+constexpr std::string_view kOrganization = R"({
+  "name": "sys_organization", "label": "Organization", "sharingModel": "public_read", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "name": {"type": "text", "label": "Name"},
+    "slug": {"type": "text", "label": "Slug", "unique": "global"},
+    "logo": {"type": "url", "label": "Logo"}}})";
+
+constexpr std::string_view kMember = R"({
+  "name": "sys_member", "label": "Member", "sharingModel": "public_read",
+  "systemFields": {"audit": false}, "ownership": "none", "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "user_id": {"type": "user", "label": "User"},
+    "role": {"type": "text", "label": "Role"}}})";
+
+constexpr std::string_view kPreference = R"({
+  "name": "sys_user_preference", "label": "User Preference", "sharingModel": "private", "systemFields": false,
+  "fields": {
+    "user_id": {"type": "user", "label": "User", "required": true, "defaultValue": "current_user"},
+    "key": {"type": "text", "label": "Key", "required": true, "maxLength": 255},
+    "value": {"type": "json", "label": "Value"}}})";
+
+constexpr std::string_view kPermissionSet = R"({
+  "name": "sys_permission_set", "label": "Permission Set", "sharingModel": "public_read_write", "systemFields": false,
+  "fields": {
+    "name": {"type": "text", "label": "Name", "required": true, "unique": "global"},
+    "label": {"type": "text", "label": "Label"},
+    "description": {"type": "textarea", "label": "Description"},
+    "active": {"type": "boolean", "label": "Active", "required": true, "defaultValue": true},
+    "managed_by": {"type": "text", "label": "Managed By", "readonly": true},
+    "object_permissions": {"type": "textarea", "label": "Object Permissions"},
+    "field_permissions": {"type": "textarea", "label": "Field Permissions"},
+    "system_permissions": {"type": "textarea", "label": "System Permissions"},
+    "row_level_security": {"type": "textarea", "label": "Row Policies"},
+    "tab_permissions": {"type": "textarea", "label": "Tab Permissions"}}})";
+
+constexpr std::string_view kGrant = R"({
+  "name": "sys_user_permission_set", "label": "Grant", "sharingModel": "public_read_write", "ownership": "none",
+  "fields": {
+    "user_id": {"type": "user", "label": "User", "required": true},
+    "permission_set_id": {"type": "lookup", "label": "Permission Set", "reference": "sys_permission_set",
+                          "required": true},
+    "valid_from": {"type": "datetime", "label": "Valid From"},
+    "valid_until": {"type": "datetime", "label": "Valid Until"},
+    "reason": {"type": "textarea", "label": "Reason"}}})";
+
+constexpr std::string_view kPosition = R"({
+  "name": "sys_position", "label": "Position", "sharingModel": "public_read_write", "systemFields": false,
+  "fields": {
+    "name": {"type": "text", "label": "Name", "required": true, "unique": "global", "maxLength": 255},
+    "label": {"type": "text", "label": "Label", "required": true},
+    "description": {"type": "textarea", "label": "Description"},
+    "active": {"type": "boolean", "label": "Active", "required": true, "defaultValue": true},
+    "managed_by": {"type": "text", "label": "Managed By", "readonly": true, "defaultValue": "admin"}}})";
+
+constexpr std::string_view kAssignment = R"({
+  "name": "sys_user_position", "label": "Position Assignment", "sharingModel": "public_read_write",
+  "ownership": "none",
+  "fields": {
+    "user_id": {"type": "user", "label": "User", "required": true},
+    "position": {"type": "text", "label": "Position", "required": true, "maxLength": 255},
+    "valid_from": {"type": "datetime", "label": "Valid From"},
+    "valid_until": {"type": "datetime", "label": "Valid Until"}}})";
+
+constexpr std::string_view kBinding = R"({
+  "name": "sys_position_permission_set", "label": "Position Binding", "sharingModel": "public_read_write",
+  "systemFields": false,
+  "fields": {
+    "position_id": {"type": "lookup", "label": "Position", "reference": "sys_position", "required": true,
+                    "deleteBehavior": "cascade"},
+    "permission_set_id": {"type": "lookup", "label": "Permission Set", "reference": "sys_permission_set",
+                          "required": true}}})";
+
+SystemObject define(std::string_view text, SystemTraits traits = {}) {
+  json::Value body = json::parse(text);
+  body.edit_object().set("isSystem", true);
+  return {std::move(body), traits};
+}
+
+}  // namespace
+
+const std::vector<SystemObject>& system_objects() {
+  static const std::vector<SystemObject> kObjects{
+      define(kUser, {.user_field = "id", .updatable = "name image locale"}),
+      define(kSession, {.user_field = "user_id"}),
+      define(kAccount, {.user_field = "user_id"}),
+      define(kOrganization),
+      define(kMember),
+      define(kPreference, {.user_field = "user_id"}),
+      define(kPermissionSet, {.in_catalog = true}),
+      define(kGrant),
+      define(kPosition, {.in_catalog = true}),
+      define(kAssignment),
+      define(kBinding, {.in_catalog = true}),
+  };
+  return kObjects;
+}
+
+}  // namespace lockstep::model

@@ -1,0 +1,132 @@
+#include "model/value_check.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace lockstep::model {
+namespace {
+
+using Verdict = std::optional<Problem>;
+
+Problem problem(const Field& field, std::string_view code, std::string_view complaint, json::Object facts = {}) {
+  return {&field, code, fmt::format("{} {}.", field.label, complaint), std::move(facts)};
+}
+
+Problem past_limit(const Field& field, std::string_view code, std::string_view complaint, json::Object constraint) {
+  return problem(field, code, complaint, {{"constraint", std::move(constraint)}});
+}
+
+Problem wrong_type(const Field& field) {
+  switch (field.storage) {
+    case Storage::number:
+      return problem(field, "invalid_number", "must be a finite number");
+    case Storage::boolean:
+      return problem(field, "invalid_boolean", "must be true or false");
+    case Storage::date:
+    case Storage::datetime:
+      return problem(field, "invalid_date", "must be a real date in ISO 8601, such as 2024-03-01");
+    case Storage::time:
+      return problem(field, "invalid_time", "must be a time of day, such as 09:30");
+    case Storage::list:
+      return problem(field, "invalid_type", "must be a list of strings");
+    default:
+      return problem(field, "invalid_type", field.is_reference() ? "must be the id of a record" : "must be text");
+  }
+}
+
+// Empty text is a value only where text is.
+bool means_null(const Field& field, const json::Value& value) {
+  const bool holds_text =
+      field.storage == Storage::json || (field.storage == Storage::text && field.type->family == Family::plain);
+  return value.is_null() || (!holds_text && value.is_string() && value.string().empty());
+}
+
+bool is_blank(const json::Value& value) {
+  return (value.is_string() && base::trim(value.string()).empty()) || (value.is_array() && value.array().empty());
+}
+
+Verdict check_text(const Field& field, const std::string& text) {
+  const auto length = static_cast<std::int64_t>(base::count_characters(text));
+  if (field.max_length && length > *field.max_length) {
+    return past_limit(field, "max_length", fmt::format("may have at most {} characters", *field.max_length),
+                      {{"maxLength", *field.max_length}, {"actual", length}});
+  }
+  if (field.min_length && length < *field.min_length) {
+    return past_limit(field, "min_length", fmt::format("needs at least {} characters", *field.min_length),
+                      {{"minLength", *field.min_length}, {"actual", length}});
+  }
+  if (field.indexed && text.size() > kMaxIndexedBytes) {
+    return problem(field, "max_length", fmt::format("is indexed, so it may have at most {} bytes", kMaxIndexedBytes));
+  }
+  if (field.type->is_well_formed != nullptr && !text.empty() && !field.type->is_well_formed(text)) {
+    return problem(field, field.type->malformed_code, fmt::format("is not a valid {}", field.type->name));
+  }
+  return std::nullopt;
+}
+
+// Rounds `stored` to what is kept, where the field allows that.
+Verdict check_number(const Field& field, std::string& stored) {
+  const base::Decimal number = base::Decimal::parse(stored).value();
+  if (field.min && number < *field.min) {
+    const std::string min = field.min->to_string();
+    return past_limit(field, "min_value", "must be at least " + min, {{"min", json::Number{min}}});
+  }
+  if (field.max && number > *field.max) {
+    const std::string max = field.max->to_string();
+    return past_limit(field, "max_value", "must be at most " + max, {{"max", json::Number{max}}});
+  }
+  if (field.scale && number.decimals() > *field.scale) {
+    return past_limit(field, "max_scale", fmt::format("may have at most {} decimal places", *field.scale),
+                      {{"scale", *field.scale}, {"actual", number.decimals()}});
+  }
+  const base::Decimal kept = as_kept(number);
+  if (kept != number && (field.scale || field.type->name == "currency" || number.decimals() == 0)) {
+    return problem(field, "invalid_number", "has more digits than can be kept exactly");
+  }
+  stored = kept.to_string();
+  return std::nullopt;
+}
+
+Verdict check_options(const Field& field, const json::Value& value) {
+  if (field.options.empty()) return std::nullopt;
+  for (const json::Value& chosen : value.is_array() ? value.array() : json::Array{value}) {
+    if (chosen.is_string() && base::contains(field.options, chosen.string())) continue;
+    return problem(field, "invalid_option", "must be one of: " + base::join(field.options, ", "),
+                   {{"value", chosen}, {"options", json::array_of(field.options)}});
+  }
+  return std::nullopt;
+}
+
+Verdict convert(const Field& field, const json::Value& value, Cell& cell) {
+  const bool is_null = means_null(field, value);
+  if ((is_null && field.not_null) || (field.required && (is_null || is_blank(value)))) {
+    return problem(field, "required", "is required");
+  }
+  if (is_null) return std::nullopt;
+  if (!json::is_storable(value)) return problem(field, "invalid_type", "holds a NUL character or invalid UTF-8");
+
+  cell = to_stored(field.storage, value);
+  if (!cell || (field.is_reference() && value.is_number())) return wrong_type(field);
+  if (field.type->family == Family::choice) return check_options(field, value);
+  if (field.storage == Storage::number) return check_number(field, *cell);
+  if (field.storage == Storage::text) return check_text(field, *cell);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Cell check_value(const Field& field, const json::Value& value, Problems& problems) {
+  Cell cell;
+  Verdict refusal = convert(field, value, cell);
+  if (!refusal) return cell;
+  problems.push_back(std::move(*refusal));
+  return std::nullopt;
+}
+
+base::Decimal as_kept(const base::Decimal& number) {
+  if (number.to_integer()) return number;
+  return base::Decimal::from_double(number.to_double().value()).value();
+}
+
+}  // namespace lockstep::model

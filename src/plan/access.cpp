@@ -1,0 +1,106 @@
+#include "plan/access.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+
+namespace lockstep::plan {
+namespace {
+
+using model::Sharing;
+
+// Details of details are followed this far, which also ends a cycle.
+constexpr int kMaxMasters = 8;
+
+std::string_view method_of(Operation operation) {
+  constexpr std::array kNames{"get", "list", "create", "update", "delete"};
+  return kNames.at(static_cast<std::size_t>(operation));
+}
+
+bool is_read(Operation operation) { return operation == Operation::get || operation == Operation::list; }
+
+bool allows(const model::ObjectRights& rights, Operation operation) {
+  if (operation == Operation::create) return rights.create;
+  return rights.read && (is_read(operation) || (operation == Operation::update ? rights.edit : rights.remove));
+}
+
+json::Array allowed_methods(const std::vector<std::string>& listed) {
+  json::Array allowed = json::array_of(listed);
+  const bool creates = base::contains(listed, "create");
+  const bool updates = base::contains(listed, "update");
+  if (base::contains(listed, "list")) allowed.insert(allowed.end(), {"aggregate", "search", "export"});
+  if (creates || updates) allowed.emplace_back("import");
+  if (creates && updates) allowed.emplace_back("upsert");
+  return allowed;
+}
+
+const model::Field* owner_of(const model::Object& object) {
+  if (object.system) return object.find(object.system->user_field);
+  const model::Field* owner = object.find(model::Role::owner);
+  return owner != nullptr ? owner : object.find(model::Role::created_by);
+}
+
+Condition shared_rows(const Context& context, const model::Object& object, Operation operation, int masters) {
+  const model::ObjectRights rights = context.caller.rights(object);
+  if (!allows(rights, operation)) return never();
+  if (rights.modify_all || (rights.view_all && is_read(operation))) return {};
+
+  if (object.sharing == Sharing::controlled_by_parent) {
+    const model::Object* master = context.catalog.object(object.master()->reference);
+    if (master == nullptr || masters == kMaxMasters) return never();
+    const Operation on_master = is_read(operation) ? operation : Operation::update;
+    return {.field = object.master(),
+            .children = {shared_rows(context, *master, on_master, masters + 1)},
+            .through = master};
+  }
+  if (is_read(operation) && object.sharing != Sharing::private_to_owner) return {};
+
+  const model::Field* owner = owner_of(object);
+  if (object.sharing == Sharing::public_read_write &&
+      (operation != Operation::remove || owner == nullptr || context.caller.is_organization_admin())) {
+    return {};
+  }
+  return owner != nullptr ? equals(*owner, context.caller.user_id()) : never();
+}
+
+}  // namespace
+
+const model::Object& open_object(const Context& context, std::string_view name, Operation operation) {
+  const catalog::Item* item = context.catalog.item("object", name);
+  if (item == nullptr) throw Error(errors::kObjectNotFound, fmt::format("There is no object '{}'.", name));
+  if (!item->object) throw broken_object(name, item->fault);
+
+  const model::Object& object = *item->object;
+  if (!object.api_enabled)
+    throw Error(errors::kObjectApiDisabled, fmt::format("The API of '{}' is switched off.", name));
+  if (object.api_methods && !base::contains(*object.api_methods, method_of(operation))) {
+    throw api::Refusal(errors::kObjectMethodNotAllowed,
+                       fmt::format("The API of '{}' does not offer {}.", name, method_of(operation)),
+                       {{"allowed", allowed_methods(*object.api_methods)}});
+  }
+  if (!allows(context.caller.rights(object), operation)) {
+    throw Error(errors::kPermissionDenied, fmt::format("You may not {} records of '{}'.", method_of(operation), name));
+  }
+  return object;
+}
+
+Condition tenant_rows(const Context& context, const model::Object& object) {
+  const model::Field* organization = object.find(model::Role::organization);
+  if (organization == nullptr) return {};
+  return {.op = api::Operator::any,
+          .children = {equals(*organization, context.caller.principal().organization),
+                       {api::Operator::is_null, organization}}};
+}
+
+Condition permitted_rows(const Context& context, const model::Object& object, Operation operation) {
+  return both(tenant_rows(context, object), shared_rows(context, object, operation, 0));
+}
+
+Error broken_object(std::string_view name, std::string_view fault) {
+  return {errors::kObjectBroken,
+          fmt::format("The object '{}' cannot be served until its definition is saved again. {}", name, fault)};
+}
+
+}  // namespace lockstep::plan

@@ -1,0 +1,26 @@
+#include "plan/dependents.h"
+
+namespace lockstep::plan {
+namespace {
+
+Dependents::Effect effect_of(const model::Field& field) {
+  using Effect = Dependents::Effect;
+  if (field.on_delete == model::OnDelete::cascade) return Effect::cascade;
+  if (field.on_delete == model::OnDelete::restrict) return Effect::restrict;
+  if (field.storage == model::Storage::list) return Effect::unlist;
+  return field.required || field.not_null ? Effect::restrict : Effect::clear;
+}
+
+}  // namespace
+
+std::vector<Dependents> dependents_of(const Context& context, const model::Object& target) {
+  std::vector<Dependents> all;
+  for (const auto& [object, field] : context.catalog.referrers(target.name)) {
+    Dependents& dependents = all.emplace_back(Dependents{object, field, effect_of(*field)});
+    if (dependents.effect == Dependents::Effect::cascade)
+      dependents.permitted = permitted_rows(context, *object, Operation::remove);
+  }
+  return all;
+}
+
+}  // namespace lockstep::plan

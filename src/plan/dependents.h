@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/access.h"
+
+namespace lockstep::plan {
+
+// What deleting records does to the rows that point at them through one field.
+struct Dependents {
+  enum class Effect {
+    clear,    // The field becomes null.
+    unlist,   // The list loses the id. If that would empty a required list, the delete is refused.
+    cascade,  // They are deleted too, as the caller.
+    restrict,
+  };
+
+  const model::Object* object = nullptr;
+  const model::Field* field = nullptr;
+  Effect effect = Effect::clear;
+  Condition permitted;  // For a cascade.
+};
+
+std::vector<Dependents> dependents_of(const Context& context, const model::Object& target);
+
+}  // namespace lockstep::plan

@@ -1,0 +1,146 @@
+#include "postgres/connection.h"
+
+#include <array>
+
+#include "net/loop.h"
+#include "postgres/decode.h"
+
+namespace lockstep::postgres {
+namespace {
+
+constexpr std::size_t kMaxPrepared = 512;
+constexpr std::size_t kMaxPreparedBytes = 16'384;
+constexpr std::chrono::seconds kSilence{2};
+constexpr int kBinary = 1;
+
+// What comes before the URL is a default that the URL may override.
+constexpr std::array<const char*, 8> kKeywords{
+    "fallback_application_name", "connect_timeout", "target_session_attrs", "keepalives_idle",
+    "tcp_user_timeout",          "dbname",          "client_encoding",      nullptr};
+
+std::array<const char*, 8> values_for(const std::string& url) {
+  return {"lockstep", "2", "primary", "15", "30000", url.c_str(), "UTF8", nullptr};
+}
+
+// libpq's messages run over several lines.
+std::string error_of(const PGconn* handle) {
+  const std::string_view message = PQerrorMessage(handle);
+  return std::string(base::trim(message.substr(0, message.find('\n'))));
+}
+
+// A table was altered by hand since the statement was prepared.
+bool is_outdated_plan(const PGresult& result) {
+  const char* function = PQresultErrorField(&result, PG_DIAG_SOURCE_FUNCTION);
+  return function != nullptr && std::string_view(function) == "RevalidateCachedQuery";
+}
+
+}  // namespace
+
+Connection::Connection(const std::string& url)
+    : handle_(PQconnectdbParams(kKeywords.data(), values_for(url).data(), 1), PQfinish) {
+  PGconn* handle = handle_.get();
+  require(PQstatus(handle) == CONNECTION_OK);
+  PQsetNoticeProcessor(
+      handle, [](void*, const char*) {}, nullptr);
+
+  // A pooler makes up the process id that it tells its clients.
+  const Result facts(PQexec(handle, "SELECT pg_backend_pid(), current_setting('server_encoding')"), PQclear);
+  require(PQresultStatus(facts.get()) == PGRES_TUPLES_OK);
+  is_behind_pooler_ = base::parse_integer(PQgetvalue(facts.get(), 0, 0)) != PQbackendPID(handle);
+  if (const std::string encoding = PQgetvalue(facts.get(), 0, 1); !base::has_word("UTF8 SQL_ASCII", encoding)) {
+    throw ConnectionLost("its encoding is " + encoding + ", and Lockstep needs UTF8");
+  }
+  require(PQsetnonblocking(handle, 1) == 0 && PQenterPipelineMode(handle) == 1);
+}
+
+bool Connection::ping(const std::string& url) {
+  return PQpingParams(kKeywords.data(), values_for(url).data(), 1) != PQPING_NO_RESPONSE;
+}
+
+store::Results Connection::run(const store::Round& statements, Patience patience) {
+  std::vector<Step> steps;
+  steps.reserve(statements.size());
+  if ((must_deallocate_ || prepared_.size() > kMaxPrepared) && !is_in_transaction()) {
+    must_deallocate_ = false;
+    prepared_.clear();
+    require(PQsendQueryParams(handle_.get(), "DEALLOCATE ALL", 0, nullptr, nullptr, nullptr, nullptr, kBinary) == 1);
+    steps.push_back({Step::Kind::housekeeping, nullptr});
+  }
+  for (const sql::Statement* statement : statements) send(*statement, steps);
+  require(PQpipelineSync(handle_.get()) == 1);
+
+  store::Results results;
+  results.rows.reserve(statements.size());
+  for (const Step& step : steps) {
+    const Result result = receive(patience);
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) {
+      if (step.kind == Step::Kind::execute) results.rows.push_back(decode_rows(*result));
+      continue;
+    }
+    if (step.kind == Step::Kind::prepare) prepared_.erase(step.statement->text);
+    if (status == PGRES_PIPELINE_ABORTED) continue;
+    results.failure = decode_failure(*result);
+    results.failure->statement = results.rows.size();
+    // A statement keeps the parameter types that it was prepared with, so it would also outlast a repair.
+    must_deallocate_ |= is_outdated_plan(*result) || results.failure->kind == store::Failure::Kind::schema_mismatch;
+    if (is_outdated_plan(*result)) results.failure->kind = store::Failure::Kind::busy;
+  }
+  require(PQresultStatus(receive(patience).get()) == PGRES_PIPELINE_SYNC);
+  return results;
+}
+
+bool Connection::has_closed() {
+  // The first read takes the server's last words, and the second finds the end.
+  return PQconsumeInput(handle_.get()) == 0 || PQconsumeInput(handle_.get()) == 0;
+}
+
+void Connection::send(const sql::Statement& statement, std::vector<Step>& steps) {
+  std::vector<const char*> values;
+  values.reserve(statement.params.size());
+  for (const sql::Param& param : statement.params)
+    values.push_back(param.type == sql::Param::Type::null ? nullptr : param.text.c_str());
+  const auto count = static_cast<int>(values.size());
+
+  if (is_behind_pooler_ || !statement.is_reusable || statement.text.size() > kMaxPreparedBytes) {
+    require(PQsendQueryParams(handle_.get(), statement.text.c_str(), count, nullptr, values.data(), nullptr, nullptr,
+                              kBinary) == 1);
+  } else {
+    auto prepared = prepared_.find(statement.text);
+    if (prepared == prepared_.end()) {
+      // Parsing locks tables, so it goes here, behind the statements that take the advisory lock.
+      prepared = prepared_.emplace(statement.text, "s" + std::to_string(++names_used_)).first;
+      require(PQsendPrepare(handle_.get(), prepared->second.c_str(), statement.text.c_str(), 0, nullptr) == 1);
+      steps.push_back({Step::Kind::prepare, &statement});
+    }
+    require(PQsendQueryPrepared(handle_.get(), prepared->second.c_str(), count, values.data(), nullptr, nullptr,
+                                kBinary) == 1);
+  }
+  steps.push_back({Step::Kind::execute, &statement});
+}
+
+Connection::Result Connection::receive(Patience patience) {
+  PGconn* handle = handle_.get();
+  // A null stands between the results of two statements.
+  for (int nulls = 0; nulls < 2; ++nulls) {
+    while (PQisBusy(handle) == 1) {
+      const int unsent = PQflush(handle);
+      require(unsent >= 0);
+      if (PQisBusy(handle) == 0) break;  // Flushing may read.
+      if (net::wait_for_descriptor(PQsocket(handle), unsent == 1, net::after(kSilence))) {
+        require(PQconsumeInput(handle) == 1);
+      } else if (!patience()) {
+        throw ConnectionLost("the server does not answer");
+      }
+    }
+    require(PQstatus(handle) == CONNECTION_OK);
+    if (Result result{PQgetResult(handle), PQclear}) return result;
+  }
+  throw ConnectionLost("the server sent fewer results than it owed");
+}
+
+void Connection::require(bool succeeded) const {
+  if (!succeeded) throw ConnectionLost(error_of(handle_.get()));
+}
+
+}  // namespace lockstep::postgres

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include <libpq-fe.h>
+
+#include "base/function_ref.h"
+#include "base/text.h"
+#include "store/driver.h"
+
+namespace lockstep::postgres {
+
+// The connection failed, or never came up. Whatever was sent on it may or may not have been done.
+class ConnectionLost : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Asked each time the server has been silent for a while: whether to wait on.
+using Patience = base::FunctionRef<bool()>;
+
+// One libpq connection in pipeline mode. One fiber uses it at a time, on any loop.
+class Connection {
+ public:
+  // Blocks its thread, as name lookups and authentication do. Throws ConnectionLost.
+  explicit Connection(const std::string& url);
+
+  // Blocks its thread. Whether a server answers at this address at all.
+  static bool ping(const std::string& url);
+
+  // Sends the statements and one Sync, and suspends until all are answered. Throws ConnectionLost.
+  store::Results run(const store::Round& statements, Patience patience);
+
+  bool is_in_transaction() const { return PQtransactionStatus(handle_.get()) != PQTRANS_IDLE; }
+
+  // Whether the server has closed it while it lay idle. It does not wait.
+  bool has_closed();
+
+ private:
+  // One answer that the server owes.
+  struct Step {
+    enum class Kind { housekeeping, prepare, execute };
+
+    Kind kind;
+    const sql::Statement* statement;
+  };
+  using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
+
+  void send(const sql::Statement& statement, std::vector<Step>& steps);
+  Result receive(Patience patience);
+  void require(bool succeeded) const;
+
+  std::unique_ptr<PGconn, decltype(&PQfinish)> handle_;
+  base::StringMap<std::string> prepared_;  // Names by text.
+  std::size_t names_used_ = 0;
+  bool must_deallocate_ = false;
+  bool is_behind_pooler_ = false;  // Then the next transaction may get another server process, without our names.
+};
+
+}  // namespace lockstep::postgres

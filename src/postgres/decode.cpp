@@ -1,0 +1,135 @@
+#include "postgres/decode.h"
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#include <fmt/compile.h>
+
+#include "base/decimal.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace lockstep::postgres {
+namespace {
+
+namespace chrono = std::chrono;
+
+// Fixed in PostgreSQL's catalog.
+enum TypeId : Oid {
+  kBool = 16,
+  kInt8 = 20,
+  kInt2 = 21,
+  kInt4 = 23,
+  kFloat8 = 701,
+  kDate = 1082,
+  kTime = 1083,
+  kTimestamp = 1114,
+  kTimestampTz = 1184,
+  kNumeric = 1700,
+  kJsonb = 3802,
+};
+
+constexpr base::Date kEpoch = chrono::year(2000) / 1 / 1;
+
+// A big-endian signed integer of any width.
+std::int64_t integer_in(std::string_view bytes) {
+  std::uint64_t bits = static_cast<signed char>(bytes.front()) < 0 ? ~std::uint64_t{0} : 0;
+  for (const char byte : bytes) bits = bits << 8U | static_cast<unsigned char>(byte);
+  return static_cast<std::int64_t>(bits);
+}
+
+// A count, a weight, a sign and a scale, and then digits in base 10,000.
+std::string numeric_in(std::string_view bytes) {
+  const auto word = [&](std::int64_t index) {
+    return integer_in(bytes.substr(static_cast<std::size_t>(index) * 2, 2));
+  };
+  if (word(2) < 0) return "NaN";
+  std::string text = word(2) == 0 ? "0" : "-0";
+  for (std::int64_t i = 0; i < word(0); ++i) text += fmt::format(FMT_COMPILE("{:04}"), word(4 + i));
+  text += fmt::format(FMT_COMPILE("e{}"), (word(1) + 1 - word(0)) * 4);
+  return base::Decimal::parse(text).value().to_string();
+}
+
+template <typename Integer>
+bool is_infinite(std::int64_t value) {
+  return value == std::numeric_limits<Integer>::max() || value == std::numeric_limits<Integer>::min();
+}
+
+std::string moment_in(Oid type, std::int64_t value) {
+  if (type == kDate ? is_infinite<std::int32_t>(value) : is_infinite<std::int64_t>(value))
+    return value > 0 ? "infinity" : "-infinity";
+  if (type == kDate) return base::format_date(kEpoch + chrono::days(value));
+  const auto time = chrono::floor<chrono::milliseconds>(chrono::microseconds(value));
+  return type == kTime ? base::format_time(time) : base::format_instant(kEpoch + time);
+}
+
+void add_cell(store::Rows& rows, Oid type, std::string_view bytes) {
+  switch (type) {
+    case kBool:
+    case kInt2:
+    case kInt4:
+    case kInt8:
+      return rows.add(std::to_string(integer_in(bytes)));
+    case kFloat8: {
+      const auto number = base::Decimal::from_double(std::bit_cast<double>(integer_in(bytes)));
+      return rows.add(number ? number->to_string() : "NaN");
+    }
+    case kNumeric:
+      return rows.add(numeric_in(bytes));
+    case kDate:
+    case kTime:
+    case kTimestamp:
+    case kTimestampTz:
+      return rows.add(moment_in(type, integer_in(bytes)));
+    case kJsonb:
+      return rows.add(bytes.substr(1));  // A version byte, and then text.
+    default:
+      return rows.add(bytes);
+  }
+}
+
+std::string_view error_field(const PGresult& result, int field) {
+  const char* text = PQresultErrorField(&result, field);
+  return text == nullptr ? "" : text;
+}
+
+store::Failure::Kind kind_of(std::string_view state) {
+  using Kind = store::Failure::Kind;
+  if (state == "LS001") return Kind::refused;
+  if (state == "23505") return Kind::duplicate;
+  if (base::has_word("55P03 40P01 40001", state)) return Kind::busy;
+  if (state == "57014") return Kind::timeout;
+  if (base::has_word("42P01 42703 42804 42883 23502", state)) return Kind::schema_mismatch;
+  if (state.starts_with("54") || state == "22003" || state == "22001") return Kind::too_large;
+  if (state == "25006" || base::has_word("08 53 57 58", state.substr(0, 2))) return Kind::unavailable;
+  return Kind::other;
+}
+
+}  // namespace
+
+store::Rows decode_rows(const PGresult& result) {
+  const int width = PQnfields(&result);
+  const int height = PQntuples(&result);
+  store::Rows rows(static_cast<std::size_t>(width));
+  rows.reserve(static_cast<std::size_t>(height));
+  for (int row = 0; row < height; ++row) {
+    for (int column = 0; column < width; ++column) {
+      if (PQgetisnull(&result, row, column) != 0) {
+        rows.add(std::nullopt);
+        continue;
+      }
+      const auto length = static_cast<std::size_t>(PQgetlength(&result, row, column));
+      add_cell(rows, PQftype(&result, column), {PQgetvalue(&result, row, column), length});
+    }
+  }
+  return rows;
+}
+
+store::Failure decode_failure(const PGresult& result) {
+  const std::string_view message = error_field(result, PG_DIAG_MESSAGE_PRIMARY);
+  return {kind_of(error_field(result, PG_DIAG_SQLSTATE)),
+          std::string(message.empty() ? PQresultErrorMessage(&result) : message)};
+}
+
+}  // namespace lockstep::postgres

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "store/driver.h"
+
+namespace lockstep::postgres {
+
+// `url` is anything that libpq takes. Suspends to make the first connection, and throws std::runtime_error with
+// the reason if that fails.
+std::unique_ptr<store::Driver> open(const std::string& url, const store::DriverOptions& options);
+
+}  // namespace lockstep::postgres

@@ -1,0 +1,99 @@
+#include "postgres/pool.h"
+
+#include "base/error.h"
+#include "base/scope_exit.h"
+#include "net/workers.h"
+
+namespace lockstep::postgres {
+
+void Pool::Return::operator()(Connection* connection) const {
+  std::unique_ptr<Connection> owned(connection);
+  const std::lock_guard lock(pool->mutex_);
+  if (owned->is_in_transaction()) {
+    --pool->open_;
+  } else {
+    pool->idle_.push_back(std::move(owned));
+  }
+  pool->changed_.notify_one();
+}
+
+Pool::Pool(std::string url, std::size_t size) : url_(std::move(url)), size_(size) {}
+
+Pool::Lease Pool::acquire(net::Deadline deadline) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t failures_before = failed_opens_;
+  ++waiting_;
+  const base::ScopeExit leave([this] { --waiting_; });
+  while (idle_.empty()) {
+    // While others work, a failure to open more is the server's connection limit, and a lease is worth waiting for.
+    const bool others_work = open_ > opening_;
+    if (failed_opens_ != failures_before && !others_work) throw ConnectionLost(last_failure_);
+    if (open_ < size_ && opening_ < waiting_ && (!others_work || net::Clock::now() >= next_open_)) {
+      ++open_;
+      ++opening_;
+      openers_.spawn([this] { open_one(); });
+    }
+    if (!changed_.wait(lock, deadline) && idle_.empty())
+      throw Unavailable("No connection to the database became free in time.");
+  }
+  Lease lease(idle_.back().release(), {this});
+  idle_.pop_back();
+  return lease;
+}
+
+void Pool::close_idle() {
+  const std::lock_guard lock(mutex_);
+  open_ -= idle_.size();
+  idle_.clear();
+}
+
+bool Pool::is_server_answering() {
+  std::unique_lock lock(mutex_);
+  const bool is_first = !probe_;
+  if (is_first) probe_ = std::make_shared<Probe>();
+  const std::shared_ptr<Probe> probe = probe_;
+  lock.unlock();
+
+  if (is_first) {
+    const auto answered = std::make_shared<bool>(false);
+    const auto ping = [url = url_, answered] { *answered = Connection::ping(url); };
+    probe->answered = net::run_detached(ping, net::after(std::chrono::seconds(2))) && *answered;
+    lock.lock();
+    probe_.reset();
+    lock.unlock();
+    probe->done.set();
+  }
+  probe->done.wait();
+  return probe->answered;
+}
+
+void Pool::open_one() {
+  struct Attempt {
+    std::unique_ptr<Connection> connection;
+    std::string failure;
+  };
+  const auto attempt = std::make_shared<Attempt>();
+  const auto connect = [url = url_, attempt] {
+    try {
+      attempt->connection = std::make_unique<Connection>(url);
+    } catch (const std::exception& error) {
+      attempt->failure = error.what();
+    }
+  };
+  const bool ended = net::run_detached(connect, net::after(std::chrono::seconds(10)));
+
+  const std::lock_guard lock(mutex_);
+  --opening_;
+  if (ended && attempt->connection) {
+    idle_.push_back(std::move(attempt->connection));
+    changed_.notify_one();
+    return;
+  }
+  --open_;
+  ++failed_opens_;
+  last_failure_ = ended ? attempt->failure : "the server does not answer";
+  next_open_ = net::after(std::chrono::seconds(1));
+  changed_.notify_all();
+}
+
+}  // namespace lockstep::postgres

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "net/sync.h"
+#include "postgres/connection.h"
+
+namespace lockstep::postgres {
+
+// Connections, opened as they are needed and shared by all loops.
+class Pool {
+ public:
+  // Puts the connection back, unless it was left inside a transaction or in the middle of a round.
+  struct Return {
+    Pool* pool = nullptr;
+    void operator()(Connection* connection) const;
+  };
+  using Lease = std::unique_ptr<Connection, Return>;
+
+  Pool(std::string url, std::size_t size);
+
+  // Suspends. Throws ConnectionLost if the server cannot be reached, and Unavailable if none is free in time.
+  Lease acquire(net::Deadline deadline);
+
+  // For when one connection has failed, and the others have most likely failed with it.
+  void close_idle();
+
+  // Suspends, for two seconds at most. Callers share one attempt to reach the server afresh.
+  bool is_server_answering();
+
+ private:
+  struct Probe {
+    net::Event done;
+    bool answered = false;
+  };
+
+  void open_one();
+
+  const std::string url_;
+  const std::size_t size_;
+
+  std::mutex mutex_;
+  net::Condition changed_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+  std::size_t open_ = 0;  // Idle, leased or opening.
+  std::size_t opening_ = 0;
+  std::size_t waiting_ = 0;
+  std::uint64_t failed_opens_ = 0;
+  std::string last_failure_;
+  net::Deadline next_open_{};
+  std::shared_ptr<Probe> probe_;
+  net::TaskGroup openers_;
+};
+
+}  // namespace lockstep::postgres

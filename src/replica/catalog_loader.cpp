@@ -1,0 +1,127 @@
+#include "replica/catalog_loader.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "json/parse.h"
+#include "store/schema.h"
+
+namespace lockstep::replica {
+namespace {
+
+using store::Entry;
+
+// A replica that is further behind than this loads everything.
+constexpr int kMaxEntries = 10'000;
+
+// Rows of nine text columns. The first says what the row is, and each {} takes a further condition.
+constexpr std::string_view kRows =
+    "SELECT 'head', {head}, (SELECT CAST(format AS text) FROM lockstep_installation), '', '', '', '' "
+    "FROM lockstep_head AS h WHERE h.id = 1 "
+    "UNION ALL SELECT 'item', type, name, state, organization_id, package_id, metadata, '', '' "
+    "FROM sys_metadata WHERE state <> 'draft' AND {item} "
+    "UNION ALL SELECT 'set', id, name, CASE WHEN active = true THEN '1' END, object_permissions, field_permissions, "
+    "system_permissions, row_level_security, tab_permissions FROM sys_permission_set WHERE {set} "
+    "UNION ALL SELECT 'position', id, name, CASE WHEN active = true THEN '1' END, '', '', '', '', '' "
+    "FROM sys_position WHERE {position} "
+    "UNION ALL SELECT 'binding', position_id, permission_set_id, '', '', '', '', '', '' "
+    "FROM sys_position_permission_set WHERE {binding}";
+
+std::string rows_where(sql::Dialect dialect, const std::array<std::string_view, 4>& conditions) {
+  return fmt::format(fmt::runtime(kRows), fmt::arg("head", store::head_columns(dialect)),
+                     fmt::arg("item", conditions[0]), fmt::arg("set", conditions[1]),
+                     fmt::arg("position", conditions[2]), fmt::arg("binding", conditions[3]));
+}
+
+std::shared_ptr<const catalog::Set> read_set(const store::Row& row) {
+  json::Object body{{"name", row.text(2)}};
+  std::size_t column = 4;
+  for (const char* key : {"objects", "fields", "systemPermissions", "rowLevelSecurity", "tabPermissions"}) {
+    // Text that is not JSON stays text, which the compiler refuses.
+    if (const std::string text = row.text(column++); !text.empty()) body.set(key, json::try_parse(text).value_or(text));
+  }
+  model::Issues issues;
+  auto set = std::make_shared<catalog::Set>(
+      catalog::Set{row.text(1), row.flag(3), model::compile_permission_set(body, issues)});
+  if (!issues.empty()) {
+    log::warn("the permission set '{}' is broken, so its holders are refused all records: {}", row.text(2),
+              model::summarize(issues));
+  } else if (!set->definition.closed_objects.empty()) {
+    log::warn(
+        "the permission set '{}' has row policies, which this version does not enforce, so its holders are refused: {}",
+        row.text(2), base::join(set->definition.closed_objects, ", "));
+  }
+  return set;
+}
+
+}  // namespace
+
+sql::Statement load_everything(sql::Dialect dialect) {
+  return sql::once(rows_where(dialect, {"true", "true", "true", "true"}));
+}
+
+sql::Statement load_changes(sql::Dialect dialect, std::int64_t since) {
+  const std::string rows =
+      rows_where(dialect, {"(type, name) IN (SELECT subject, detail FROM e WHERE kind = 'item' AND position > $1)",
+                           "id IN (SELECT subject FROM e WHERE kind = 'set' AND position > $1)",
+                           "id IN (SELECT subject FROM e WHERE kind = 'position' AND position > $1)",
+                           "position_id IN (SELECT subject FROM e WHERE kind = 'bindings' AND position > $1)"});
+  // The range tells the planner that few entries are meant, so that it looks each address up by its index.
+  return {fmt::format(
+              "WITH e AS (SELECT position, token, kind, subject, detail FROM lockstep_log WHERE position BETWEEN $1 "
+              "AND $1 + {}) "
+              "{} UNION ALL SELECT 'entry', CAST(position AS text), token, kind, subject, detail, '', '', '' FROM e",
+              kMaxEntries, rows),
+          {since}};
+}
+
+store::LogPage log_in(const store::Rows& rows) {
+  store::LogPage page;
+  for (const store::Row row : rows) {
+    if (row[0] == "entry") page.entries.push_back(store::read_entry(row, 1));
+    if (row[0] != "head") continue;
+    page.head = store::read_cursor(row, 1);
+    store::require_known_format(row.integer(4));
+  }
+  if (page.head.token.empty()) throw Unavailable("The change log has no head.");
+  std::ranges::sort(page.entries, {}, &Entry::position);
+  return page;
+}
+
+std::shared_ptr<const catalog::Catalog> apply_rows(const catalog::Catalog& base, std::span<const Entry> entries,
+                                                   const store::Rows& rows) {
+  const auto next = std::make_shared<catalog::Catalog>(base);
+  std::map<std::pair<std::string, std::string>, std::vector<catalog::Layer>> items;
+  std::map<std::string, catalog::Bindings> bindings;
+
+  // What is addressed and has no row is gone.
+  for (const Entry& entry : entries) {
+    if (entry.kind == Entry::Kind::item) items[{entry.subject, entry.detail}];
+    if (entry.kind == Entry::Kind::bindings) bindings[entry.subject];
+    if (entry.kind == Entry::Kind::set) next->put_set(entry.subject, nullptr);
+    if (entry.kind == Entry::Kind::position) next->put_position(entry.subject, nullptr);
+  }
+  for (const store::Row row : rows) {
+    const std::string key = row.text(1);
+    if (row[0] == "item")
+      items[{key, row.text(2)}].push_back({row[3] == "packaged", row.text(4), row.text(5), row.text(6)});
+    if (row[0] == "binding") bindings[key].push_back(row.text(2));
+    if (row[0] == "set") next->put_set(key, read_set(row));
+    if (row[0] == "position")
+      next->put_position(key, std::make_shared<catalog::Position>(catalog::Position{key, row.text(2), row.flag(3)}));
+  }
+
+  for (auto& [position, sets] : bindings) next->put_bindings(position, std::move(sets));
+  for (auto& [address, layers] : items) {
+    const auto item = catalog::make_item(address.first, address.second, std::move(layers));
+    if (!item->fault.empty())
+      log::warn("the {} '{}' is broken and is not served: {}", item->type, item->name, item->fault);
+    next->put_item(item);
+  }
+  return next;
+}
+
+}  // namespace lockstep::replica

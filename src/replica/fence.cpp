@@ -1,0 +1,192 @@
+#include "replica/fence.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+
+namespace lockstep::replica {
+namespace {
+
+using std::chrono::milliseconds;
+using store::Failure;
+using store::Lock;
+
+// From the first try that fails, and for the queue of metadata changes.
+constexpr std::chrono::seconds kPatience{10};
+
+// Writes queue behind a change that waits for the exclusive lock, so it waits briefly at first.
+constexpr milliseconds kFirstExclusiveWait{50};
+constexpr milliseconds kLongestExclusiveWait{1600};
+
+[[noreturn]] void rethrow_for_client(const store::SqlError& error) {
+  if (error.is(Failure::Kind::timeout)) {
+    throw Error(errors::kStatementTimeout, "A statement ran past the limit of --statement-timeout. Ask for less.");
+  }
+  if (error.is(Failure::Kind::too_large)) {
+    throw Error(errors::kValidationFailed, "A row, an indexed value or a table is larger than the database can hold.");
+  }
+  if (error.is(Failure::Kind::unavailable)) {
+    log::warn("the database refused a statement: {}", error.what());
+    throw Unavailable("The database cannot take this request now.");
+  }
+  throw error;
+}
+
+}  // namespace
+
+// The tries of one request.
+class Fence::Run {
+ public:
+  Run(Fence& fence, Call& call) : fence_(fence), call_(call) {}
+
+  // False if the request must be tried again.
+  bool try_once(base::FunctionRef<void(View&)> attempt) {
+    std::shared_ptr<const Snapshot> seen;
+    try {
+      if (is_starving()) hold_still();
+      std::optional<Basis> basis = find_basis();
+      if (!basis) {
+        end_transaction();
+        return false;
+      }
+      seen = basis->snapshot;
+      run_attempt(std::move(*basis), attempt);
+      return true;
+    } catch (const Stale& stale) {
+      end_transaction();
+      ++times_stale_;
+      follower().reach(stale.page(), call_.trace);
+    } catch (const store::GuardTripped&) {
+      end_transaction();
+      ++times_stale_;
+      follower().catch_up(seen, call_.trace);
+    } catch (const store::SqlError& error) {
+      end_transaction();
+      if (!error.is(Failure::Kind::busy)) rethrow_for_client(error);
+      exclusive_wait_ = std::min(exclusive_wait_ * 2, kLongestExclusiveWait);
+      net::sleep_for(milliseconds(5));  // Whoever queued behind us goes first.
+    }
+    return false;
+  }
+
+ private:
+  Follower& follower() { return fence_.follower_; }
+
+  // Metadata that changes faster than a request can catch up would starve it. So it takes the lock first, and
+  // catches up while nothing can change.
+  bool is_starving() const { return times_stale_ >= (wanted_ == Lock::exclusive ? 1 : 2); }
+
+  void hold_still() {
+    if (!wanted_ && !holding_) holding_ = fence_.holding_.try_acquire();
+    if (!wanted_ && !holding_) return;
+    store::Transaction& transaction = open(wanted_.value_or(Lock::shared), true);
+    const sql::Statement check = store::check_statement(transaction.dialect(), follower().snapshot()->cursor.position);
+    follower().reach(store::read_check(transaction.round({check}).front()), call_.trace);
+  }
+
+  // Nothing if the caller changed while being loaded.
+  std::optional<Basis> find_basis() {
+    Basis basis = follower().basis(call_.credential);
+    // A session that looks expired may have been extended, which is not logged.
+    if (call_.credential.digest.empty() || (basis.principal && follower().now() < basis.principal->expires_at))
+      return basis;
+
+    const sql::Statement load = load_principal(fence_.driver_.dialect(), call_.credential);
+    store::Checked checked =
+        fence_.reader_.read({load}, store::Lane::batch, basis.snapshot->cursor.position, call_.trace);
+    if (checked.results.failure) throw store::SqlError(std::move(*checked.results.failure));
+    follower().reach(*checked.page, call_.trace);
+
+    const std::optional<LoadedPrincipal> loaded = read_principal(checked.results.rows.front());
+    if (loaded && checked.page->now < loaded->principal->expires_at) return follower().admit(call_.credential, *loaded);
+    is_known_stranger_ = true;
+    return Basis{follower().snapshot()};
+  }
+
+  void run_attempt(Basis basis, base::FunctionRef<void(View&)> attempt) {
+    const auto opener = [this](Lock lock) -> store::Transaction& {
+      wanted_ = lock;
+      return transaction_ && transaction_->lock() == lock ? *transaction_ : open(lock, false);
+    };
+    View view(fence_.reader_, follower(), std::move(basis), fence_.driver_.dialect(), call_.trace, opener);
+    // A refusal may come from a stale view as well as an answer may.
+    try {
+      attempt(view);
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error&) {
+      conclude(view);
+      throw;
+    } catch (const store::SqlError& error) {
+      if (!error.is(Failure::Kind::busy)) conclude(view);
+      throw;
+    }
+    conclude(view);
+  }
+
+  void conclude(View& view) {
+    // The load that found no principal came with a check, and the follower has reached it.
+    const bool is_proved = view.is_checked() || (transaction_ && transaction_->has_passed_guard()) ||
+                           (is_known_stranger_ && !view.has_caller());
+    const bool has_changed_catalog =
+        transaction_ && transaction_->lock() == Lock::exclusive && transaction_->has_committed();
+    end_transaction();
+    if (!is_proved) view.prove();
+    call_.is_proved = true;
+    call_.is_admin = view.has_caller() && (view.caller().is_platform_admin() || view.caller().is_organization_admin());
+    if (has_changed_catalog) warm_up();
+  }
+
+  // Spares the next request a rerun. The change is committed whether or not this works.
+  void warm_up() {
+    try {
+      while (!follower().catch_up(follower().snapshot(), call_.trace)) {
+      }
+    } catch (const Unavailable& error) {
+      log::debug("could not catch up after a change: {}", error.what());
+    }
+  }
+
+  store::Transaction& open(Lock lock, bool alone) {
+    transaction_.reset();
+    store::Intent intent{.lock = lock, .alone = alone};
+    if (lock == Lock::exclusive) {
+      intent.lock_wait = exclusive_wait_;
+      if (!changing_) changing_ = fence_.changing_.acquire(net::after(kPatience));
+      if (!changing_) throw Unavailable("Other metadata changes are holding this one up. Nothing was changed.");
+    }
+    return transaction_.emplace(fence_.driver_, intent, call_.trace);
+  }
+
+  void end_transaction() {
+    transaction_.reset();
+    holding_.reset();
+  }
+
+  Fence& fence_;
+  Call& call_;
+  net::Semaphore::Permit changing_;
+  net::Semaphore::Permit holding_;
+  std::optional<store::Transaction> transaction_;
+  std::optional<Lock> wanted_;  // What the last try asked for.
+  milliseconds exclusive_wait_ = kFirstExclusiveWait;
+  int times_stale_ = 0;
+  bool is_known_stranger_ = false;
+};
+
+Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower)
+    : driver_(driver), reader_(reader), follower_(follower) {}
+
+void Fence::run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt) {
+  Run run(*this, call);
+  if (run.try_once(attempt)) return;
+  const net::Deadline deadline = net::after(kPatience);
+  while (!run.try_once(attempt)) {
+    if (net::Clock::now() > deadline) {
+      throw Unavailable("The request met locks or changes for 10 seconds and was given up. Nothing was changed.");
+    }
+  }
+}
+
+}  // namespace lockstep::replica

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <type_traits>
+
+#include "auth/credential.h"
+#include "replica/view.h"
+
+namespace lockstep::replica {
+
+// One request, as the fence sees it.
+struct Call {
+  auth::Credential credential;
+  store::Trace trace;
+
+  // Set by the fence once it has proved who is calling, or that nobody is.
+  bool is_proved = false;
+  bool is_admin = false;
+};
+
+// Runs requests against a catalog and a caller that are proved current. Any fiber may use it.
+class Fence {
+ public:
+  Fence(store::Driver& driver, store::Reader& reader, Follower& follower);  // All must outlive this.
+
+  // Calls `attempt` with the cached view, and returns what it returns or throws the Error that it throws, once the
+  // view is proved. The proof travels with the attempt's own statements; one that sends none waits for it afterwards.
+  // If the view was stale, or the attempt met a lock, catches up and calls it again, so `attempt` must have no effect
+  // outside its transaction. Suspends. Throws Unavailable rather than answer unproved.
+  template <std::invocable<View&> Attempt>
+  auto run(Call& call, const Attempt& attempt) {
+    using Result = std::invoke_result_t<Attempt, View&>;
+    if constexpr (std::is_void_v<Result>) {
+      run_until_proved(call, attempt);
+    } else {
+      std::optional<Result> result;
+      run_until_proved(call, [&](View& view) { result.emplace(attempt(view)); });
+      return std::move(result).value();
+    }
+  }
+
+ private:
+  class Run;
+
+  void run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt);
+
+  store::Driver& driver_;
+  store::Reader& reader_;
+  Follower& follower_;
+  net::Semaphore changing_{1};  // Metadata changes queue here, not on connections.
+  net::Semaphore holding_{1};   // One starved reader at a time holds changes off, for all the others too.
+};
+
+}  // namespace lockstep::replica

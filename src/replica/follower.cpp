@@ -1,0 +1,145 @@
+#include "replica/follower.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/scope_exit.h"
+#include "replica/catalog_loader.h"
+
+namespace lockstep::replica {
+namespace {
+
+using std::chrono::milliseconds;
+using store::Entry;
+
+constexpr std::size_t kRecentEntries = 512;
+
+std::int64_t steady_ms() { return std::chrono::floor<milliseconds>(net::Clock::now().time_since_epoch()).count(); }
+
+}  // namespace
+
+Follower::Follower(store::Driver& driver, store::Reader& reader, std::size_t principal_capacity)
+    : dialect_(driver.dialect()), reader_(reader), principals_(principal_capacity) {
+  store::Trace trace;
+  reload(trace);
+}
+
+Basis Follower::basis(const auth::Credential& credential) {
+  const std::lock_guard lock(mutex_);
+  return {snapshot_, principals_.find(credential.digest)};
+}
+
+std::shared_ptr<const Snapshot> Follower::snapshot() {
+  const std::lock_guard lock(mutex_);
+  return snapshot_;
+}
+
+bool Follower::advance(const store::LogPage& page) {
+  set_clock(page.now);
+  const std::lock_guard lock(mutex_);
+  if (recent_.after(page.head)) return true;
+  const auto entries = page.after(snapshot_->cursor);
+  if (is_reading_ || !entries || std::ranges::any_of(*entries, &Entry::touches_catalog)) return false;
+  pass(*entries, page.head, snapshot_->catalog);
+  return true;
+}
+
+void Follower::reach(const store::LogPage& page, store::Trace& trace) {
+  // A read of our own is sent after the page was taken, so it gets at least as far.
+  while (!advance(page) && !catch_up(snapshot(), trace)) {
+  }
+}
+
+bool Follower::catch_up(const std::shared_ptr<const Snapshot>& seen, store::Trace& trace) {
+  const net::Semaphore::Permit turn = catching_up_.acquire(net::after(std::chrono::milliseconds(4500)));
+  if (!turn) throw Unavailable("This replica is still catching up with the database.");
+  {
+    const std::lock_guard lock(mutex_);
+    if (snapshot_ != seen) return false;
+    is_reading_ = true;
+  }
+  const base::ScopeExit done([this] {
+    const std::lock_guard lock(mutex_);
+    is_reading_ = false;
+  });
+
+  const store::Rows rows = fetch(load_changes(dialect_, seen->cursor.position), seen->cursor.position, trace);
+  const store::LogPage page = log_in(rows);
+  // The tokens vouch for the catalog whatever the incarnation. They cannot vouch for sessions.
+  const auto entries = page.after({seen->cursor.position, seen->cursor.token, page.head.incarnation});
+  if (!entries) log::warn("this replica's place is no longer in the change log, so it reloads everything");
+  if (!entries || std::ranges::find(*entries, Entry::Kind::everything, &Entry::kind) != entries->end()) {
+    reload(trace);
+    return true;
+  }
+
+  auto catalog = std::ranges::any_of(*entries, &Entry::touches_catalog) ? apply_rows(*seen->catalog, *entries, rows)
+                                                                        : seen->catalog;
+  const std::lock_guard lock(mutex_);
+  if (page.head.incarnation == seen->cursor.incarnation) {
+    pass(*entries, page.head, std::move(catalog));
+  } else {
+    start_afresh(page.head, std::move(catalog));
+  }
+  return true;
+}
+
+std::optional<Basis> Follower::admit(const auth::Credential& credential, const LoadedPrincipal& loaded) {
+  const auth::Principal& principal = *loaded.principal;
+  const auto touches = [&](const Entry& e) {
+    return !e.touches_catalog() && e.touches(principal.user_id, principal.session_id);
+  };
+  const std::lock_guard lock(mutex_);
+  const auto since = recent_.after(loaded.as_of);
+  if (!since || std::ranges::any_of(*since, touches)) return std::nullopt;
+  principals_.put(credential.digest, loaded.principal);
+  return Basis{snapshot_, loaded.principal};
+}
+
+base::Instant Follower::now() const {
+  return base::Instant(milliseconds(steady_ms() + clock_offset_ms_.load(std::memory_order_relaxed)));
+}
+
+store::Rows Follower::fetch(const sql::Statement& statement, std::int64_t since, store::Trace& trace) {
+  store::Checked checked = reader_.read({statement}, store::Lane::follower, since, trace);
+  if (checked.results.failure) {
+    log::warn("the metadata cannot be read: {}", checked.results.failure->detail);
+    throw Unavailable("The metadata cannot be read.");
+  }
+  set_clock(checked.page->now);
+  return std::move(checked.results.rows.front());
+}
+
+void Follower::reload(store::Trace& trace) {
+  const store::Rows rows = fetch(load_everything(dialect_), 0, trace);
+  const store::Cursor head = log_in(rows).head;
+  auto catalog = apply_rows(catalog::Catalog(), {}, rows);
+  const std::lock_guard lock(mutex_);
+  start_afresh(head, std::move(catalog));
+}
+
+void Follower::set_clock(base::Instant database_time) {
+  clock_offset_ms_.store(database_time.time_since_epoch().count() - steady_ms(), std::memory_order_relaxed);
+}
+
+void Follower::pass(std::span<const Entry> entries, const store::Cursor& head,
+                    std::shared_ptr<const catalog::Catalog> catalog) {
+  if (entries.empty()) return;
+  for (const Entry& entry : entries) {
+    if (!entry.touches_catalog()) principals_.evict(entry.subject, entry.detail);
+  }
+  std::vector<Entry>& kept = recent_.entries;
+  kept.insert(kept.end(), entries.begin(), entries.end());
+  if (kept.size() > 2 * kRecentEntries) kept.erase(kept.begin(), kept.end() - kRecentEntries);
+  recent_.head = head;
+  snapshot_ = std::make_shared<const Snapshot>(Snapshot{head, std::move(catalog)});
+}
+
+void Follower::start_afresh(const store::Cursor& head, std::shared_ptr<const catalog::Catalog> catalog) {
+  principals_.clear();
+  recent_ = {.head = head, .entries = {{head.position, head.token}}};
+  snapshot_ = std::make_shared<const Snapshot>(Snapshot{head, std::move(catalog)});
+}
+
+}  // namespace lockstep::replica

@@ -1,0 +1,59 @@
+#include "replica/principal_loader.h"
+
+#include <fmt/core.h>
+
+namespace lockstep::replica {
+namespace {
+
+using base::Instant;
+
+// A time that someone wrote by hand and that cannot be read counts as `unreadable`, which callers choose to deny.
+Instant instant_in(std::optional<std::string_view> cell, Instant open, Instant unreadable) {
+  if (!cell) return open;
+  if (cell->ends_with("infinity")) return cell->starts_with('-') ? Instant::min() : Instant::max();
+  return base::parse_instant(*cell).value_or(unreadable);
+}
+
+}  // namespace
+
+sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& credential) {
+  return {
+      fmt::format(
+          "WITH me AS (SELECT s.id, s.expires_at, s.active_organization_id, s.user_id, u.must_change_password, "
+          "m.organization_id, m.role "
+          "FROM sys_session AS s JOIN sys_user AS u ON u.id = s.user_id JOIN sys_member AS m ON m.user_id = s.user_id "
+          "WHERE s.token = $1 AND u.banned = false ORDER BY m.created_at, m.id LIMIT 1) "
+          "SELECT {}, me.id, me.expires_at, me.active_organization_id, me.user_id, me.must_change_password, "
+          "me.organization_id, me.role, "
+          "held.kind, held.name, held.organization_id, held.valid_from, held.valid_until "
+          "FROM lockstep_head AS h CROSS JOIN me LEFT JOIN ("
+          "SELECT 'set' AS kind, permission_set_id AS name, organization_id, valid_from, valid_until FROM "
+          "sys_user_permission_set "
+          "WHERE user_id = (SELECT user_id FROM me) "
+          "UNION ALL SELECT 'position', position, organization_id, valid_from, valid_until FROM sys_user_position "
+          "WHERE user_id = (SELECT user_id FROM me)"
+          ") AS held ON held.organization_id IS NULL OR held.organization_id = me.organization_id WHERE h.id = 1",
+          store::head_columns(dialect)),
+      {credential.digest}};
+}
+
+std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
+  if (rows.empty()) return std::nullopt;
+  const store::Row first = rows[0];
+  auth::Principal principal{.session_id = first.text(3),
+                            .expires_at = instant_in(first[4], Instant::min(), Instant::min()),
+                            .active_organization = first.text(5),
+                            .user_id = first.text(6),
+                            .must_change_password = first[7] != "0",
+                            .organization = first.text(8),
+                            .role = first.text(9)};
+  for (const store::Row row : rows) {
+    const base::Interval window{instant_in(row[13], Instant::min(), Instant::max()),
+                                instant_in(row[14], Instant::max(), Instant::min())};
+    if (row[10] == "set") principal.grants.push_back({row.text(11), !row[12], window});
+    if (row[10] == "position") principal.assignments.push_back({row.text(11), window});
+  }
+  return LoadedPrincipal{std::make_shared<const auth::Principal>(std::move(principal)), store::read_cursor(first, 0)};
+}
+
+}  // namespace lockstep::replica

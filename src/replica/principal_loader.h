@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "auth/credential.h"
+#include "auth/principal.h"
+#include "store/change_log.h"
+
+namespace lockstep::replica {
+
+struct LoadedPrincipal {
+  std::shared_ptr<const auth::Principal> principal;
+  store::Cursor as_of;  // The head of the log in the snapshot that it was read in.
+};
+
+// One statement, of bounded cost.
+sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& credential);
+
+// Nothing if the credential is unknown, or its user is banned or belongs to no organization.
+std::optional<LoadedPrincipal> read_principal(const store::Rows& rows);
+
+}  // namespace lockstep::replica

@@ -1,0 +1,57 @@
+#include "replica/view.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace lockstep::replica {
+
+View::View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace,
+           Opener open)
+    : reader_(reader), follower_(follower), basis_(std::move(basis)), dialect_(dialect), trace_(trace), open_(open) {
+  if (basis_.principal) caller_.emplace(basis_.principal, catalog(), follower.now());
+}
+
+const auth::Caller& View::caller() const {
+  if (!caller_) throw Error(errors::kUnauthenticated, "Sign in first: the request has no valid session.");
+  return *caller_;
+}
+
+store::Rows View::look_up(sql::Statement statement) {
+  sql::Statements one;
+  one.push_back(std::move(statement));
+  return std::move(read(one, store::Lane::batch).front());
+}
+
+std::vector<store::Rows> View::query(const sql::Statements& statements) { return read(statements, store::Lane::alone); }
+
+store::Transaction& View::begin(store::Lock lock) {
+  store::Transaction& transaction = open_(lock);
+  const store::Cursor& cursor = basis_.snapshot->cursor;
+  transaction.set_guard(caller_ ? store::guard_statement(dialect_, cursor, caller_->user_id(),
+                                                         caller_->principal().session_id, caller_->valid())
+                                : store::guard_statement(dialect_, cursor, "", "", {}));
+  return transaction;
+}
+
+void View::prove() { read({}, store::Lane::batch); }
+
+std::vector<store::Rows> View::read(const sql::Statements& statements, store::Lane lane) {
+  const store::Cursor& cursor = basis_.snapshot->cursor;
+  store::Checked checked = reader_.read(statements, lane, cursor.position, trace_);
+
+  const auto touches_us = [&](const store::Entry& entry) {
+    return caller_ ? entry.touches(caller_->user_id(), caller_->principal().session_id) : entry.touches_catalog();
+  };
+  const auto since = checked.page->after(cursor);
+  if (!since || std::ranges::any_of(*since, touches_us) || (caller_ && !caller_->valid().contains(checked.page->now))) {
+    throw Stale(checked.page);
+  }
+  is_checked_ = true;
+  follower_.advance(*checked.page);
+
+  if (checked.results.failure) throw store::SqlError(std::move(*checked.results.failure));
+  return std::move(checked.results.rows);
+}
+
+}  // namespace lockstep::replica

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "auth/caller.h"
+#include "base/function_ref.h"
+#include "replica/follower.h"
+#include "store/transaction.h"
+
+namespace lockstep::replica {
+
+// A check showed that a view was out of date. Only the fence catches it.
+class Stale : public std::exception {
+ public:
+  explicit Stale(std::shared_ptr<const store::LogPage> page) : page_(std::move(page)) {}
+
+  const store::LogPage& page() const { return *page_; }
+
+ private:
+  std::shared_ptr<const store::LogPage> page_;
+};
+
+// One try of one request: a catalog, a caller, and the only ways to the database. Whatever goes through it carries
+// the proof that both are current. Every call that reaches the database suspends, and may throw store::SqlError.
+class View {
+ public:
+  // Gives the transaction for this try, under the lock that is asked for.
+  using Opener = base::FunctionRef<store::Transaction&(store::Lock)>;
+
+  View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace, Opener open);
+
+  const catalog::Catalog& catalog() const { return *basis_.snapshot->catalog; }
+  sql::Dialect dialect() const { return dialect_; }
+
+  bool has_caller() const { return caller_.has_value(); }
+
+  // Throws Error (UNAUTHENTICATED) if there is none.
+  const auth::Caller& caller() const;
+
+  // One statement whose cost is bounded, such as a read by key. It may share its round trip with other requests.
+  store::Rows look_up(sql::Statement statement);
+
+  // Statements of any cost, in one snapshot.
+  std::vector<store::Rows> query(const sql::Statements& statements);
+
+  // The try's one transaction. Its first round starts with the guard.
+  store::Transaction& begin(store::Lock lock = store::Lock::shared);
+
+  // Whether a read has passed the check.
+  bool is_checked() const { return is_checked_; }
+
+  // Makes the check by itself.
+  void prove();
+
+ private:
+  std::vector<store::Rows> read(const sql::Statements& statements, store::Lane lane);
+
+  store::Reader& reader_;
+  Follower& follower_;
+  const Basis basis_;
+  std::optional<auth::Caller> caller_;
+  const sql::Dialect dialect_;
+  store::Trace& trace_;
+  const Opener open_;
+  bool is_checked_ = false;
+};
+
+}  // namespace lockstep::replica

@@ -1,0 +1,188 @@
+#include "sql/ddl.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/crypto.h"
+#include "base/text.h"
+#include "model/value_check.h"
+#include "sql/writer.h"
+
+namespace lockstep::sql {
+namespace {
+
+using model::Field;
+using model::Storage;
+
+constexpr std::string_view kIndexPrefix = "lockstep_index_";
+
+// By Storage. PostgreSQL's text sorts by bytes, as SQLite's does. SQLite's names choose an affinity, and differ so
+// that a change of type can be seen.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kColumnTypes{{
+    {"", ""},
+    {"text COLLATE \"C\"", "TEXT"},
+    {"numeric", "NUMERIC"},
+    {"boolean", "BOOLEAN"},
+    {"date", "DATE TEXT"},
+    {"timestamp with time zone", "DATETIME TEXT"},
+    {"time without time zone", "TIME TEXT"},
+    {"json", "JSON TEXT"},
+    {"jsonb", "LIST TEXT"},
+}};
+
+bool has_type(std::string_view described, Storage storage, Dialect dialect) {
+  const std::string_view wanted = column_type(storage, dialect);
+  return base::equals_ignoring_case(described, wanted.substr(0, wanted.find(" COLLATE")));
+}
+
+std::string column_definition(const Field& field, Dialect dialect) {
+  const std::string name = quote_name(field.name);
+  std::string definition = fmt::format("{} {}", name, column_type(field.storage, dialect));
+  if (dialect == Dialect::sqlite && (field.storage == Storage::json || field.storage == Storage::list)) {
+    definition += fmt::format(" CHECK ({0} IS NULL OR json_valid({0}))", name);
+  }
+  return definition;
+}
+
+// An index is named by what it is, so comparing names compares definitions, and no name can be too long.
+std::string index_name(const model::Object& object, const model::Index& index) {
+  std::string identity = fmt::format("{} {}", object.name, static_cast<int>(index.unique));
+  for (const std::string& name : index.fields)
+    identity += fmt::format(" {} {}", name, static_cast<int>(object.find(name)->storage));
+  return std::string(kIndexPrefix) + base::hex(base::sha256(identity).substr(0, 10));
+}
+
+Statement create_index(const model::Object& object, const model::Index& index) {
+  std::vector<std::string> keys;
+  for (const std::string& name : index.fields) keys.push_back(quote_name(name));
+  if (index.unique == model::Uniqueness::organization) keys.emplace_back("(coalesce(organization_id, ''))");
+  return once(fmt::format("CREATE {}INDEX {} ON {} ({})", index.unique == model::Uniqueness::none ? "" : "UNIQUE ",
+                          index_name(object, index), quote_name(object.name), base::join(keys, ", ")));
+}
+
+void create_table(const model::Object& object, Dialect dialect, Statements& steps) {
+  std::vector<std::string> parts;
+  for (const Field& field : object.fields) {
+    if (!field.is_stored()) continue;
+    std::string& part = parts.emplace_back(column_definition(field, dialect));
+    if (field.role == model::Role::id) part += " NOT NULL";
+    if (field.role == model::Role::created_at || field.role == model::Role::updated_at) {
+      part += fmt::format(" DEFAULT ({})", current_instant(dialect));
+    }
+  }
+  // PostgreSQL's own name for the key, `x_pkey`, could be wanted by another object.
+  parts.push_back(
+      fmt::format("CONSTRAINT lockstep_key_{} PRIMARY KEY (id)", base::hex(base::sha256(object.name).substr(0, 10))));
+  steps.push_back(once(fmt::format("CREATE TABLE {} ({})", quote_name(object.name), base::join(parts, ", "))));
+  steps.push_back({"INSERT INTO lockstep_storage (name) VALUES ($1) ON CONFLICT DO NOTHING", {object.name}});
+}
+
+// What rows that exist already read in a new column.
+model::Cell backfill_of(const Field& field) {
+  const bool is_simple =
+      field.storage == Storage::text || field.storage == Storage::number || field.storage == Storage::boolean;
+  if (!is_simple || !field.default_value.fills_old_rows) return std::nullopt;
+  model::Problems none;
+  return model::check_value(field, field.default_value.literal, none);
+}
+
+void add_column(const model::Object& object, const Field& field, Dialect dialect, Statements& steps) {
+  const std::string table = quote_name(object.name);
+  const std::string add = fmt::format("ALTER TABLE {} ADD COLUMN {}", table, column_definition(field, dialect));
+  const model::Cell backfill = backfill_of(field);
+  if (backfill && dialect == Dialect::postgres) {
+    // PostgreSQL keeps this value for the old rows without touching them.
+    steps.push_back(once(fmt::format("{} DEFAULT {}", add, quote_text(dialect, *backfill))));
+    steps.push_back(once(fmt::format("ALTER TABLE {} ALTER COLUMN {} DROP DEFAULT", table, quote_name(field.name))));
+    return;
+  }
+  steps.push_back(once(add));
+  if (!backfill) return;
+  Writer sql(dialect);
+  ((sql << "UPDATE " << table << " SET ").name(field.name) << " = ").bind(field, backfill);
+  steps.push_back(sql.finish());
+}
+
+void fit_column(const model::Object& object, const Field& field, const Table& table, Dialect dialect,
+                Statements& steps) {
+  const auto column = table.columns.find(field.name);
+  if (column != table.columns.end()) {
+    if (has_type(column->second, field.storage, dialect)) return;
+    const std::string name = quote_name(object.name);
+    steps.push_back({fmt::format("SELECT lockstep_refuse($1) WHERE EXISTS (SELECT 1 FROM {} WHERE {} IS NOT NULL)",
+                                 name, quote_name(field.name)),
+                     {field.name},
+                     false});
+    steps.push_back(once(fmt::format("ALTER TABLE {} DROP COLUMN {}", name, quote_name(field.name))));
+  }
+  add_column(object, field, dialect, steps);
+}
+
+}  // namespace
+
+Statement describe_table(std::string_view name, Dialect dialect) {
+  const char* text =
+      dialect == Dialect::postgres
+          ? "SELECT 'column', attname::text, format_type(atttypid, NULL) FROM pg_attribute "
+            "WHERE attrelid = to_regclass(quote_ident($1)) AND attnum > 0 AND NOT attisdropped "
+            "UNION ALL SELECT 'index', relname::text, '' FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid "
+            "WHERE indrelid = to_regclass(quote_ident($1)) "
+            "UNION ALL SELECT 'ours', '', '' FROM lockstep_storage WHERE name = $1"
+          : "SELECT 'column', name, type FROM pragma_table_info($1) "
+            "UNION ALL SELECT 'index', name, '' FROM pragma_index_list($1) "
+            "UNION ALL SELECT 'ours', '', '' FROM lockstep_storage WHERE name = $1";
+  return {text, {name}};
+}
+
+TableChange fit_table(const model::Object& object, const Table& table, Dialect dialect) {
+  TableChange change;
+  std::set<std::string> wanted;
+  for (const model::Index& index : object.indexes) wanted.insert(index_name(object, index));
+  for (const std::string& name : table.indexes) {
+    if (name.starts_with(kIndexPrefix) && !wanted.contains(name))
+      change.steps.push_back(once("DROP INDEX " + quote_name(name)));
+  }
+
+  if (table.columns.empty()) create_table(object, dialect, change.steps);
+  for (const Field& field : object.fields) {
+    if (field.is_stored() && !table.columns.empty()) fit_column(object, field, table, dialect, change.steps);
+  }
+  for (const model::Index& index : object.indexes) {
+    if (!table.indexes.contains(index_name(object, index))) change.steps.push_back(create_index(object, index));
+  }
+
+  if (dialect == Dialect::postgres && !table.columns.empty() && !change.steps.empty()) {
+    change.locks.push_back(once("LOCK TABLE " + quote_name(object.name)));
+  }
+  return change;
+}
+
+Statements drop_table(std::string_view name) {
+  return {once("DROP TABLE IF EXISTS " + quote_name(name)),
+          {"DELETE FROM lockstep_storage WHERE name = $1", {name}},
+          {"DELETE FROM lockstep_counter WHERE object = $1", {name}}};
+}
+
+std::string_view column_type(Storage storage, Dialect dialect) {
+  const auto& [postgres, sqlite] = kColumnTypes.at(static_cast<std::size_t>(storage));
+  return dialect == Dialect::postgres ? postgres : sqlite;
+}
+
+std::string_view current_instant(Dialect dialect) {
+  return dialect == Dialect::postgres ? "date_trunc('milliseconds', now())" : "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')";
+}
+
+std::vector<std::string> clashing_fields(const model::Object& object, std::string_view complaint) {
+  if (complaint.find("lockstep_key_") != std::string_view::npos || complaint.ends_with(": " + object.name + ".id"))
+    return {"id"};
+  for (const model::Index& index : object.indexes) {
+    // SQLite lists the columns of an index, unless it has an expression.
+    const std::string columns = fmt::format(": {}.{}", object.name, base::join(index.fields, ", " + object.name + "."));
+    if (complaint.find(index_name(object, index)) != std::string_view::npos || complaint.ends_with(columns))
+      return index.fields;
+  }
+  return {};
+}
+
+}  // namespace lockstep::sql

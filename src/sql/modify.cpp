@@ -1,0 +1,148 @@
+#include "sql/modify.h"
+
+#include "json/write.h"
+#include "sql/writer.h"
+
+namespace lockstep::sql {
+namespace {
+
+// The row stays locked against deletion until the write commits, so no reference is left dangling.
+void write_check(Writer& sql, const plan::Check& check) {
+  const bool is_list = check.field->storage == model::Storage::list;
+  if (is_list) {
+    sql << (sql.is_postgres() ? "coalesce((SELECT (min(listed.key) - 1)::text FROM json_array_elements_text("
+                              : "coalesce((SELECT min(listed.key) FROM json_each(");
+    sql.bind(json::to_string(json::array_of(check.ids)));
+    sql << (sql.is_postgres() ? ") WITH ORDINALITY AS listed (value, key)" : ") AS listed");
+  } else {
+    sql << "coalesce((SELECT '0'";
+  }
+  const int source = sql.new_source();
+  ((sql << " WHERE NOT EXISTS (SELECT 1 FROM ").table(*check.target, source) << " WHERE ")
+      .column(source, check.target->id());
+  if (is_list) {
+    sql << " = listed.value";
+  } else {
+    (sql << " = ").bind(check.ids.front());
+  }
+  (sql << " AND ").condition(check.where, source).on_postgres(" FOR KEY SHARE") << ")), '')";
+}
+
+Statements checks_of(const plan::Write& write, Dialect dialect) {
+  if (write.checks.empty()) return {};
+  Writer sql(dialect);
+  std::string_view before = "SELECT lockstep_refuse(nullif(";
+  for (const plan::Check& check : write.checks) write_check(sql << std::exchange(before, " || ',' || "), check);
+  sql << ", '" << std::string(write.checks.size() - 1, ',') << "'))";
+  return {sql.finish()};
+}
+
+// The counter's row stays locked until the commit, so replicas never hand out one number twice.
+Statement advance_counter(const model::Object& object, const plan::Numbering& number) {
+  return {
+      "INSERT INTO lockstep_counter (object, field, prefix, value) VALUES ($1, $2, $3, 1) "
+      "ON CONFLICT (object, field, prefix) DO UPDATE SET value = lockstep_counter.value + 1",
+      {object.name, number.field->name, number.format.prefix}};
+}
+
+void write_number(Writer& sql, const model::Object& object, const plan::Numbering& number) {
+  const std::string width = std::to_string(number.format.width);
+  sql << "(SELECT prefix || ";
+  sql << (sql.is_postgres() ? "lpad(value::text, greatest(length(value::text), " + width + "), '0')"
+                            : "printf('%0" + width + "d', value)");
+  ((sql << " || ").bind(number.format.suffix) << " FROM lockstep_counter WHERE object = ").bind(object.name);
+  ((sql << " AND field = ").bind(number.field->name) << " AND prefix = ").bind(number.format.prefix) << ")";
+}
+
+void write_returning(Writer& sql, const plan::Shape& reply) {
+  std::string_view before = " RETURNING ";
+  for (const plan::Column& column : reply.columns) {
+    if (column.field->is_stored()) (sql << std::exchange(before, ", ")).name(column.field->name);
+  }
+}
+
+// The version always moves forward, even within one millisecond or when replicas' clocks differ.
+void write_update_head(Writer& sql, const model::Object& object, int source, base::Instant now) {
+  (sql << "UPDATE ").table(object, source) << " SET updated_at = ";
+  (sql << (sql.is_postgres() ? "greatest(updated_at + interval '1 millisecond', "
+                             : "max(coalesce(strftime('%Y-%m-%dT%H:%M:%fZ', updated_at, '+0.001 seconds'), ''), "))
+          .bind(now)
+      << ")";
+}
+
+void write_refers_to(Writer& sql, const model::Field& field, int source, const std::vector<std::string>& ids) {
+  if (field.storage != model::Storage::list) {
+    sql.column(source, field).is_one_of(model::Storage::text, ids);
+    return;
+  }
+  sql << (sql.is_postgres() ? "EXISTS (SELECT 1 FROM jsonb_array_elements_text(" : "EXISTS (SELECT 1 FROM json_each(");
+  (sql.column(source, field) << ") AS listed WHERE listed.value").is_one_of(model::Storage::text, ids) << ")";
+}
+
+}  // namespace
+
+Statements render_insert(const plan::Write& write, Dialect dialect) {
+  Statements statements = checks_of(write, dialect);
+  for (const plan::Numbering& number : write.numbers) statements.push_back(advance_counter(write.object(), number));
+
+  Writer sql(dialect);
+  (sql << "INSERT INTO ").table(write.object(), sql.new_source());
+  std::string_view before = " (";
+  for (const plan::Assignment& value : write.values) (sql << std::exchange(before, ", ")).name(value.field->name);
+  for (const plan::Numbering& number : write.numbers) (sql << ", ").name(number.field->name);
+  before = ") VALUES (";
+  for (const auto& [field, value] : write.values) (sql << std::exchange(before, ", ")).bind(*field, value);
+  for (const plan::Numbering& number : write.numbers) write_number(sql << ", ", write.object(), number);
+  write_returning(sql << ")", write.reply);
+  statements.push_back(sql.finish());
+  return statements;
+}
+
+Statements render_update(const plan::Write& write, Dialect dialect) {
+  Statements statements = checks_of(write, dialect);
+  Writer sql(dialect);
+  write_update_head(sql, write.object(), sql.new_source(), write.now);
+  for (const auto& [field, value] : write.values) ((sql << ", ").name(field->name) << " = ").bind(*field, value);
+  (sql << " WHERE id = ").bind(write.id);
+  write_returning(sql, write.reply);
+  statements.push_back(sql.finish());
+  return statements;
+}
+
+Statement lock_target(const plan::Target& target, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  (sql << "SELECT ").condition(target.permitted, source);
+  for (const model::Field& field : target.object->fields) {
+    if (field.is_stored()) (sql << ", ").column(source, field);
+  }
+  ((sql << " FROM ").table(*target.object, source) << " WHERE ").condition(target.row, source);
+  sql.on_postgres(target.operation == plan::Operation::remove ? " FOR UPDATE" : " FOR NO KEY UPDATE");
+  return sql.finish();
+}
+
+Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  ((sql << "SELECT id, ").condition(dependents.permitted, source) << ", ").column(source, *dependents.field);
+  write_refers_to((sql << " FROM ").table(*dependents.object, source) << " WHERE ", *dependents.field, source, ids);
+  sql.on_postgres(" ORDER BY id FOR UPDATE");
+  return sql.finish();
+}
+
+Statement clear_references(const plan::Dependents& dependents, const std::vector<std::string>& ids, base::Instant now,
+                           Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  write_update_head(sql, *dependents.object, source, now);
+  write_refers_to((sql << ", ").name(dependents.field->name) << " = NULL WHERE ", *dependents.field, source, ids);
+  return sql.finish();
+}
+
+Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+  Writer sql(dialect);
+  ((sql << "DELETE FROM ").table(object, sql.new_source()) << " WHERE id").is_one_of(model::Storage::text, ids);
+  return sql.finish();
+}
+
+}  // namespace lockstep::sql

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/time.h"
+
+namespace lockstep::sql {
+
+enum class Dialect { sqlite, postgres };
+
+// A bound value, in text form. PostgreSQL infers its type from the statement; SQLite must be told of numbers.
+struct Param {
+  enum class Type { null, text, number };
+
+  Param() = default;
+  Param(std::string value) : type(Type::text), text(std::move(value)) {}
+  Param(std::string_view value) : Param(std::string(value)) {}
+  Param(const char* value) : Param(std::string(value)) {}
+  Param(base::Instant value) : Param(base::format_instant(value)) {}
+  Param(std::integral auto value) : type(Type::number), text(std::to_string(value)) {}  // A bool is 1 or 0.
+  template <typename T>
+  Param(const std::optional<T>& value) : Param(value ? Param(*value) : Param()) {}
+
+  Type type = Type::null;
+  std::string text;
+};
+
+// Null for empty text.
+inline Param or_null(std::string_view text) { return text.empty() ? Param() : Param(text); }
+
+// One statement. Placeholders are $1, $2… in both dialects, and users' values travel only in them.
+struct Statement {
+  std::string text;
+  std::vector<Param> params;
+  bool is_reusable = true;  // Whether it is worth keeping prepared.
+};
+
+using Statements = std::vector<Statement>;
+
+inline Statement once(std::string text) { return {std::move(text), {}, false}; }
+
+}  // namespace lockstep::sql

@@ -1,0 +1,146 @@
+#include "sql/writer.h"
+
+#include "json/write.h"
+
+namespace lockstep::sql {
+namespace {
+
+using api::Operator;
+
+// Doubles each of the `special` characters.
+void append_doubling(std::string& out, std::string_view text, std::string_view special) {
+  for (std::size_t at = text.find_first_of(special); at != std::string_view::npos; at = text.find_first_of(special)) {
+    out.append(text.substr(0, at + 1)) += text[at];
+    text.remove_prefix(at + 1);
+  }
+  out += text;
+}
+
+std::string postgres_array(const std::vector<std::string>& values) {
+  std::string array = "{";
+  for (const std::string& value : values) {
+    array += array.size() > 1 ? ",\"" : "\"";
+    for (const char c : value) {
+      if (c == '"' || c == '\\') array += '\\';
+      array += c;
+    }
+    array += '"';
+  }
+  return array + "}";
+}
+
+bool is_numeric(model::Storage storage) {
+  return storage == model::Storage::number || storage == model::Storage::boolean;
+}
+
+std::string_view symbol_of(Operator op) {
+  switch (op) {
+    case Operator::less:
+      return " < ";
+    case Operator::less_or_equal:
+      return " <= ";
+    case Operator::greater:
+      return " > ";
+    case Operator::greater_or_equal:
+      return " >= ";
+    default:
+      return " = ";
+  }
+}
+
+}  // namespace
+
+std::string quote_name(std::string_view name) {
+  std::string quoted = "\"";
+  append_doubling(quoted, name, "\"");
+  return quoted + '"';
+}
+
+std::string quote_text(Dialect dialect, std::string_view text) {
+  // The E form reads the same whatever standard_conforming_strings says.
+  std::string quoted = dialect == Dialect::postgres ? "E'" : "'";
+  append_doubling(quoted, text, dialect == Dialect::postgres ? "'\\" : "'");
+  return quoted + '\'';
+}
+
+Writer::Writer(Dialect dialect) : dialect_(dialect) { statement_.text.reserve(768); }
+
+Writer& Writer::operator<<(std::string_view text) {
+  statement_.text += text;
+  return *this;
+}
+
+Writer& Writer::on_postgres(std::string_view text) { return is_postgres() ? *this << text : *this; }
+
+Writer& Writer::name(std::string_view name) { return *this << quote_name(name); }
+
+Writer& Writer::column(int source, const model::Field& field) {
+  // A compiled field's name is snake case, so it holds no quote.
+  return alias(source) << ".\"" << field.name << "\"";
+}
+
+Writer& Writer::alias(int source) { return *this << "t" << std::to_string(source); }
+
+Writer& Writer::table(const model::Object& object, int source) {
+  return (name(object.name) << " /* " << object.layout << " */ AS ").alias(source);
+}
+
+Writer& Writer::bind(Param param) {
+  statement_.params.push_back(std::move(param));
+  return *this << "$" << std::to_string(statement_.params.size());
+}
+
+Writer& Writer::bind(const model::Field& field, const model::Cell& value) {
+  Param param(value);
+  if (value && is_numeric(field.storage)) param.type = Param::Type::number;
+  return bind(std::move(param));
+}
+
+Writer& Writer::is_one_of(model::Storage storage, const std::vector<std::string>& values) {
+  if (is_postgres()) return (*this << " = ANY(").bind(postgres_array(values)) << ")";
+  *this << (is_numeric(storage) ? " IN (SELECT lockstep_number(value) FROM json_each("
+                                : " IN (SELECT value FROM json_each(");
+  return bind(json::to_string(json::array_of(values))) << "))";
+}
+
+Writer& Writer::condition(const plan::Condition& condition, int source) {
+  if (condition.through != nullptr) {
+    const int related = new_source();
+    (*this << "EXISTS (SELECT 1 FROM ").table(*condition.through, related) << " WHERE ";
+    (column(related, condition.through->id()) << " = ").column(source, *condition.field) << " AND ";
+    junction(condition, related);
+    return *this << ")";
+  }
+  switch (condition.op) {
+    case Operator::all:
+    case Operator::any:
+      junction(condition, source);
+      return *this;
+    case Operator::negation:
+      *this << (is_postgres() ? "((" : "(coalesce(");
+      return this->condition(condition.children.front(), source) << (is_postgres() ? ") IS NOT TRUE)" : ", 0) = 0)");
+    case Operator::is_null:
+      return column(source, *condition.field) << " IS NULL";
+    case Operator::one_of:
+      return column(source, *condition.field).is_one_of(condition.field->storage, condition.values);
+    default:
+      return (column(source, *condition.field) << symbol_of(condition.op))
+          .bind(*condition.field, condition.values.front());
+  }
+}
+
+void Writer::junction(const plan::Condition& condition, int source) {
+  const bool is_all = condition.op == Operator::all;
+  if (condition.children.empty()) {
+    *this << (is_all ? "1 = 1" : "1 = 0");  // In SQLite a column named `true` would outrank the keyword.
+    return;
+  }
+  std::string_view before = "(";
+  for (const plan::Condition& child : condition.children) {
+    (*this << before).condition(child, source);
+    before = is_all ? " AND " : " OR ";
+  }
+  *this << ")";
+}
+
+}  // namespace lockstep::sql

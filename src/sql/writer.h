@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/object.h"
+#include "plan/condition.h"
+#include "sql/statement.h"
+
+namespace lockstep::sql {
+
+std::string quote_name(std::string_view name);
+
+// For the few places where no placeholder can stand.
+std::string quote_text(Dialect dialect, std::string_view text);
+
+// Builds one statement. Each row source in it has a number, and `tN` is its alias.
+class Writer {
+ public:
+  explicit Writer(Dialect dialect);
+
+  bool is_postgres() const { return dialect_ == Dialect::postgres; }
+
+  // SQL text, never users' text.
+  Writer& operator<<(std::string_view text);
+
+  // Text that only PostgreSQL needs, such as a row lock: SQLite has one writer at a time.
+  Writer& on_postgres(std::string_view text);
+
+  Writer& name(std::string_view name);
+  Writer& column(int source, const model::Field& field);
+  Writer& alias(int source);
+  int new_source() { return sources_++; }
+
+  // The table under its alias. The text carries the object's layout, so that a prepared statement is never used
+  // across a change of column types.
+  Writer& table(const model::Object& object, int source);
+
+  Writer& bind(Param param);
+  Writer& bind(const model::Field& field, const model::Cell& value);
+
+  // What follows an expression to test it for being one of the values. The text is the same for any number of them.
+  Writer& is_one_of(model::Storage storage, const std::vector<std::string>& values);
+
+  // An expression that is true for the rows that pass, and false or null for the others.
+  Writer& condition(const plan::Condition& condition, int source);
+
+  Statement finish() { return std::move(statement_); }
+
+ private:
+  void junction(const plan::Condition& condition, int source);
+
+  Dialect dialect_;
+  Statement statement_;
+  int sources_ = 0;
+};
+
+}  // namespace lockstep::sql

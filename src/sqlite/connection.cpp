@@ -1,0 +1,177 @@
+#include "sqlite/connection.h"
+
+#include <stdexcept>
+#include <thread>
+
+#include "base/decimal.h"
+#include "base/scope_exit.h"
+
+namespace lockstep::sqlite {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t kMaxPrepared = 512;
+
+std::string_view text_of(sqlite3_value* value) {
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  return {text, static_cast<std::size_t>(sqlite3_value_bytes(value))};
+}
+
+// Numbers are read here, because SQLite's own reading of a decimal is not always the nearest double.
+template <typename OnInteger, typename OnDouble>
+auto with_number(std::string_view text, OnInteger on_integer, OnDouble on_double) {
+  if (const auto integer = base::parse_integer(text)) return on_integer(*integer);
+  return on_double(base::Decimal::parse(text).value_or(base::Decimal()).to_double().value_or(0));
+}
+
+void lockstep_number(sqlite3_context* context, int, sqlite3_value** arguments) {
+  with_number(
+      text_of(*arguments), [&](std::int64_t n) { sqlite3_result_int64(context, n); },
+      [&](double n) { sqlite3_result_double(context, n); });
+}
+
+void lockstep_refuse(sqlite3_context* context, int, sqlite3_value** arguments) {
+  if (sqlite3_value_type(*arguments) == SQLITE_NULL) return;
+  const std::string_view reason = text_of(*arguments);
+  sqlite3_result_error(context, reason.data(), static_cast<int>(reason.size()));
+  sqlite3_result_error_code(context, SQLITE_CONSTRAINT_FUNCTION);
+}
+
+int bind(sqlite3_stmt* prepared, int index, const sql::Param& param) {
+  if (param.type == sql::Param::Type::null) return sqlite3_bind_null(prepared, index);
+  if (param.type == sql::Param::Type::text) {
+    return sqlite3_bind_text64(prepared, index, param.text.data(), param.text.size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+  return with_number(
+      param.text, [&](std::int64_t n) { return sqlite3_bind_int64(prepared, index, n); },
+      [&](double n) { return sqlite3_bind_double(prepared, index, n); });
+}
+
+void add_cell(store::Rows& rows, sqlite3_stmt* prepared, int column) {
+  const int type = sqlite3_column_type(prepared, column);
+  if (type == SQLITE_NULL) return rows.add(std::nullopt);
+  if (type == SQLITE_FLOAT) {
+    const auto number = base::Decimal::from_double(sqlite3_column_double(prepared, column));
+    return rows.add(number ? number->to_string() : "NaN");
+  }
+  const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(prepared, column));
+  rows.add(std::string_view(text, static_cast<std::size_t>(sqlite3_column_bytes(prepared, column))));
+}
+
+}  // namespace
+
+Connection::Connection(const std::string& path, Access access) {
+  sqlite3* handle = nullptr;
+  const int code = sqlite3_open_v2(path.c_str(), &handle,
+                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, nullptr);
+  handle_.reset(handle);
+  if (code != SQLITE_OK) throw std::runtime_error(sqlite3_errstr(code));
+
+  // Otherwise the quoted name of a missing column is read as text.
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DDL, 0, nullptr);
+  sqlite3_create_function(handle, "lockstep_refuse", 1, SQLITE_UTF8, nullptr, lockstep_refuse, nullptr, nullptr);
+  sqlite3_create_function(handle, "lockstep_number", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr, lockstep_number,
+                          nullptr, nullptr);
+  const auto is_late = [](void* self) { return Clock::now() > static_cast<Connection*>(self)->deadline_ ? 1 : 0; };
+  sqlite3_progress_handler(handle, 10'000, is_late, this);
+  configure(access);
+}
+
+void Connection::configure(Access access) {
+  constexpr std::chrono::seconds kPatience{10};
+  const sql::Statements pragmas{
+      sql::once("PRAGMA journal_mode = WAL"),
+      sql::once(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = 1")};
+  // Two processes that switch a new file to WAL at once get SQLITE_BUSY without a wait.
+  for (const Clock::time_point give_up = Clock::now() + kPatience;;) {
+    const store::Results results = run(store::round_of(pragmas), kPatience, kPatience);
+    if (!results.failure && results.rows[0][0].text(0) == "wal") return;
+    if (!results.failure) throw std::runtime_error("it cannot be put in WAL mode");
+    if (results.failure->kind != store::Failure::Kind::busy || Clock::now() > give_up)
+      throw std::runtime_error(results.failure->detail);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+store::Results Connection::run(const store::Round& statements, std::chrono::milliseconds lock_wait,
+                               std::chrono::milliseconds time_for_each) {
+  if (prepared_.size() > kMaxPrepared) prepared_.clear();
+  sqlite3_busy_timeout(handle_.get(), static_cast<int>(lock_wait.count()));
+  store::Results results;
+  results.rows.reserve(statements.size());
+  for (const sql::Statement* statement : statements) {
+    deadline_ = Clock::now() + time_for_each;
+    store::Rows rows;
+    if (const int code = execute(*statement, rows); code != SQLITE_DONE) {
+      results.failure = failure_of(code);
+      results.failure->statement = results.rows.size();
+      break;
+    }
+    results.rows.push_back(std::move(rows));
+  }
+  return results;
+}
+
+int Connection::execute(const sql::Statement& statement, store::Rows& rows) {
+  Prepared single(nullptr, sqlite3_finalize);
+  sqlite3_stmt* prepared = nullptr;
+  if (const auto known = prepared_.find(statement.text); known != prepared_.end()) {
+    prepared = known->second.get();
+  } else {
+    const int code = sqlite3_prepare_v2(handle_.get(), statement.text.c_str(), -1, &prepared, nullptr);
+    if (code != SQLITE_OK) return code;
+    single.reset(prepared);
+    if (statement.is_reusable) prepared_.emplace(statement.text, std::move(single));
+  }
+  const base::ScopeExit reset([&] { sqlite3_reset(prepared); });
+
+  // SQLite takes $N for a name, and numbers names as they first appear.
+  for (int index = sqlite3_bind_parameter_count(prepared); index > 0; --index) {
+    const std::int64_t number = base::parse_integer(sqlite3_bind_parameter_name(prepared, index) + 1).value();
+    const int code = bind(prepared, index, statement.params.at(static_cast<std::size_t>(number - 1)));
+    if (code != SQLITE_OK) return code;
+  }
+  int code = sqlite3_step(prepared);
+  const int width = sqlite3_column_count(prepared);
+  rows = store::Rows(static_cast<std::size_t>(width));
+  if (code == SQLITE_ROW) rows.reserve(1);
+  for (; code == SQLITE_ROW; code = sqlite3_step(prepared)) {
+    for (int column = 0; column < width; ++column) add_cell(rows, prepared, column);
+  }
+  return code;
+}
+
+store::Failure Connection::failure_of(int code) const {
+  using Kind = store::Failure::Kind;
+  const std::string detail = sqlite3_errmsg(handle_.get());
+  if (code == SQLITE_CONSTRAINT_FUNCTION) return {Kind::refused, detail};
+  if (code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY) return {Kind::duplicate, detail};
+  if (code == SQLITE_CONSTRAINT_NOTNULL || detail.starts_with("no such ") ||
+      detail.find(" has no column named ") != std::string::npos) {
+    return {Kind::schema_mismatch, detail};
+  }
+  switch (static_cast<unsigned>(code) & 0xFFU) {
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+    case SQLITE_SCHEMA:
+      return {Kind::busy, detail};
+    case SQLITE_INTERRUPT:
+      return {Kind::timeout, detail};
+    case SQLITE_TOOBIG:
+      return {Kind::too_large, detail};
+    case SQLITE_CANTOPEN:
+    case SQLITE_CORRUPT:
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+    case SQLITE_NOMEM:
+    case SQLITE_NOTADB:
+    case SQLITE_READONLY:
+      return {Kind::unavailable, detail};
+    default:
+      return {Kind::other, detail};
+  }
+}
+
+}  // namespace lockstep::sqlite

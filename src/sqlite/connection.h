@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include <sqlite3.h>
+
+#include "base/text.h"
+#include "store/driver.h"
+
+namespace lockstep::sqlite {
+
+// One connection to the file. Every call blocks its thread, and one thread uses it at a time.
+class Connection {
+ public:
+  enum class Access { read, write };
+
+  // Throws std::runtime_error.
+  Connection(const std::string& path, Access access);
+
+  // Waits up to `lock_wait` for other processes, and stops each statement after `time_for_each`.
+  store::Results run(const store::Round& statements, std::chrono::milliseconds lock_wait,
+                     std::chrono::milliseconds time_for_each);
+
+  bool is_in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
+
+ private:
+  using Prepared = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
+
+  void configure(Access access);
+  int execute(const sql::Statement& statement, store::Rows& rows);
+  store::Failure failure_of(int code) const;
+
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> handle_{nullptr, sqlite3_close_v2};
+  base::StringMap<Prepared> prepared_;
+  std::chrono::steady_clock::time_point deadline_;
+};
+
+}  // namespace lockstep::sqlite

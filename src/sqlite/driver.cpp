@@ -1,0 +1,109 @@
+#include "sqlite/driver.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/scope_exit.h"
+#include "sqlite/group_writer.h"
+
+namespace lockstep::sqlite {
+namespace {
+
+using store::Lane;
+
+constexpr std::size_t kBatchLanes = 2;
+
+const sql::Statement kBegin{"BEGIN"};
+const sql::Statement kEnd{"ROLLBACK"};
+
+// Reading connections, each used by one of as many threads.
+class Readers {
+ public:
+  Readers(const std::string& path, std::size_t count) : threads_(count) {
+    for (std::size_t i = 0; i < count; ++i)
+      idle_.push_back(std::make_unique<Connection>(path, Connection::Access::read));
+  }
+
+  // In one snapshot.
+  store::Results read(store::Round round, std::chrono::milliseconds time_for_each) {
+    round.insert(round.begin(), &kBegin);
+    store::Results results;
+    threads_.run([&] {
+      std::unique_ptr<Connection> connection = take();
+      const base::ScopeExit give_back([&] {
+        if (connection->is_in_transaction()) connection->run({&kEnd}, {}, time_for_each);
+        const std::lock_guard lock(mutex_);
+        idle_.push_back(std::move(connection));
+      });
+      results = connection->run(round, std::chrono::seconds(2), time_for_each);
+    });
+    results.drop_front(1);
+    return results;
+  }
+
+ private:
+  std::unique_ptr<Connection> take() {
+    const std::lock_guard lock(mutex_);
+    std::unique_ptr<Connection> connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+  }
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+  net::Workers threads_;
+};
+
+class SqliteDriver : public store::Driver {
+ public:
+  SqliteDriver(const std::string& path, const store::DriverOptions& options)
+      : statement_timeout_(options.statement_timeout),
+        writer_(path, options.statement_timeout),
+        quick_(path, kBatchLanes + 1),
+        slow_(path, std::clamp<std::size_t>(std::thread::hardware_concurrency(), 2, options.connections)) {}
+
+  sql::Dialect dialect() const override { return sql::Dialect::sqlite; }
+  std::size_t batch_lanes() const override { return kBatchLanes; }
+
+  store::Results read(const store::Round& statements, const sql::Statement& check, Lane lane) override {
+    store::Round round = statements;
+    round.push_back(&check);
+    const auto time_for_each =
+        lane == Lane::batch ? std::min(store::kBatchStatementTime, statement_timeout_) : statement_timeout_;
+    return (lane == Lane::alone ? slow_ : quick_).read(std::move(round), time_for_each);
+  }
+
+  std::unique_ptr<store::Session> begin(const store::Intent& intent) override { return writer_.begin(intent); }
+
+ private:
+  const std::chrono::milliseconds statement_timeout_;
+  GroupWriter writer_;
+  Readers quick_;
+  Readers slow_;
+};
+
+// Only a file that is new is opened here: closing a descriptor drops every lock that the process has on its file.
+void create_privately(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor >= 0) {
+    ::close(descriptor);
+  } else if (errno != EEXIST) {
+    throw std::runtime_error(std::generic_category().message(errno));
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<store::Driver> open(const std::string& path, const store::DriverOptions& options) {
+  if (path.empty() || path == ":memory:") throw std::runtime_error("it must name a file");
+  const std::string absolute = std::filesystem::absolute(path);  // So that SQLite cannot take it for a URI.
+  create_privately(absolute);
+  return std::make_unique<SqliteDriver>(absolute, options);
+}
+
+}  // namespace lockstep::sqlite

@@ -1,0 +1,121 @@
+#include "sqlite/group_writer.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+
+namespace lockstep::sqlite {
+namespace {
+
+using std::chrono::milliseconds;
+using store::Results;
+using store::Round;
+
+constexpr std::size_t kMaxGroup = 64;
+
+const sql::Statement kBegin{"BEGIN IMMEDIATE"};
+const sql::Statement kCommit{"COMMIT"};
+const sql::Statement kRollback{"ROLLBACK"};
+const sql::Statement kSavepoint{"SAVEPOINT member"};
+const sql::Statement kRelease{"RELEASE member"};
+const sql::Statement kUndo{"ROLLBACK TO member"};
+
+}  // namespace
+
+class GroupWriter::Member : public store::Session {
+ public:
+  Member(GroupWriter& writer, const store::Intent& intent)
+      : writer_(writer),
+        lock_wait_(intent.lock_wait),
+        is_alone_(intent.alone || intent.lock == store::Lock::exclusive) {}
+
+  ~Member() override {
+    if (!turn_) return;
+    if (has_savepoint_ && writer_.connection_.is_in_transaction()) writer_.run({&kUndo, &kRelease});
+    leave();
+  }
+
+  Results round(const Round& statements) override {
+    if (turn_ && !writer_.connection_.is_in_transaction()) {
+      return {{}, store::Failure{store::Failure::Kind::unavailable, "SQLite rolled the transaction back"}};
+    }
+    if (turn_) return writer_.run(statements);
+
+    // The wait for other processes counts from now, so that a queue of writers does not multiply it.
+    const net::Deadline deadline = net::after(lock_wait_);
+    ++writer_.waiting_;
+    turn_ = writer_.turn_.acquire();
+    --writer_.waiting_;
+    if (is_alone_ && writer_.group_) writer_.settle_group();
+
+    Round round = writer_.group_ ? Round{&kSavepoint} : Round{&kBegin, &kSavepoint};
+    if (!writer_.group_) writer_.group_ = std::make_shared<Group>();
+    ++writer_.group_->members;
+    const std::size_t opening = round.size();
+    round.insert(round.end(), statements.begin(), statements.end());
+    const auto time_left = std::chrono::ceil<milliseconds>(deadline - net::Clock::now());
+    Results results = writer_.run(round, std::max(time_left, milliseconds(1)));
+    has_savepoint_ = results.rows.size() >= opening;
+    results.drop_front(opening);
+    return results;
+  }
+
+  Results commit(const Round& statements) override {
+    Round last = statements;
+    last.push_back(&kRelease);
+    Results results = round(last);
+    if (results.failure) return results;
+    results.rows.pop_back();
+    results.failure = leave();
+    if (results.failure && results.failure->kind == store::Failure::Kind::unavailable) {
+      log::error("SQLite could not commit: {}", results.failure->detail);
+      throw Unavailable("The database did not confirm the write, so its outcome is unknown. It was not sent again.");
+    }
+    return results;
+  }
+
+ private:
+  // Gives up the turn, and suspends until the group is settled.
+  std::optional<store::Failure> leave() {
+    const std::shared_ptr<Group> group = writer_.group_;
+    const bool can_grow = !is_alone_ && group->members < kMaxGroup && writer_.connection_.is_in_transaction();
+    if (!can_grow || writer_.waiting_ == 0) writer_.settle_group();
+    turn_.reset();
+    group->settled.wait();
+    return group->failure;
+  }
+
+  GroupWriter& writer_;
+  const milliseconds lock_wait_;
+  const bool is_alone_;
+  net::Semaphore::Permit turn_;
+  bool has_savepoint_ = false;
+};
+
+GroupWriter::GroupWriter(const std::string& path, milliseconds statement_timeout)
+    : connection_(path, Connection::Access::write), statement_timeout_(statement_timeout) {}
+
+std::unique_ptr<store::Session> GroupWriter::begin(const store::Intent& intent) {
+  return std::make_unique<Member>(*this, intent);
+}
+
+Results GroupWriter::run(const Round& statements, milliseconds lock_wait) {
+  Results results;
+  thread_.run([&] { results = connection_.run(statements, lock_wait, statement_timeout_); });
+  return results;
+}
+
+void GroupWriter::settle_group() {
+  const std::shared_ptr<Group> group = std::exchange(group_, nullptr);
+  if (connection_.is_in_transaction()) {
+    group->failure = run({&kCommit}).failure;
+    if (connection_.is_in_transaction()) run({&kRollback});
+  } else {
+    // Some failures of one member, such as a timeout, make SQLite roll back the whole transaction.
+    group->failure = {store::Failure::Kind::busy, "the group's transaction was rolled back"};
+  }
+  group->settled.set();
+}
+
+}  // namespace lockstep::sqlite

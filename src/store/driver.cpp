@@ -1,0 +1,25 @@
+#include "store/driver.h"
+
+#include <algorithm>
+
+namespace lockstep::store {
+
+Round round_of(const sql::Statements& statements) {
+  Round round;
+  round.reserve(statements.size() + 1);
+  for (const sql::Statement& statement : statements) round.push_back(&statement);
+  return round;
+}
+
+std::vector<std::string> texts_of(const Round& round) {
+  std::vector<std::string> texts;
+  for (const sql::Statement* statement : round) texts.push_back(statement->text);
+  return texts;
+}
+
+void Results::drop_front(std::size_t count) {
+  rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(std::min(count, rows.size())));
+  if (failure) failure->statement = rows.size();
+}
+
+}  // namespace lockstep::store

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sql/statement.h"
+#include "store/failure.h"
+#include "store/rows.h"
+
+// What a store must provide. Any fiber may call it, and every call suspends. A call throws Unavailable if the
+// store cannot be reached.
+namespace lockstep::store {
+
+// Statements that travel together and wait for the store once.
+using Round = std::vector<const sql::Statement*>;
+
+Round round_of(const sql::Statements& statements);
+std::vector<std::string> texts_of(const Round& round);
+
+// A round stops at its first failure.
+struct Results {
+  std::vector<Rows> rows;  // Of the statements that succeeded.
+  std::optional<Failure> failure;
+
+  // Forgets the first `count` statements, which the caller added itself. Their failure counts as the next one's.
+  void drop_front(std::size_t count);
+};
+
+// The one lock that orders record writes against metadata changes.
+enum class Lock { shared, exclusive };
+
+struct Intent {
+  Lock lock = Lock::shared;
+  std::chrono::milliseconds lock_wait{5000};  // For this lock and for every other in the transaction.
+
+  // The transaction must see no write that other connections cannot see yet, so it joins no group commit.
+  bool alone = false;
+};
+
+// One write transaction. It begins, and takes its lock, with its first round. It rolls back unless committed.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // After a failure, the only statement that may follow is a rollback to a savepoint.
+  virtual Results round(const Round& statements) = 0;
+
+  // The last round. Without a failure, the transaction is durable.
+  virtual Results commit(const Round& statements) = 0;
+};
+
+enum class Lane {
+  batch,     // Cheap statements of several requests, under short timeouts. Each may see its own snapshot.
+  alone,     // One request's statements, in one snapshot.
+  follower,  // As `alone`, but it never queues behind requests, which may be waiting for it.
+};
+
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  virtual sql::Dialect dialect() const = 0;
+
+  // How many batches are worth running at once.
+  virtual std::size_t batch_lanes() const = 0;
+
+  // Runs the statements and then `check`, whose snapshot is no older than theirs. Its rows come last.
+  virtual Results read(const Round& statements, const sql::Statement& check, Lane lane) = 0;
+
+  virtual std::unique_ptr<Session> begin(const Intent& intent) = 0;
+};
+
+struct DriverOptions {
+  std::size_t connections = 16;
+  std::chrono::milliseconds statement_timeout{30'000};
+};
+
+// In a batch, a statement that waits or runs longer than this is run again alone.
+inline constexpr std::chrono::milliseconds kBatchLockWait{10};
+inline constexpr std::chrono::milliseconds kBatchStatementTime{500};
+
+}  // namespace lockstep::store

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace lockstep::store {
+
+// Why a statement failed, in terms that both stores share.
+struct Failure {
+  enum class Kind {
+    refused,          // It called lockstep_refuse(); `detail` is the argument.
+    duplicate,        // A unique index.
+    busy,             // A lock timeout or a deadlock. Nothing was committed, and trying again may work.
+    timeout,          // The statement limit.
+    schema_mismatch,  // A table or a column is not as the statement expects.
+    too_large,        // A row, a key or a value is more than the store can hold.
+    unavailable,      // The store is read-only, full or shutting down.
+    other,
+  };
+
+  Kind kind = Kind::other;
+  std::string detail;         // The store's own words. They are for the log, never for a client.
+  std::size_t statement = 0;  // Its place in the round.
+};
+
+class SqlError : public std::runtime_error {
+ public:
+  explicit SqlError(Failure failure) : std::runtime_error(failure.detail), failure_(std::move(failure)) {}
+
+  const Failure& failure() const { return failure_; }
+  bool is(Failure::Kind kind) const { return failure_.kind == kind; }
+
+ private:
+  Failure failure_;
+};
+
+}  // namespace lockstep::store

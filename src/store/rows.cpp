@@ -1,0 +1,27 @@
+#include "store/rows.h"
+
+#include "base/text.h"
+
+namespace lockstep::store {
+
+std::optional<std::string_view> Rows::Row::operator[](std::size_t column) const {
+  const Cell& cell = rows_->cells_.at(first_ + column);
+  if (cell.is_null) return std::nullopt;
+  return std::string_view(rows_->bytes_).substr(cell.offset, cell.length);
+}
+
+std::int64_t Rows::Row::integer(std::size_t column) const {
+  return base::parse_integer((*this)[column].value_or("")).value_or(0);
+}
+
+void Rows::add(std::optional<std::string_view> cell) {
+  cells_.push_back({bytes_.size(), static_cast<std::uint32_t>(cell.value_or("").size()), !cell});
+  if (cell) bytes_ += *cell;
+}
+
+void Rows::reserve(std::size_t rows) {
+  cells_.reserve(rows * width_);
+  bytes_.reserve(rows * width_ * 16);
+}
+
+}  // namespace lockstep::store

@@ -1,0 +1,82 @@
+#include "store/schema.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "store/migrations.h"
+#include "store/transaction.h"
+#include "store/triggers.h"
+
+namespace lockstep::store {
+namespace {
+
+struct State {
+  std::int64_t format = 0;
+  bool has_triggers = false;
+
+  bool is_ready() const { return format == kFormat && has_triggers; }
+};
+
+State inspect(Transaction& transaction) {
+  const sql::Dialect dialect = transaction.dialect();
+  const sql::Statement is_installed =
+      sql::once(dialect == sql::Dialect::postgres
+                    ? "SELECT 1 FROM pg_class WHERE relname = 'lockstep_installation' AND pg_table_is_visible(oid)"
+                    : "SELECT 1 FROM sqlite_schema WHERE name = 'lockstep_installation'");
+  if (transaction.round({is_installed})[0].empty()) return {};
+  const std::vector<Rows> rows =
+      transaction.round({sql::once("SELECT max(format) FROM lockstep_installation"), describe_triggers(dialect)});
+  const State state{rows[0][0].integer(0), are_triggers_intact(rows[1], dialect)};
+  require_known_format(state.format);
+  return state;
+}
+
+void upgrade(Transaction& transaction, const State& state) {
+  const sql::Dialect dialect = transaction.dialect();
+  std::vector<Migration> pending = migrations(dialect);
+  pending.erase(pending.begin(), pending.begin() + state.format);
+
+  sql::Statements steps;
+  const auto append = [&](const sql::Statements& more) { steps.insert(steps.end(), more.begin(), more.end()); };
+  for (const Migration& migration : pending) append(migration.schema);
+  append(install_triggers(dialect));
+  for (const Migration& migration : pending) append(migration.data);
+  append({{"UPDATE lockstep_installation SET format = $1", {kFormat}}, log_everything(dialect)});
+  transaction.commit(steps);
+
+  if (state.format == kFormat) {
+    log::warn("a trigger of the change log was missing or switched off; it is back, and every replica reloads");
+  }
+}
+
+bool prepare_under(Driver& driver, const Intent& intent) {
+  Trace trace;
+  Transaction transaction(driver, intent, trace);
+  const State state = inspect(transaction);
+  if (state.is_ready()) return true;
+  if (intent.lock == Lock::exclusive) upgrade(transaction, state);
+  return intent.lock == Lock::exclusive;
+}
+
+}  // namespace
+
+void prepare_schema(Driver& driver) {
+  const net::Deadline deadline = net::after(std::chrono::seconds(60));
+  for (;;) {
+    try {
+      // Most boots find nothing to do, and should not stall the writes of running replicas to learn that.
+      if (!prepare_under(driver, {})) prepare_under(driver, {Lock::exclusive, std::chrono::milliseconds(500)});
+      return;
+    } catch (const SqlError& error) {
+      if (!error.is(Failure::Kind::busy) || net::Clock::now() > deadline) throw;
+    }
+  }
+}
+
+void require_known_format(std::int64_t format) {
+  if (format <= kFormat) return;
+  throw Unavailable(fmt::format(
+      "The database has format {}, and this version of Lockstep knows formats up to {}. Run a newer version.", format,
+      kFormat));
+}
+
+}  // namespace lockstep::store

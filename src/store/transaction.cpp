@@ -1,0 +1,49 @@
+#include "store/transaction.h"
+
+namespace lockstep::store {
+
+Transaction::Transaction(Driver& driver, const Intent& intent, Trace& trace)
+    : session_(driver.begin(intent)), dialect_(driver.dialect()), lock_(intent.lock), trace_(trace) {}
+
+Transaction::~Transaction() {
+  if (!is_open_) return;
+  const net::Clock::time_point started = net::Clock::now();
+  session_.reset();
+  trace_.add_round(started, [] { return std::vector<std::string>{"ROLLBACK"}; });
+}
+
+std::vector<Rows> Transaction::round(const sql::Statements& statements) { return send(statements, false); }
+
+std::vector<Rows> Transaction::commit(const sql::Statements& statements) { return send(statements, true); }
+
+std::optional<Failure> Transaction::try_round(const sql::Statements& statements) {
+  round({{"SAVEPOINT attempt"}});
+  Results results = session_->round(round_of(statements));
+  sql::Statements ending{{"RELEASE SAVEPOINT attempt"}};
+  if (results.failure) ending.insert(ending.begin(), sql::once("ROLLBACK TO SAVEPOINT attempt"));
+  round(ending);
+  return std::move(results.failure);
+}
+
+std::vector<Rows> Transaction::send(const sql::Statements& statements, bool is_last) {
+  const std::optional<sql::Statement> guard = std::exchange(guard_, std::nullopt);
+  Round round = round_of(statements);
+  if (guard) round.insert(round.begin(), &*guard);
+
+  is_open_ = true;
+  const net::Clock::time_point started = net::Clock::now();
+  Results results = is_last ? session_->commit(round) : session_->round(round);
+  trace_.add_round(started, [&] { return texts_of(round); });
+
+  if (guard) {
+    has_passed_guard_ = !results.rows.empty();
+    if (!has_passed_guard_ && results.failure->kind == Failure::Kind::refused) throw GuardTripped();
+    results.drop_front(1);
+  }
+  if (results.failure) throw SqlError(std::move(*results.failure));
+  has_committed_ = is_last;
+  is_open_ = !is_last;
+  return std::move(results.rows);
+}
+
+}  // namespace lockstep::store

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "store/driver.h"
+#include "store/trace.h"
+
+namespace lockstep::store {
+
+// The guard of a transaction refused.
+class GuardTripped : public std::exception {};
+
+// A write transaction, for one fiber. Destroying it rolls back whatever was not committed, and may suspend.
+class Transaction {
+ public:
+  // Sends nothing yet. `trace` must outlive this.
+  Transaction(Driver& driver, const Intent& intent, Trace& trace);
+  ~Transaction();
+
+  sql::Dialect dialect() const { return dialect_; }
+  Lock lock() const { return lock_; }
+
+  // Puts a statement ahead of the next round.
+  void set_guard(sql::Statement guard) { guard_ = std::move(guard); }
+  bool has_passed_guard() const { return has_passed_guard_; }
+  bool has_committed() const { return has_committed_; }
+
+  // One round trip each, with one Rows for each statement. They suspend, and throw SqlError, GuardTripped or
+  // Unavailable, after which the transaction can only be destroyed.
+  std::vector<Rows> round(const sql::Statements& statements);
+  std::vector<Rows> commit(const sql::Statements& statements = {});
+
+  // A round that leaves the transaction as it was, and usable, if one of its statements fails.
+  std::optional<Failure> try_round(const sql::Statements& statements);
+
+ private:
+  std::vector<Rows> send(const sql::Statements& statements, bool is_last);
+
+  std::unique_ptr<Session> session_;
+  sql::Dialect dialect_;
+  Lock lock_;
+  Trace& trace_;
+  std::optional<sql::Statement> guard_;
+  bool is_open_ = false;
+  bool has_passed_guard_ = false;
+  bool has_committed_ = false;
+};
+
+}  // namespace lockstep::store

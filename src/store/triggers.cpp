@@ -1,0 +1,285 @@
+#include "store/triggers.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "model/system_objects.h"
+#include "sql/ddl.h"
+
+namespace lockstep::store {
+namespace {
+
+using sql::Dialect;
+
+// A table that replicas cache. In the SQL below, `@` stands for a row.
+struct Watched {
+  std::string_view table;
+  std::string_view address;    // The kind, the subject and the detail of its entries.
+  std::string_view same_key;   // Whether @ and NEW clash on a unique key other than the id.
+  bool is_in_catalog = false;  // Then any change to it takes the exclusive lock.
+  bool logs_inserts = true;    // Unknown credentials are not cached, so a new user or session needs no entry.
+  std::string_view cached;     // The columns whose update matters. Empty means all.
+  std::string_view is_live = "true";
+};
+
+constexpr std::array kWatched{
+    Watched{"sys_metadata", "'item', @.type, @.name", "@.type = NEW.type AND @.name = NEW.name", true, true, "",
+            "@.state <> 'draft'"},
+    Watched{"sys_permission_set", "'set', @.id, ''", "@.name = NEW.name", true},
+    Watched{"sys_position", "'position', @.id, ''", "@.name = NEW.name", true},
+    Watched{"sys_position_permission_set", "'bindings', @.position_id, ''", "false", true},
+    Watched{"sys_user", "'user', @.id, ''", "@.email = NEW.email", false, false,
+            "id email banned must_change_password"},
+    Watched{"sys_session", "'session', @.user_id, @.id", "@.token = NEW.token", false, false,
+            "id user_id token active_organization_id"},
+    Watched{"sys_member", "'user', @.user_id, ''", "false"},
+    Watched{"sys_user_permission_set", "'user', @.user_id, ''", "false"},
+    Watched{"sys_user_position", "'user', @.user_id, ''", "false"},
+};
+
+struct Trigger {
+  std::string table;
+  std::string name;
+  std::string definition;
+};
+
+std::string of_row(std::string_view pattern, std::string_view row) {
+  return base::join(base::split(pattern, '@'), row);
+}
+
+// Whether an update needs an entry. Extending a session needs none: a replica reloads one that looks expired.
+std::string update_matters(const Watched& watched, Dialect dialect) {
+  if (watched.cached.empty()) return "true";
+  std::vector<std::string> tests;
+  for (const std::string_view column : base::split(watched.cached, ' ')) {
+    tests.push_back(
+        fmt::format("OLD.{0} {1} NEW.{0}", column, dialect == Dialect::postgres ? "IS DISTINCT FROM" : "IS NOT"));
+  }
+  if (watched.table == "sys_session") {
+    tests.emplace_back(dialect == Dialect::postgres ? "NEW.expires_at < OLD.expires_at"
+                                                    : "NEW.expires_at < OLD.expires_at OR NEW.expires_at IS NOT "
+                                                      "strftime('%Y-%m-%dT%H:%M:%fZ', NEW.expires_at)");
+  }
+  return base::join(tests, " OR ");
+}
+
+// Makes the row named like @ equal to the live item of that name, or removes it with all that refers to it.
+std::string projection(Dialect dialect) {
+  constexpr std::string_view kTemplate = R"(
+    INSERT INTO {table} (id, name, managed_by, {columns})
+      SELECT {token}, name, CASE WHEN state = 'active' THEN 'admin' WHEN package_id = '{platform}' THEN 'platform' ELSE 'package' END, {values}
+      FROM sys_metadata WHERE @.type = '{type}' AND {live} ORDER BY state LIMIT 1
+      ON CONFLICT (name) DO UPDATE SET (managed_by, updated_at, {columns}) = (excluded.managed_by, {now}, {excluded});
+    DELETE FROM {holders} WHERE {holder_key} IN (SELECT {held_by} FROM {table} WHERE {orphan});
+    DELETE FROM sys_position_permission_set WHERE {binding_key} IN (SELECT id FROM {table} WHERE {orphan});
+    DELETE FROM {table} WHERE {orphan};)";
+  const auto project = [&](std::string_view type, std::string_view table, std::string_view columns,
+                           std::string_view keys, std::string_view holders, std::string_view holder_key,
+                           std::string_view held_by, std::string_view binding_key) {
+    std::vector<std::string> values;
+    for (const std::string_view key : base::split(keys, ' ')) {
+      values.push_back(fmt::format("metadata{} ->> '{}'", dialect == Dialect::postgres ? "::json" : "", key));
+    }
+    const std::string live = fmt::format("type = '{}' AND name = @.name AND state <> 'draft'", type);
+    const std::string orphan =
+        fmt::format("@.type = '{}' AND name = @.name AND NOT EXISTS (SELECT 1 FROM sys_metadata WHERE {})", type, live);
+    return fmt::format(fmt::runtime(kTemplate), fmt::arg("type", type), fmt::arg("table", table),
+                       fmt::arg("columns", base::join(base::split(columns, ' '), ", ")),
+                       fmt::arg("excluded", "excluded." + base::join(base::split(columns, ' '), ", excluded.")),
+                       fmt::arg("values", base::join(values, ", ")), fmt::arg("token", random_token(dialect)),
+                       fmt::arg("platform", model::kPlatformPackage), fmt::arg("now", sql::current_instant(dialect)),
+                       fmt::arg("live", live), fmt::arg("orphan", orphan), fmt::arg("holders", holders),
+                       fmt::arg("holder_key", holder_key), fmt::arg("held_by", held_by),
+                       fmt::arg("binding_key", binding_key));
+  };
+  return project("permission", "sys_permission_set",
+                 "label description object_permissions field_permissions system_permissions row_level_security "
+                 "tab_permissions",
+                 "label description objects fields systemPermissions rowLevelSecurity tabPermissions",
+                 "sys_user_permission_set", "permission_set_id", "id", "permission_set_id") +
+         project("position", "sys_position", "label description", "label description", "sys_user_position", "position",
+                 "name", "position_id");
+}
+
+constexpr std::string_view kIsProjected = "@.type IN ('permission', 'position') AND @.state <> 'draft'";
+
+std::string postgres_function(std::string_view signature, std::string_view body) {
+  // As its definer, so that a role which may edit a table needs no right on the log.
+  return fmt::format(
+      "CREATE OR REPLACE FUNCTION {} LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$ {} $$",
+      signature, body);
+}
+
+std::vector<std::string> postgres_functions() {
+  // Updating the head locks it until the commit, so positions are in commit order. A transaction that changes very
+  // many rows logs one change of everything in place of the rest.
+  const std::string append = fmt::format(R"(
+    DECLARE
+      appended integer := coalesce(nullif(current_setting('lockstep.appended', true), ''), '0');
+      head lockstep_head;
+    BEGIN
+      IF appended > 1000 THEN RETURN; END IF;
+      PERFORM set_config('lockstep.appended', (appended + 1)::text, true);
+      UPDATE lockstep_head SET position = position + 1, token = {} RETURNING * INTO head;
+      INSERT INTO lockstep_log VALUES (head.position, head.token, CASE WHEN appended < 1000 THEN $1 ELSE 'everything' END, $2, $3);
+    END)",
+                                         random_token(Dialect::postgres));
+  const std::string project = projection(Dialect::postgres);
+
+  std::vector<std::string> functions{
+      "SELECT set_config('search_path', quote_ident(current_schema()) || ', pg_temp', true)",
+      "CREATE OR REPLACE FUNCTION lockstep_refuse(text) RETURNS void LANGUAGE plpgsql STRICT AS "
+      "$$ BEGIN RAISE USING ERRCODE = 'LS001', MESSAGE = $1; END $$",
+      fmt::format(
+          "CREATE OR REPLACE FUNCTION lockstep_append(text, text, text) RETURNS void LANGUAGE plpgsql AS $$ {} $$",
+          append),
+      postgres_function("lockstep_lock() RETURNS trigger",
+                        fmt::format("BEGIN PERFORM pg_advisory_xact_lock({}); RETURN NULL; END", kAdvisoryLockKey)),
+      postgres_function("lockstep_truncate() RETURNS trigger",
+                        "BEGIN PERFORM lockstep_append('everything', '', ''); RETURN NULL; END"),
+      postgres_function(
+          "lockstep_project() RETURNS trigger",
+          fmt::format("BEGIN IF {} THEN {} END IF; IF {} THEN {} END IF; RETURN NULL; END", of_row(kIsProjected, "OLD"),
+                      of_row(project, "OLD"), of_row(kIsProjected, "NEW"), of_row(project, "NEW")))};
+  for (const Watched& watched : kWatched) {
+    functions.push_back(postgres_function(fmt::format("lockstep_log_{}() RETURNS trigger", watched.table),
+                                          fmt::format(R"(
+      DECLARE
+        logs_old boolean := TG_OP <> 'INSERT' AND {0};
+      BEGIN
+        IF logs_old THEN PERFORM lockstep_append({2}); END IF;
+        IF TG_OP <> 'DELETE' AND {1} AND NOT (logs_old AND ARRAY[{2}] = ARRAY[{3}]) THEN PERFORM lockstep_append({3}); END IF;
+        RETURN NULL;
+      END)",
+                                                      of_row(watched.is_live, "OLD"), of_row(watched.is_live, "NEW"),
+                                                      of_row(watched.address, "OLD"), of_row(watched.address, "NEW"))));
+  }
+  return functions;
+}
+
+std::vector<Trigger> postgres_triggers() {
+  std::vector<Trigger> triggers;
+  const auto add = [&](std::string_view table, std::string_view kind, const char* name, std::string_view when,
+                       std::string_view rest) {
+    triggers.push_back(
+        {std::string(table), name, fmt::format("CREATE {} {} {} ON {} {}", kind, name, when, table, rest)});
+  };
+  for (const Watched& watched : kWatched) {
+    // Deferred, so that the head is the last thing a transaction locks. Otherwise two edits of grants deadlock.
+    const auto log = [&](const char* name, std::string_view events, const std::string& condition) {
+      add(watched.table, "CONSTRAINT TRIGGER", name, events,
+          fmt::format("DEFERRABLE INITIALLY DEFERRED FOR EACH ROW WHEN ({}) EXECUTE FUNCTION lockstep_log_{}()",
+                      condition, watched.table));
+    };
+    log("lockstep_log", watched.logs_inserts ? "AFTER INSERT OR DELETE" : "AFTER DELETE", "true");
+    log("lockstep_log_update", "AFTER UPDATE", update_matters(watched, Dialect::postgres));
+    add(watched.table, "TRIGGER", "lockstep_truncate", "AFTER TRUNCATE", "EXECUTE FUNCTION lockstep_truncate()");
+    if (!watched.is_in_catalog) continue;
+    add(watched.table, "TRIGGER", "lockstep_lock", "BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE",
+        "EXECUTE FUNCTION lockstep_lock()");
+  }
+  add("sys_metadata", "TRIGGER", "lockstep_project", "AFTER INSERT OR UPDATE OR DELETE",
+      "FOR EACH ROW EXECUTE FUNCTION lockstep_project()");
+  return triggers;
+}
+
+std::vector<Trigger> sqlite_triggers() {
+  std::vector<Trigger> triggers;
+  const auto add = [&](std::string_view table, std::string_view suffix, std::string_view event, std::string_view when,
+                       std::string_view body) {
+    const std::string name = fmt::format("lockstep_{}_{}", table, suffix);
+    triggers.push_back(
+        {std::string(table), name,
+         fmt::format("CREATE TRIGGER {} {} ON {} WHEN {} BEGIN {} END", name, event, table, when, body)});
+  };
+  add("lockstep_append", "entry", "INSTEAD OF INSERT", "true",
+      fmt::format(
+          "UPDATE lockstep_head SET position = position + 1, token = {}; "
+          "INSERT INTO lockstep_log SELECT position, token, NEW.kind, NEW.subject, NEW.detail FROM lockstep_head;",
+          random_token(Dialect::sqlite)));
+  for (const Watched& watched : kWatched) {
+    const auto entry = [&](std::string_view row) {
+      return fmt::format("SELECT {} WHERE {}", of_row(watched.address, row), of_row(watched.is_live, row));
+    };
+    const auto append = [](const std::string& select) {
+      return fmt::format("INSERT INTO lockstep_append {};", select);
+    };
+    if (watched.logs_inserts) add(watched.table, "insert", "AFTER INSERT", "true", append(entry("NEW")));
+    add(watched.table, "update", "AFTER UPDATE", update_matters(watched, Dialect::sqlite),
+        append(entry("OLD") + " UNION " + entry("NEW")));
+    add(watched.table, "delete", "AFTER DELETE", "true", append(entry("OLD")));
+
+    // OR REPLACE removes the rows in its way without firing their delete triggers. A key that is not in `same_key`
+    // holds the address, which the new row's own entry names.
+    const std::string displaced = fmt::format(
+        "SELECT {} FROM {} AS t WHERE (t.id = NEW.id OR {} AND {}) AND {}", of_row(watched.address, "t"), watched.table,
+        of_row(watched.same_key, "t"), of_row(watched.is_live, "NEW"), of_row(watched.is_live, "t"));
+    add(watched.table, "replace", "BEFORE INSERT", "true", append(displaced));
+    add(watched.table, "replace_update", "BEFORE UPDATE", "true", append(displaced + " AND t.id <> OLD.id"));
+  }
+  const std::string project = projection(Dialect::sqlite);
+  const auto add_projection = [&](std::string_view suffix, std::string_view event, std::string_view row) {
+    add("sys_metadata", suffix, event, of_row(kIsProjected, row), of_row(project, row));
+  };
+  add_projection("project_insert", "AFTER INSERT", "NEW");
+  add_projection("project_new", "AFTER UPDATE", "NEW");
+  add_projection("project_old", "AFTER UPDATE", "OLD");
+  add_projection("project_delete", "AFTER DELETE", "OLD");
+  return triggers;
+}
+
+std::vector<Trigger> triggers_for(Dialect dialect) {
+  return dialect == Dialect::postgres ? postgres_triggers() : sqlite_triggers();
+}
+
+}  // namespace
+
+sql::Statements install_triggers(Dialect dialect) {
+  const bool is_postgres = dialect == Dialect::postgres;
+  sql::Statements statements;
+  if (is_postgres) {
+    for (std::string& function : postgres_functions()) statements.push_back(sql::once(std::move(function)));
+  } else {
+    // SQLite has no functions in SQL. Inserting into this view stands in for one.
+    statements.push_back(sql::once(
+        "CREATE VIEW IF NOT EXISTS lockstep_append (kind, subject, detail) AS SELECT '', '', '' WHERE false"));
+  }
+  for (const auto& [table, name, definition] : triggers_for(dialect)) {
+    statements.push_back(
+        sql::once(fmt::format("DROP TRIGGER IF EXISTS {}{}", name, is_postgres ? " ON " + table : "")));
+    statements.push_back(sql::once(definition));
+    // Also in a session that sets session_replication_role, as bulk loaders do.
+    if (is_postgres)
+      statements.push_back(sql::once(fmt::format("ALTER TABLE {} ENABLE ALWAYS TRIGGER {}", table, name)));
+  }
+  return statements;
+}
+
+sql::Statement describe_triggers(Dialect dialect) {
+  return sql::once(dialect == Dialect::postgres
+                       ? "SELECT relname::text, tgname::text FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid "
+                         "WHERE tgenabled = 'A' AND pg_table_is_visible(tgrelid)"
+                       : "SELECT tbl_name, name FROM sqlite_schema WHERE type = 'trigger'");
+}
+
+bool are_triggers_intact(const Rows& described, Dialect dialect) {
+  std::vector<std::pair<std::string, std::string>> present;
+  for (const Row row : described) present.emplace_back(row.text(0), row.text(1));
+  return std::ranges::all_of(triggers_for(dialect),
+                             [&](const Trigger& t) { return base::contains(present, std::pair(t.table, t.name)); });
+}
+
+sql::Statement log_everything(Dialect dialect) {
+  return sql::once(dialect == Dialect::postgres ? "SELECT lockstep_append('everything', '', '')"
+                                                : "INSERT INTO lockstep_append VALUES ('everything', '', '')");
+}
+
+std::string_view random_token(Dialect dialect) {
+  return dialect == Dialect::postgres ? "left(encode(sha256(uuid_send(gen_random_uuid())), 'hex'), 16)"
+                                      : "lower(hex(randomblob(8)))";
+}
+
+}  // namespace lockstep::store

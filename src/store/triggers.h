@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sql/statement.h"
+#include "store/rows.h"
+
+// The triggers that keep the change log, and that keep each permission set's and position's row equal to its item.
+// They live in the database, so they also bind whoever edits the tables by hand.
+namespace lockstep::store {
+
+// Replaces all of them, and the functions that they call.
+sql::Statements install_triggers(sql::Dialect dialect);
+
+sql::Statement describe_triggers(sql::Dialect dialect);
+
+// Whether the rows of describe_triggers() show every one in force.
+bool are_triggers_intact(const Rows& described, sql::Dialect dialect);
+
+// Logs a change of everything.
+sql::Statement log_everything(sql::Dialect dialect);
+
+// The key of PostgreSQL's advisory lock: "lockstep" in ASCII.
+inline constexpr std::string_view kAdvisoryLockKey = "7813573191660758384";
+
+// An expression for 16 random hex digits.
+std::string_view random_token(sql::Dialect dialect);
+
+}  // namespace lockstep::store
