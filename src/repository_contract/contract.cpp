@@ -12,13 +12,15 @@
 #include "repository_contract/model.h"
 #include "repository_contract/support.h"
 
-// Every test is in this file, with SetUp, so that a linker which takes the fixture from the archive takes them all.
 namespace lockstep::repository_contract {
 
 using repository::Event;
 using repository::Item;
 using repository::Op;
 using repository::Ref;
+
+// Every instantiation refers to this, which is what makes a linker take this file, and so the tests, from the archive.
+std::ostream& operator<<(std::ostream& out, const Implementation& implementation) { return out << implementation.name; }
 
 void RepositoryContract::SetUp() {
   subject_ = GetParam().make();

@@ -29,9 +29,7 @@ struct Implementation {
   std::function<Subject()> make;  // Called once for each test. It may call GTEST_SKIP() through a void function.
 };
 
-inline std::ostream& operator<<(std::ostream& out, const Implementation& implementation) {
-  return out << implementation.name;
-}
+std::ostream& operator<<(std::ostream& out, const Implementation& implementation);
 
 class RepositoryContract : public testing::TestWithParam<Implementation> {
  protected:
