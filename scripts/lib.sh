@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# What the scripts share. Source it; it leaves the working directory alone.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "${0##*/}: $*"
+  exit 1
+}
+
+# Prints the comment at the top of the calling script, and exits with the given status.
+usage() {
+  sed -n '/^# shellcheck/q; 2,$s/^# \{0,1\}//p' "$0"
+  exit "$1"
+}
+
+# build_dir PRESET
+build_dir() {
+  case $1 in
+    release) echo "$root/build" ;;
+    asan | tsan) echo "$root/build-$1" ;;
+    *) die "unknown preset '$1'; choose release, asan or tsan" ;;
+  esac
+}
+
+# build PRESET TARGET [CMAKE_OPTION...]
+build() (
+  cd "$root" || exit
+  cmake --preset "$1" --log-level=WARNING "${@:3}" >/dev/null || exit
+  # Ninja's own choice is two jobs more, and the largest files take most of a gigabyte each.
+  cmake --build --preset "$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+)
+
+# Makes LOCKSTEP_BINARY the absolute path of the server. Unless it was set, that is a fresh `build "$@"`.
+provide_server() {
+  if [[ -z ${LOCKSTEP_BINARY:-} ]]; then
+    LOCKSTEP_BINARY=$(build_dir "$1")/lockstep
+    "$root/scripts/install" build
+    build "$@"
+  fi
+  [[ -f $LOCKSTEP_BINARY && -x $LOCKSTEP_BINARY ]] || die "$LOCKSTEP_BINARY is not a program"
+  LOCKSTEP_BINARY=$(realpath "$LOCKSTEP_BINARY")
+  export LOCKSTEP_BINARY
+}
