@@ -18,4 +18,10 @@ lockstep_module(store USES sql net repository)
 lockstep_module(postgres USES store LIBRARIES PkgConfig::Pq)
 lockstep_module(sqlite USES store LIBRARIES PkgConfig::Sqlite)
 lockstep_module(replica USES store)
-#MORE
+lockstep_module(engine USES replica)
+lockstep_module(rest USES engine http)
+lockstep_module(app USES rest postgres sqlite LIBRARIES CLI11::CLI11)
+
+add_executable(lockstep app/main.cpp)
+target_link_libraries(lockstep PRIVATE lockstep_app)
+set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

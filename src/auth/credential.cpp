@@ -6,12 +6,12 @@ namespace lockstep::auth {
 
 Credential Credential::from_token(std::string_view token) {
   if (token.find('.') != std::string_view::npos) return from_signed_token(token);
-  return {token.empty() ? "" : token_digest(token)};
+  return token.empty() ? Credential() : Credential{token_digest(token), std::string(token)};
 }
 
 Credential Credential::from_signed_token(std::string_view signed_token) {
   const std::string_view token = signed_token.substr(0, signed_token.find('.'));
-  return {signed_token == auth::signed_token(token) ? token_digest(token) : ""};
+  return signed_token == auth::signed_token(token) ? from_token(token) : Credential();
 }
 
 std::string new_token() { return base::random_text(32); }

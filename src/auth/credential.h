@@ -5,9 +5,10 @@
 
 namespace lockstep::auth {
 
-// What a request shows to say who sent it. Only the digest is kept, here and in the database.
+// What a request shows to say who sent it. Caches and the database keep only the digest.
 struct Credential {
   std::string digest;  // Empty if nothing usable was shown.
+  std::string token;
 
   // A session token, bare or in its signed form.
   static Credential from_token(std::string_view token);

@@ -56,11 +56,16 @@ inline constexpr ErrorCode kPasswordExpired{403, "PASSWORD_EXPIRED"};
 inline constexpr ErrorCode kPermissionDenied{403, "PERMISSION_DENIED"};
 inline constexpr ErrorCode kSelfRegistrationClosed{403, "SELF_REGISTRATION_CLOSED"};
 
+inline constexpr ErrorCode kCommitNotFound{404, "COMMIT_NOT_FOUND"};
 inline constexpr ErrorCode kEndpointNotFound{404, "ENDPOINT_NOT_FOUND"};
+inline constexpr ErrorCode kNoDraft{404, "NO_DRAFT"};
+inline constexpr ErrorCode kNotFound{404, "NOT_FOUND"};
 inline constexpr ErrorCode kObjectApiDisabled{404, "OBJECT_API_DISABLED"};
 inline constexpr ErrorCode kObjectNotFound{404, "OBJECT_NOT_FOUND"};
+inline constexpr ErrorCode kObjectPackageDisabled{404, "OBJECT_PACKAGE_DISABLED"};
 inline constexpr ErrorCode kRecordNotFound{404, "RECORD_NOT_FOUND"};
 inline constexpr ErrorCode kResourceNotFound{404, "RESOURCE_NOT_FOUND"};
+inline constexpr ErrorCode kVersionNotFound{404, "VERSION_NOT_FOUND"};
 
 inline constexpr ErrorCode kMethodNotAllowed{405, "METHOD_NOT_ALLOWED"};
 inline constexpr ErrorCode kObjectMethodNotAllowed{405, "OBJECT_API_METHOD_NOT_ALLOWED"};
@@ -71,10 +76,14 @@ inline constexpr ErrorCode kDeleteRestricted{409, "DELETE_RESTRICTED"};
 inline constexpr ErrorCode kDestructiveChange{409, "DESTRUCTIVE_CHANGE"};
 inline constexpr ErrorCode kMetadataConflict{409, "METADATA_CONFLICT"};
 inline constexpr ErrorCode kObjectBroken{409, "OBJECT_BROKEN"};
+inline constexpr ErrorCode kResourceConflict{409, "RESOURCE_CONFLICT"};
 inline constexpr ErrorCode kUniqueViolation{409, "UNIQUE_VIOLATION"};
+inline constexpr ErrorCode kVersionNotRestorable{409, "VERSION_NOT_RESTORABLE"};
 
+inline constexpr ErrorCode kWatchCursorGone{410, "WATCH_CURSOR_GONE"};
 inline constexpr ErrorCode kPayloadTooLarge{413, "PAYLOAD_TOO_LARGE"};
 inline constexpr ErrorCode kInvalidMetadata{422, "INVALID_METADATA"};
+inline constexpr ErrorCode kWritablePackageRequired{422, "WRITABLE_PACKAGE_REQUIRED"};
 inline constexpr ErrorCode kHeadersTooLarge{431, "HEADERS_TOO_LARGE"};
 
 inline constexpr ErrorCode kInternal{500, "INTERNAL_ERROR"};

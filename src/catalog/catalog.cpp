@@ -70,6 +70,11 @@ const model::Object* Catalog::object(std::string_view name) const {
   return found == nullptr ? nullptr : found->object.get();
 }
 
+bool Catalog::is_disabled(const Layer& layer) const {
+  const Item* package = layer.is_packaged || layer.package_id.empty() ? nullptr : item("package", layer.package_id);
+  return package != nullptr && package->is_disabled;
+}
+
 std::vector<Referrer> Catalog::referrers(std::string_view target) const {
   std::vector<const model::Object*> sources;
   if (const auto* names = referrers_.find(target)) {

@@ -49,6 +49,13 @@ class Catalog {
   // Null if there is no such object, or if it does not compile.
   const model::Object* object(std::string_view name) const;
 
+  // Whether the package that this body belongs to is switched off.
+  bool is_disabled(const Layer& layer) const;
+
+  // A seq of the environment's history: this catalog reflects every event up to it, and none after it.
+  std::int64_t seq() const { return seq_; }
+  void set_seq(std::int64_t seq) { seq_ = seq; }
+
   // The authored fields, of all objects, that point at `target`.
   std::vector<Referrer> referrers(std::string_view target) const;
 
@@ -74,6 +81,7 @@ class Catalog {
   SharedMap<Position> positions_;
   SharedMap<Position> positions_by_name_;
   SharedMap<Bindings> bindings_;
+  std::int64_t seq_ = 0;
 };
 
 }  // namespace lockstep::catalog

@@ -4,6 +4,8 @@
 
 #include "json/parse.h"
 #include "model/gaps.h"
+#include "model/system_objects.h"
+#include "model/validation.h"
 
 namespace lockstep::catalog {
 namespace {
@@ -21,6 +23,7 @@ void compile(Item& item, const json::Value& body) {
     if (gap.kind == model::Gap::Kind::restriction) issues.push_back({gap.path, "not_built", "This is not supported."});
   }
   if (issues.empty()) item.object = model::compile_object(body, issues);
+  if (!issues.empty()) item.object = nullptr;
   item.fault = model::summarize(issues);
 }
 
@@ -43,9 +46,23 @@ const Layer* Item::effective(std::string_view organization) const {
   return packaged();
 }
 
+std::string_view Item::package_of(const Layer& layer) const {
+  return layer.package_id.empty() && packaged() != nullptr ? packaged()->package_id : layer.package_id;
+}
+
+const model::Issues& Item::issues_of(const Layer& layer) const {
+  std::call_once(layer.diagnosis->made, [&] {
+    if (layer.package_id != model::kPlatformPackage)
+      layer.diagnosis->issues = model::validate_item(type, name, layer.body());
+  });
+  return layer.diagnosis->issues;
+}
+
 std::shared_ptr<const Item> make_item(std::string type, std::string name, std::vector<Layer> layers) {
   auto item = std::make_shared<Item>(Item{std::move(type), std::move(name), std::move(layers)});
-  if (const Layer* live = item->effective(); live != nullptr && item->type == "object") compile(*item, live->body());
+  const Layer* live = item->effective();
+  if (live != nullptr && item->type == "object") compile(*item, live->body());
+  if (live != nullptr && item->type == "package") item->is_disabled = live->body()["enabled"].is_false();
   return item;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +21,13 @@ struct Layer {
 
   // Null if someone stored text that is not JSON.
   json::Value body() const;
+
+  // What is wrong with the body's shape, worked out when first asked.
+  struct Diagnosis {
+    std::once_flag made;
+    model::Issues issues;
+  };
+  std::shared_ptr<Diagnosis> diagnosis = std::make_shared<Diagnosis>();
 };
 
 // Everything that is live under one type and name. Drafts never enter a catalog.
@@ -33,6 +40,8 @@ struct Item {
   std::shared_ptr<const model::Object> object;
   std::string fault;
 
+  bool is_disabled = false;  // For a package.
+
   const Layer* packaged() const;
 
   // The body saved in exactly this scope.
@@ -40,6 +49,11 @@ struct Item {
 
   // What a reader in this scope gets: the organization's body, else the environment's, else the packaged one.
   const Layer* effective(std::string_view organization = "") const;
+
+  // The package that a layer is served as part of. An overlay keeps that of the item under it.
+  std::string_view package_of(const Layer& layer) const;
+
+  const model::Issues& issues_of(const Layer& layer) const;
 };
 
 // Compiles what the type needs compiled. Never throws for a bad body: that becomes the item's fault.

@@ -24,6 +24,7 @@ void Connection::serve() {
     request.peer = peer;
 
     const Response response = handler_.handle(request);
+    if (response.stream) return send_stream(response, request.method == "HEAD");
     const bool keep_alive = parser.keep_alive() && !draining_;
     const std::string_view body = request.method == "HEAD" ? std::string_view() : response.body;
     if (!socket_.write(render_head(response, keep_alive), body, limits_.idle_time) || !keep_alive) return;
@@ -75,6 +76,17 @@ std::optional<std::size_t> Connection::read_more(net::Deadline deadline) {
   const auto read = socket_.read_some(buffer, deadline);
   received_.append(buffer.data(), read.value_or(0));
   return read;
+}
+
+void Connection::send_stream(const Response& response, bool head_only) {
+  bool is_open = socket_.write(render_head(response, false), {}, limits_.stream_time);
+  if (!is_open || head_only) return;
+  response.stream([&](std::string_view piece) {
+    if (is_open && !piece.empty())
+      is_open = socket_.write(fmt::format("{:x}\r\n{}\r\n", piece.size(), piece), {}, limits_.stream_time);
+    return is_open;
+  });
+  if (is_open) socket_.write("0\r\n\r\n", {}, limits_.stream_time);
 }
 
 void Connection::refuse(const Error& error) {

@@ -15,6 +15,9 @@ struct Limits {
   // How long a connection may wait between requests, or leave a reply unread.
   std::chrono::milliseconds idle_time{75'000};
 
+  // How long the reader of a stream may take nothing.
+  std::chrono::milliseconds stream_time{10'000};
+
   // Further connections wait in the listener's backlog.
   std::size_t connections = 10'000;
 };

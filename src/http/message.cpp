@@ -50,7 +50,9 @@ std::string render_head(const Response& response, bool keep_alive) {
   head.reserve(256);
   head.append("HTTP/1.1 ").append(std::to_string(response.status)).append(" ").append(reason.data(), reason.size());
   head.append("\r\n").append(date_header());
-  if (response.status != 204 && response.status != 304) {
+  if (response.stream) {
+    head.append("Content-Type: ").append(response.content_type).append("\r\nTransfer-Encoding: chunked\r\n");
+  } else if (response.status != 204 && response.status != 304) {
     head.append("Content-Type: ").append(response.content_type);
     head.append("\r\nContent-Length: ").append(std::to_string(response.body.size())).append("\r\n");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,11 +25,17 @@ struct Request {
   std::optional<std::string_view> header(std::string_view name) const;
 };
 
+// Sends a piece of a streamed body at once. Suspends. False if the client is gone, or has stopped reading.
+using Send = std::function<bool(std::string_view)>;
+
 struct Response {
   int status = 200;
   std::string body;
   std::string_view content_type = "application/json";
   Pairs headers;  // Control characters in a value are sent as spaces, so users' text cannot add a header.
+
+  // If set, it is called in place of sending `body`, and the connection closes when it returns. It must not throw.
+  std::function<void(const Send&)> stream;
 };
 
 // The status line and the headers, with the blank line that ends them.

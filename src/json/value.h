@@ -126,6 +126,9 @@ Array array_of(const Range& range) {
 // The strings in an array; other elements are skipped.
 std::vector<std::string> strings_in(const Value& array);
 
+// For replies only: JSON text that the writer copies as it is. It must be valid.
+inline Value verbatim(std::string_view text) { return Number{std::string(text)}; }
+
 // Null for empty text.
 inline Value text_or_null(std::string_view text) { return text.empty() ? Value() : Value(text); }
 

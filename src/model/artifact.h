@@ -28,7 +28,7 @@ struct Artifact {
   std::string id;
   std::string version;
   std::string checksum;
-  std::vector<Item> items;  // One is the `package` item, which holds the manifest and the translations.
+  std::vector<Item> items;  // The first is the `package` item, which holds the manifest and the translations.
   std::vector<SeedSet> seeds;
 };
 

@@ -174,7 +174,7 @@ const Field* Object::master() const {
 
 std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& issues,
                                              const std::optional<SystemTraits>& system) {
-  const std::size_t known_issues = issues.size();
+  const auto known_issues = std::ssize(issues);
   const Reader definition(body, "", issues);
   definition.allow_only(kKeys);
 
@@ -188,7 +188,9 @@ std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& is
   read_flags(definition.child("enable"), *object);
   object->layout = layout_of(*object);
   object->fields.shrink_to_fit();
-  return issues.size() == known_issues ? object : nullptr;
+  const bool is_sound =
+      std::all_of(issues.begin() + known_issues, issues.end(), [](const Issue& i) { return i.is_rule; });
+  return is_sound ? object : nullptr;
 }
 
 Issues destructive_changes(const Object& before, const Object& after) {

@@ -49,7 +49,8 @@ struct Object {
   const Field* master() const;
 };
 
-// Compiles a definition and adds what is wrong with it to `issues`. The result is null if anything was.
+// Compiles a definition and adds what is wrong with it to `issues`. The result is null if its shape is
+// wrong. If it only breaks authoring rules, the result may be compared with others and must not be served.
 // `system` is for the server's own objects, whose names are reserved.
 std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& issues,
                                              const std::optional<SystemTraits>& system = std::nullopt);

@@ -39,6 +39,22 @@ bool Event::wait(Deadline deadline) {
   return changed_.wait_until(lock, deadline, [this] { return set_; });
 }
 
+void Bell::ring() {
+  const std::lock_guard lock(mutex_);
+  ++count_;
+  rung_.notify_all();
+}
+
+std::uint64_t Bell::count() {
+  const std::lock_guard lock(mutex_);
+  return count_;
+}
+
+bool Bell::wait(std::uint64_t count, Deadline deadline) {
+  std::unique_lock lock(mutex_);
+  return rung_.wait_until(lock, deadline, [&] { return count_ > count; });
+}
+
 Semaphore::Permit Semaphore::acquire(Deadline deadline) {
   std::unique_lock lock(mutex_);
   if (permits_ == 0) return Permit(released_.wait(lock, deadline) ? this : nullptr);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -49,6 +50,21 @@ class Event {
   std::mutex mutex_;
   Condition changed_;
   bool set_ = false;
+};
+
+// Something that happens again and again. Take count() before looking at what it announces, and no ring is missed.
+class Bell {
+ public:
+  void ring();
+  std::uint64_t count();
+
+  // Suspends until it has rung more than `count` times. False if the deadline came first.
+  bool wait(std::uint64_t count, Deadline deadline);
+
+ private:
+  std::mutex mutex_;
+  Condition rung_;
+  std::uint64_t count_ = 0;
 };
 
 // A fair counting semaphore: a released permit goes to the fiber that has waited longest.

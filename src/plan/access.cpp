@@ -69,7 +69,11 @@ Condition shared_rows(const Context& context, const model::Object& object, Opera
 
 const model::Object& open_object(const Context& context, std::string_view name, Operation operation) {
   const catalog::Item* item = context.catalog.item("object", name);
-  if (item == nullptr) throw Error(errors::kObjectNotFound, fmt::format("There is no object '{}'.", name));
+  if (item == nullptr || item->effective() == nullptr)
+    throw Error(errors::kObjectNotFound, fmt::format("There is no object '{}'.", name));
+  if (context.catalog.is_disabled(*item->effective())) {
+    throw Error(errors::kObjectPackageDisabled, fmt::format("The package of '{}' is disabled.", name));
+  }
   if (!item->object) throw broken_object(name, item->fault);
 
   const model::Object& object = *item->object;

@@ -27,6 +27,7 @@ Shape select(const Context& context, const model::Object& object, const std::vec
 std::unique_ptr<Shape> expansion_of(const Context& context, const model::Field& field, const api::Expand& expand) {
   const model::Object* target = context.catalog.object(field.reference);
   if (target == nullptr || !target->api_enabled || !context.caller.rights(*target).read) return nullptr;
+  if (context.catalog.is_disabled(*context.catalog.item("object", target->name)->effective())) return nullptr;
   if (target->api_methods && !base::contains(*target->api_methods, "get") &&
       !base::contains(*target->api_methods, "list")) {
     return nullptr;

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "net/loop.h"
 #include "postgres/decode.h"
 
 namespace lockstep::postgres {
@@ -88,6 +87,19 @@ store::Results Connection::run(const store::Round& statements, Patience patience
   }
   require(PQresultStatus(receive(patience).get()) == PGRES_PIPELINE_SYNC);
   return results;
+}
+
+bool Connection::await_notification(net::Deadline deadline) {
+  for (;;) {
+    bool is_notified = false;
+    while (PGnotify* notification = PQnotifies(handle_.get())) {
+      PQfreemem(notification);
+      is_notified = true;
+    }
+    if (is_notified) return true;
+    if (!net::wait_for_descriptor(PQsocket(handle_.get()), false, deadline)) return false;
+    require(PQconsumeInput(handle_.get()) == 1);
+  }
 }
 
 bool Connection::has_closed() {

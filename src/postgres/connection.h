@@ -8,6 +8,7 @@
 
 #include "base/function_ref.h"
 #include "base/text.h"
+#include "net/loop.h"
 #include "store/driver.h"
 
 namespace lockstep::postgres {
@@ -34,6 +35,12 @@ class Connection {
   store::Results run(const store::Round& statements, Patience patience);
 
   bool is_in_transaction() const { return PQtransactionStatus(handle_.get()) != PQTRANS_IDLE; }
+
+  // Suspends until a notification comes, and takes all that have. False if none had by the deadline.
+  // Throws ConnectionLost.
+  bool await_notification(net::Deadline deadline);
+
+  bool is_behind_pooler() const { return is_behind_pooler_; }
 
   // Whether the server has closed it while it lay idle. It does not wait.
   bool has_closed();

@@ -1,6 +1,7 @@
 #include "postgres/driver.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -95,6 +96,7 @@ class PostgresDriver : public store::Driver {
         was_connected = true;
         Results results = run(*lease, round, time_for_each);
         if (lease->is_in_transaction()) run(*lease, {&kRollback}, {});
+        if (is_lost_) is_lost_ = false;
         return results;
       } catch (const ConnectionLost& lost) {
         pool_.close_idle();
@@ -104,8 +106,9 @@ class PostgresDriver : public store::Driver {
     }
   }
 
-  static Unavailable unreachable(const ConnectionLost& lost) {
-    log::debug("the database cannot be reached: {}", lost.what());
+  // The reason names hosts and roles, so it goes to the log, once for each outage.
+  Unavailable unreachable(const ConnectionLost& lost) {
+    if (!is_lost_.exchange(true)) log::warn("the database cannot be reached: {}", lost.what());
     return Unavailable("The database cannot be reached.");
   }
 
@@ -115,6 +118,7 @@ class PostgresDriver : public store::Driver {
   const sql::Statement read_timeouts_ = set_timeouts(milliseconds(0), options_.statement_timeout);
   Pool pool_;
   net::Semaphore request_slots_;
+  std::atomic<bool> is_lost_ = false;
 };
 
 class PostgresSession : public store::Session {
@@ -162,7 +166,7 @@ class PostgresSession : public store::Session {
     } catch (const ConnectionLost& lost) {
       release();
       driver_.pool_.close_idle();
-      if (!commits) throw PostgresDriver::unreachable(lost);
+      if (!commits) throw driver_.unreachable(lost);
       log::warn("the database was lost during a commit: {}", lost.what());
       throw Unavailable(
           "The database was lost before it confirmed the write, so its outcome is unknown. It was not sent again.");
@@ -179,7 +183,7 @@ class PostgresSession : public store::Session {
         lease_ = driver_.pool_.acquire(deadline);
       } while (lease_->has_closed());
     } catch (const ConnectionLost& lost) {
-      throw PostgresDriver::unreachable(lost);
+      throw driver_.unreachable(lost);
     }
   }
 

@@ -19,7 +19,9 @@ constexpr int kMaxEntries = 10'000;
 
 // Rows of nine text columns. The first says what the row is, and each {} takes a further condition.
 constexpr std::string_view kRows =
-    "SELECT 'head', {head}, (SELECT CAST(format AS text) FROM lockstep_installation), '', '', '', '' "
+    "SELECT 'head', {head}, (SELECT CAST(format AS text) FROM lockstep_installation), "
+    "(SELECT CAST(event_seq AS text) FROM sys_metadata_history AS e WHERE coalesce(organization_id, '') = '' "
+    "ORDER BY e.event_seq DESC LIMIT 1), '', '', '' "
     "FROM lockstep_head AS h WHERE h.id = 1 "
     "UNION ALL SELECT 'item', type, name, state, organization_id, package_id, metadata, '', '' "
     "FROM sys_metadata WHERE state <> 'draft' AND {item} "
@@ -106,6 +108,7 @@ std::shared_ptr<const catalog::Catalog> apply_rows(const catalog::Catalog& base,
   }
   for (const store::Row row : rows) {
     const std::string key = row.text(1);
+    if (row[0] == "head") next->set_seq(row.integer(5));
     if (row[0] == "item")
       items[{key, row.text(2)}].push_back({row[3] == "packaged", row.text(4), row.text(5), row.text(6)});
     if (row[0] == "binding") bindings[key].push_back(row.text(2));

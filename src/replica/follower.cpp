@@ -134,12 +134,14 @@ void Follower::pass(std::span<const Entry> entries, const store::Cursor& head,
   if (kept.size() > 2 * kRecentEntries) kept.erase(kept.begin(), kept.end() - kRecentEntries);
   recent_.head = head;
   snapshot_ = std::make_shared<const Snapshot>(Snapshot{head, std::move(catalog)});
+  moved_.ring();
 }
 
 void Follower::start_afresh(const store::Cursor& head, std::shared_ptr<const catalog::Catalog> catalog) {
   principals_.clear();
   recent_ = {.head = head, .entries = {{head.position, head.token}}};
   snapshot_ = std::make_shared<const Snapshot>(Snapshot{head, std::move(catalog)});
+  moved_.ring();
 }
 
 }  // namespace lockstep::replica

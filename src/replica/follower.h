@@ -50,6 +50,9 @@ class Follower {
   // Caches a principal if the log proves that nothing has touched it since it was read.
   std::optional<Basis> admit(const auth::Credential& credential, const LoadedPrincipal& loaded);
 
+  // Rings each time the cursor moves.
+  net::Bell& moved() { return moved_; }
+
   // The database's clock, as estimated from the latest page. It errs on the early side.
   base::Instant now() const;
 
@@ -66,6 +69,7 @@ class Follower {
   const sql::Dialect dialect_;
   store::Reader& reader_;
   net::Semaphore catching_up_{1};
+  net::Bell moved_;
   std::atomic<std::int64_t> clock_offset_ms_ = 0;
 
   std::mutex mutex_;

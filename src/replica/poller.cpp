@@ -4,15 +4,22 @@
 
 namespace lockstep::replica {
 
-Poller::Poller(store::Reader& reader, Follower& follower) : reader_(reader), follower_(follower) {
+Poller::Poller(store::Reader& reader, Follower& follower, net::Bell& bus)
+    : reader_(reader), follower_(follower), bus_(bus) {
   task_.spawn([this] { poll(); });
 }
 
-Poller::~Poller() { stop_.set(); }
+Poller::~Poller() {
+  is_stopping_ = true;
+  bus_.ring();
+}
 
 void Poller::poll() {
   bool is_lost = false;
-  while (!stop_.wait(net::after(std::chrono::seconds(1)))) {
+  for (std::uint64_t heard = 0; !is_stopping_;) {
+    bus_.wait(heard, net::after(std::chrono::seconds(1)));
+    heard = bus_.count();
+    if (is_stopping_) return;
     try {
       store::Trace trace;
       const store::Checked checked = reader_.read({}, store::Lane::batch, follower_.snapshot()->cursor.position, trace);

@@ -44,6 +44,14 @@ constexpr std::array kFormat1Schema{
     "CREATE UNIQUE INDEX sys_metadata_history_item ON sys_metadata_history "
     "(type, name, (coalesce(organization_id, '')), version)",
 
+    "CREATE TABLE sys_metadata_commit (id {text} PRIMARY KEY, package_id {text} NOT NULL, ordinal bigint NOT NULL, "
+    "operation {text} NOT NULL, parent_commit_id {text}, message {text}, items {text} NOT NULL, created_by {text}, "
+    "created_at {instant} NOT NULL, UNIQUE (package_id, ordinal))",
+    "CREATE TABLE sys_metadata_audit (id {text} PRIMARY KEY, organization_id {text}, type {text} NOT NULL, "
+    "name {text} NOT NULL, ordinal bigint NOT NULL, operation {text} NOT NULL, outcome {text} NOT NULL, "
+    "code {text} NOT NULL, lock_state {text} NOT NULL, note {text}, actor {text}, occurred_at {instant} NOT NULL)",
+    "CREATE INDEX sys_metadata_audit_item ON sys_metadata_audit (type, name, ordinal)",
+
     "CREATE TABLE sys_organization (id {text} PRIMARY KEY, {stamps}, name {text} NOT NULL, slug {text} NOT NULL "
     "UNIQUE, "
     "logo {text}){keyed}",

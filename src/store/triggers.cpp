@@ -125,8 +125,10 @@ std::vector<std::string> postgres_functions() {
       PERFORM set_config('lockstep.appended', (appended + 1)::text, true);
       UPDATE lockstep_head SET position = position + 1, token = {} RETURNING * INTO head;
       INSERT INTO lockstep_log VALUES (head.position, head.token, CASE WHEN appended < 1000 THEN $1 ELSE 'everything' END, $2, $3);
+      PERFORM pg_notify('{}', json_build_object('originNode', NULL, 'type', left(CASE $1 WHEN 'item' THEN $2 ELSE $1 END, 255),
+        'name', CASE $1 WHEN 'item' THEN left($3, 255) END, 'state', 'active', 'organizationId', NULL)::text);
     END)",
-                                         random_token(Dialect::postgres));
+                                         random_token(Dialect::postgres), kBusChannel);
   const std::string project = projection(Dialect::postgres);
 
   std::vector<std::string> functions{

@@ -21,6 +21,9 @@ sql::Statement log_everything(sql::Dialect dialect);
 // The key of PostgreSQL's advisory lock: "lockstep" in ASCII.
 inline constexpr std::string_view kAdvisoryLockKey = "7813573191660758384";
 
+// Where PostgreSQL announces each entry, once it is committed.
+inline constexpr std::string_view kBusChannel = "metadata.mutated";
+
 // An expression for 16 random hex digits.
 std::string_view random_token(sql::Dialect dialect);
 

@@ -1,0 +1,18 @@
+#include <cstdio>
+#include <exception>
+
+#include "app/serve.h"
+#include "base/text.h"
+
+int main(int argc, char** argv) {
+  int status = 2;  // For a fault in the command line.
+  try {
+    const auto options = lockstep::app::parse_command_line(argc, argv);
+    status = 1;
+    if (options) lockstep::app::serve(*options);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lockstep: %s\n", lockstep::base::printable(error.what()).c_str());
+    return status;
+  }
+}

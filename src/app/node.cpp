@@ -1,0 +1,50 @@
+#include "app/node.h"
+
+#include <stdexcept>
+
+#include "postgres/driver.h"
+#include "sqlite/driver.h"
+#include "store/schema.h"
+
+namespace lockstep::app {
+namespace {
+
+bool is_postgres(std::string_view url) { return url.starts_with("postgres://") || url.starts_with("postgresql://"); }
+
+void check_bus(const ServeOptions& options) {
+  if (options.bus.starts_with("redis"))
+    throw std::runtime_error("--bus: Redis is not built in this version; use postgres or none");
+  if (!options.bus.empty() && !base::has_word("postgres none", options.bus))
+    throw std::runtime_error("--bus must be postgres or none");
+  if (options.bus == "postgres" && !is_postgres(options.database))
+    throw std::runtime_error("--bus postgres needs a PostgreSQL --database");
+}
+
+// No message repeats a PostgreSQL URL, which may hold a password.
+std::unique_ptr<store::Driver> open_store(const ServeOptions& options) {
+  check_bus(options);
+  const std::string& url = options.database;
+  if (!is_postgres(url) && !url.starts_with("file:"))
+    throw std::runtime_error("--database must be file:PATH or postgres://…");
+  const std::string path = url.substr(url.starts_with("file://") ? 7 : 5);
+  try {
+    std::unique_ptr<store::Driver> driver =
+        is_postgres(url) ? postgres::open(url, options.store) : sqlite::open(path, options.store);
+    store::prepare_schema(*driver);
+    return driver;
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format(
+        "cannot use the {}: {}", is_postgres(url) ? "PostgreSQL database" : "database file " + path, error.what()));
+  }
+}
+
+}  // namespace
+
+Node::Node(const ServeOptions& options) : options_(options), driver_(open_store(options)) {}
+
+void Node::start_following() {
+  if (is_shared() && options_.bus != "none") listener_.emplace(options_.database, bus_);
+  poller_.emplace(reader_, follower_, bus_);
+}
+
+}  // namespace lockstep::app

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "app/options.h"
+#include "engine/engine.h"
+#include "postgres/listener.h"
+#include "replica/poller.h"
+
+namespace lockstep::app {
+
+// One replica, wired together: the store, its caches, the fence and the use cases. Make and destroy it on a fiber.
+class Node {
+ public:
+  // Opens and prepares the database. Throws std::runtime_error with one line for the operator.
+  explicit Node(const ServeOptions& options);
+
+  engine::Engine& engine() { return engine_; }
+  bool is_shared() const { return driver_->dialect() == sql::Dialect::postgres; }
+
+  // Starts to follow the log in the background.
+  void start_following();
+
+ private:
+  const ServeOptions& options_;
+  std::unique_ptr<store::Driver> driver_;
+  store::Reader reader_{*driver_};
+  replica::Follower follower_{*driver_, reader_, options_.cached_sessions};
+  replica::Fence fence_{*driver_, reader_, follower_};
+  engine::Engine engine_{fence_, follower_, options_.without};
+  net::Bell bus_;
+  std::optional<postgres::Listener> listener_;
+  std::optional<replica::Poller> poller_;
+};
+
+}  // namespace lockstep::app

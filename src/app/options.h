@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/limits.h"
+#include "base/log.h"
+#include "http/limits.h"
+#include "store/driver.h"
+
+namespace lockstep::app {
+
+struct ServeOptions {
+  std::string host = "127.0.0.1";
+  std::uint16_t port = 3000;
+  std::string database = "file:lockstep.db";
+  std::string bus;  // Empty for the store's default.
+  std::string artifact;
+  std::vector<std::string> without;
+  bool force = false;
+
+  std::string admin_email;
+  std::string admin_password;
+
+  std::size_t threads = 1;
+  std::size_t cached_sessions = 10'000;
+  log::Level log_level = log::Level::info;
+  std::chrono::milliseconds drain_time{30'000};
+  store::DriverOptions store;
+  http::Limits http;
+  api::Limits api;
+};
+
+// Reads the command line and the LOCKSTEP_ variables. Nothing, if it has answered --help or --version.
+// Throws std::invalid_argument with one line for the operator.
+std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv);
+
+}  // namespace lockstep::app

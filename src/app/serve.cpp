@@ -1,0 +1,138 @@
+#include "app/serve.h"
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "app/node.h"
+#include "base/version.h"
+#include "engine/installer.h"
+#include "http/server.h"
+#include "rest/router.h"
+
+namespace lockstep::app {
+namespace {
+
+// Runs one step of the boot, and says in any error which it was.
+template <typename Step>
+auto step(const std::string& what, const Step& run) {
+  try {
+    return run();
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("cannot {}: {}", what, error.what()));
+  }
+}
+
+model::Artifact load_artifact(const ServeOptions& options) {
+  if (std::filesystem::is_directory(options.artifact))
+    throw std::runtime_error("it is a folder; name the compiled JSON file");
+  const std::ifstream file(options.artifact, std::ios::binary);
+  if (!file) throw std::runtime_error(std::generic_category().message(errno));
+  std::ostringstream text;
+  text << file.rdbuf();
+  return model::read_artifact(text.str(), options.without);
+}
+
+void install(Node& node, const model::Artifact& artifact, bool force) {
+  const engine::Installation done = engine::install(node.engine().fence, artifact, {force, node.is_shared()});
+  if (done.outcome == engine::Installation::Outcome::installed)
+    log::info("installed {} {}", artifact.id, artifact.version);
+  if (done.outcome == engine::Installation::Outcome::superseded) {
+    log::warn("serving the installed {} {}, which is newer than this artifact ({}); --force installs this one",
+              artifact.id, done.serving, artifact.version);
+  }
+  for (const std::string& warning : done.warnings) log::warn("{}", warning);
+}
+
+// Gives a set-up token if there is no admin and no variables make one.
+std::optional<std::string> ensure_admin(engine::Users& users, const ServeOptions& options) {
+  engine::Call call;
+  if (options.admin_email.empty()) return users.issue_setup_token(call);
+  users.create_first_admin(call, {options.admin_email, "Admin", options.admin_password});
+  return std::nullopt;
+}
+
+void announce(const ServeOptions& options, std::uint16_t port, const std::optional<std::string>& setup_token) {
+  const bool is_ipv6 = options.host.find(':') != std::string::npos;
+  const std::string address = fmt::format("http://{}:{}", is_ipv6 ? "[" + options.host + "]" : options.host, port);
+  std::string lines = fmt::format("Lockstep {} is serving {}\n", base::version(), address);
+  if (setup_token)
+    lines += fmt::format("There is no admin yet. Create one at {}/_setup?token={}\n", address, *setup_token);
+  std::fputs(lines.c_str(), stdout);
+  std::fflush(stdout);
+}
+
+// Threads inherit the mask, so these signals reach only the descriptor.
+int take_stop_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void await_signal(int descriptor) {
+  signalfd_siginfo received{};
+  while (read(descriptor, &received, sizeof received) <= 0) net::wait_for_descriptor(descriptor, false, net::kNever);
+}
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int stop_signals) {
+  // What can fail without the database fails first, and leaves it untouched.
+  std::optional<model::Artifact> artifact;
+  if (!options.artifact.empty())
+    artifact = step("use the artifact " + options.artifact, [&] { return load_artifact(options); });
+  net::Listener listener(options.host, options.port);
+
+  Node node(options);
+  engine::Engine& engine = node.engine();
+  const auto setup_token = step("create the admin from LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD",
+                                [&] { return ensure_admin(engine.users, options); });
+  if (artifact) step("install the artifact " + options.artifact, [&] { install(node, *artifact, options.force); });
+  artifact.reset();
+  const engine::Inventory inventory = engine::take_inventory(engine.fence);
+  if (options.artifact.empty() && !inventory.apps.empty())
+    log::info("no artifact was given; serving the installed {}", base::join(inventory.apps, ", "));
+  for (const std::string& gap : inventory.gaps) log::warn("{}", gap);
+
+  node.start_following();
+  rest::Router router(engine, options.api);
+  http::Server server(listener, loops, options.http, router);
+  announce(options, listener.port(), setup_token);
+
+  await_signal(stop_signals);
+  log::info("draining");
+  engine.watches.stop();
+  if (!server.drain(net::after(options.drain_time))) {
+    log::error("requests were still running at the end of --drain-timeout");
+    std::_Exit(EXIT_FAILURE);  // Their fibers use all that would be destroyed now. The database rolls them back.
+  }
+}
+
+}  // namespace
+
+void serve(const ServeOptions& options) {
+  log::set_level(options.log_level);
+  raise_descriptor_limit();
+  const int stop_signals = take_stop_signals();
+  std::vector<net::Loop> loops(options.threads);
+  loops.front().run([&] { run_replica(options, loops, stop_signals); });
+}
+
+}  // namespace lockstep::app

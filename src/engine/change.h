@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/gate.h"
+#include "store/item_change.h"
+
+namespace lockstep::engine {
+
+// The one door for metadata. Whatever changes it — a save, a publish, a delete, a rollback, a package's switch, an
+// artifact — gathers its writes here, and they commit together with the DDL that they need. The rows' triggers tell
+// every replica, this one included; nothing here touches a catalog.
+class Change {
+ public:
+  // Takes the exclusive lock with its first round. `source` says in the history what made the change.
+  Change(View& view, std::string source);
+
+  store::ItemChange& items() { return items_; }
+  store::Transaction& transaction() { return transaction_; }
+
+  // The caller and the source, with a message.
+  store::ItemChange::Note note(std::optional<std::string> message = {}, std::optional<repository::Op> op = {}) const;
+
+  // Makes a valid body live. An object gets its table.
+  const store::SavedItem& put_live(const repository::Ref& ref, const json::Value& body, const std::string& package_id,
+                                   const store::ItemChange::Note& note);
+
+  // Removes the live row. An object that this uncovers gets its table back.
+  std::int64_t remove_live(const repository::Ref& ref, const store::ItemChange::Note& note);
+
+  // Makes the object's table fit it.
+  void fit_table(std::shared_ptr<const model::Object> object);
+
+  // Drops the table that Lockstep made for an object, if there is one and no packaged object needs it. Takes a round.
+  bool drop_table(const std::string& object);
+
+  // They run after the items' own statements.
+  void add(sql::Statements statements);
+
+  // Sends what is gathered, and keeps the transaction open. Both throw Error if the rows forbid a change of table.
+  void flush();
+  std::vector<store::Rows> commit();
+
+ private:
+  void fit_table(const repository::Ref& ref, const json::Value& body);
+  std::vector<store::Rows> send(bool commits);
+
+  View& view_;
+  store::Transaction& transaction_;
+  store::ItemChange items_;
+  std::string source_;
+  std::vector<std::shared_ptr<const model::Object>> objects_;
+  sql::Statements statements_;
+};
+
+}  // namespace lockstep::engine

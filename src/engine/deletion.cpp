@@ -1,0 +1,99 @@
+#include "engine/deletion.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "json/parse.h"
+#include "json/write.h"
+#include "sql/modify.h"
+
+namespace lockstep::engine {
+namespace {
+
+using Effect = plan::Dependents::Effect;
+
+[[noreturn]] void refuse_restricted(const plan::Dependents& dependents, std::int64_t count) {
+  throw api::Refusal(errors::kDeleteRestricted,
+                     fmt::format("{} record(s) of '{}' still need it, through '{}'.", count, dependents.object->name,
+                                 dependents.field->name),
+                     {{"dependentObject", dependents.object->name}, {"dependentCount", count}});
+}
+
+}  // namespace
+
+Deletion::Deletion(const plan::Context& context, const model::Object& object, const std::string& id,
+                   sql::Dialect dialect)
+    : context_(context), dialect_(dialect), doomed_{{object.name, {id}}}, unexplored_{{object.name, {id}}} {}
+
+sql::Statements Deletion::next_round() {
+  sql::Statements statements;
+  awaited_.clear();
+  for (const auto& [object, ids] : std::exchange(unexplored_, {})) {
+    for (plan::Dependents& dependents : plan::dependents_of(context_, *context_.catalog.object(object))) {
+      if (dependents.effect != Effect::clear) {
+        awaited_.push_back(links_.size());
+        statements.push_back(sql::lock_dependents(dependents, ids, dialect_));
+      }
+      links_.push_back({std::move(dependents), ids});
+    }
+  }
+  return statements;
+}
+
+void Deletion::take_results(std::span<const store::Rows> results) {
+  for (std::size_t i = 0; i < awaited_.size(); ++i) {
+    Link& link = links_[awaited_[i]];
+    const std::string& object = link.dependents.object->name;
+    for (const store::Row row : results[i]) {
+      if (link.dependents.effect != Effect::cascade) {
+        link.found.emplace(row.text(0), row.text(2));
+      } else if (doomed_[object].insert(row.text(0)).second) {
+        if (!row.flag(1))
+          throw Error(errors::kPermissionDenied,
+                      fmt::format("This would delete records of '{}' that you may not delete.", object));
+        unexplored_[object].push_back(row.text(0));
+      }
+    }
+  }
+}
+
+sql::Statements Deletion::finish(base::Instant now) const {
+  sql::Statements statements;
+  for (const auto& [object, ids] : doomed_) {
+    statements.push_back(sql::delete_rows(*context_.catalog.object(object), {ids.begin(), ids.end()}, dialect_));
+  }
+  for (const Link& link : links_) {
+    const plan::Dependents& dependents = link.dependents;
+    if (dependents.effect == Effect::clear)
+      statements.push_back(sql::clear_references(dependents, link.targets, now, dialect_));
+    if (dependents.effect == Effect::unlist) unlist(link, now, statements);
+    if (dependents.effect != Effect::restrict) continue;
+    const auto staying = std::ranges::count_if(
+        link.found, [&](const auto& row) { return !is_doomed(dependents.object->name, row.first); });
+    if (staying > 0) refuse_restricted(dependents, staying);
+  }
+  return statements;
+}
+
+bool Deletion::is_doomed(std::string_view object, const std::string& id) const {
+  const auto ids = doomed_.find(object);
+  return ids != doomed_.end() && ids->second.contains(id);
+}
+
+void Deletion::unlist(const Link& link, base::Instant now, sql::Statements& statements) const {
+  const model::Field& field = *link.dependents.field;
+  std::int64_t emptied = 0;
+  for (const auto& [id, list] : link.found) {
+    if (is_doomed(link.dependents.object->name, id)) continue;
+    json::Array kept = json::parse(list).array();
+    std::erase_if(kept, [&](const json::Value& target) { return is_doomed(field.reference, target.string()); });
+    if (kept.empty() && field.required) ++emptied;
+    const plan::Write write{{link.dependents.object}, id, now, {{&field, json::to_string(kept)}}};
+    statements.push_back(sql::render_update(write, dialect_).back());
+  }
+  if (emptied > 0) refuse_restricted(link.dependents, emptied);
+}
+
+}  // namespace lockstep::engine

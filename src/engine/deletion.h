@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/dependents.h"
+#include "sql/statement.h"
+#include "store/rows.h"
+
+namespace lockstep::engine {
+
+// Works out all that deleting one record entails, a level of references in each round. It visits each row once, so
+// cycles end. It does no I/O itself.
+class Deletion {
+ public:
+  Deletion(const plan::Context& context, const model::Object& object, const std::string& id, sql::Dialect dialect);
+
+  // Statements that lock the rows which point at those found last. Empty when there is nothing more to find.
+  sql::Statements next_round();
+
+  // Throws Error if a cascade reaches a row that the caller may not delete.
+  void take_results(std::span<const store::Rows> results);
+
+  // The writes. Throws Error if a row that stays forbids the delete.
+  sql::Statements finish(base::Instant now) const;
+
+ private:
+  using Ids = std::vector<std::string>;
+
+  struct Link {
+    plan::Dependents dependents;
+    Ids targets;
+    std::map<std::string, std::string> found;  // The referring field's value, by the id of its row.
+  };
+
+  bool is_doomed(std::string_view object, const std::string& id) const;
+  void unlist(const Link& link, base::Instant now, sql::Statements& statements) const;
+
+  const plan::Context& context_;
+  const sql::Dialect dialect_;
+  std::map<std::string, std::set<std::string>, std::less<>> doomed_;  // By object.
+  std::map<std::string, Ids> unexplored_;
+  std::vector<Link> links_;
+  std::vector<std::size_t> awaited_;  // The links whose rows the last round asked for.
+};
+
+}  // namespace lockstep::engine

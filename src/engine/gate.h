@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/error.h"
+#include "replica/fence.h"
+
+namespace lockstep::engine {
+
+using replica::Call;
+using replica::View;
+
+// The caller, who must be signed in and not be due to change their password. Throws Error.
+const auth::Caller& admitted_caller(const View& view);
+
+// The same, holding at least one of these system permissions, which have single spaces between them.
+const auth::Caller& caller_with(const View& view, std::string_view any_of, ErrorCode refusal);
+
+}  // namespace lockstep::engine

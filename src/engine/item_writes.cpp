@@ -1,0 +1,216 @@
+#include "engine/item_writes.h"
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "engine/audit.h"
+#include "engine/item_history.h"
+#include "engine/item_reads.h"
+#include "engine/packages.h"
+#include "engine/presenter.h"
+#include "model/gaps.h"
+#include "model/validation.h"
+
+namespace lockstep::engine {
+namespace {
+
+using repository::Op;
+using repository::Ref;
+using store::ItemState;
+
+constexpr const char* kSource = "api";
+
+void check_if_match(Change& change, const Ref& ref, const WriteOptions& options) {
+  if (!options.if_match || (*options.if_match == "*" && change.items().current(ref).row(options.state))) return;
+  change.items().require_version(ref, options.state, options.if_match);
+}
+
+void check_harmless(const catalog::Catalog& catalog, const Ref& ref, const json::Value& body) {
+  const model::Object* before = ref.type == "object" ? catalog.object(ref.name) : nullptr;
+  if (before == nullptr) return;
+  model::Issues rules;
+  const model::Issues harms = model::destructive_changes(*before, *model::compile_object(body, rules));
+  if (harms.empty()) return;
+  json::Array issues;
+  for (const model::Issue& harm : harms)
+    issues.emplace_back(json::Object{{"code", harm.code}, {"field", harm.path}, {"message", harm.message}});
+  throw api::Refusal(errors::kDestructiveChange,
+                     fmt::format("{} To save it all the same, add force=true.", model::summarize(harms)),
+                     {{"issues", issues}});
+}
+
+// Once an item is in a package it stays there, and its drafts join it.
+std::string package_for(const store::ItemChange::Current& current, ItemState state, const std::string& asked) {
+  if (!asked.empty()) return asked;
+  if (current.row(state) && !current.row(state)->package_id.empty()) return current.row(state)->package_id;
+  return current.live ? current.live->package_id : "";
+}
+
+// An overlay belongs to its artifact's package without being bound to it.
+std::string checked_package(const catalog::Catalog& catalog, const Ref& ref, const std::string& asked) {
+  const catalog::Item* item = catalog.item(ref.type, ref.name);
+  if (asked.empty() || (item != nullptr && item->packaged() != nullptr && item->packaged()->package_id == asked))
+    return "";
+  require_writable_package(catalog, asked);
+  return asked;
+}
+
+// A set that everyone holds must not grow into one that could not have been bound to them.
+void check_still_low_privilege(const catalog::Catalog& catalog, const Ref& ref, const json::Value& body) {
+  const catalog::Set* set = ref.type == "permission" ? catalog.set_named(ref.name) : nullptr;
+  const catalog::Position* everyone = catalog.position_named("everyone");
+  const catalog::Bindings* bound = set != nullptr && everyone != nullptr ? catalog.bindings(everyone->id) : nullptr;
+  model::Issues none;
+  if (bound != nullptr && base::contains(*bound, set->id) &&
+      !model::compile_permission_set(body, none).is_low_privilege()) {
+    throw Error(errors::kPermissionDenied,
+                fmt::format("'{}' is bound to everyone, and would grant too much for that.", ref.name));
+  }
+}
+
+json::Object receipt(const store::SavedItem& item, std::string_view verb) {
+  return {{"success", true},
+          {"version", item.hash},
+          {"seq", item.seq},
+          {"message", fmt::format("{} the {} '{}'.", verb, item.ref.type, item.ref.name)}};
+}
+
+void commit(View& view, Change& change, const Ref& ref, std::string_view operation, std::string_view note) {
+  change.add({audit_entry(view, ref, operation, "ok", note)});
+  change.commit();
+}
+
+}  // namespace
+
+template <typename Attempt>
+json::Object ItemWrites::run(Call& call, const ItemPath& path, std::string_view operation, const Attempt& attempt) {
+  try {
+    return fence_.run(call, [&](View& view) { return attempt(view, writable_ref(view, path)); });
+  } catch (const Error& error) {
+    if (base::contains(std::array{errors::kItemLocked, errors::kNotOverridable, errors::kMetadataConflict,
+                                  errors::kDestructiveChange},
+                       error.code())) {
+      fence_.run(call, [&](View& view) {
+        view.begin().commit({audit_entry(view, writable_ref(view, path), operation, error.code().name, error.what())});
+      });
+    }
+    throw;
+  }
+}
+
+json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Value& body, const WriteOptions& options) {
+  return run(call, path, "save", [&](View& view, const Ref& ref) {
+    const catalog::Catalog& catalog = view.catalog();
+    check_may_save(catalog, ref);
+    const std::string package = checked_package(catalog, ref, options.package);
+
+    Change change(view, kSource);
+    const store::ItemChange::Current& current = change.items().current(ref);
+    const std::optional<store::SavedItem>& replaced =
+        current.row(options.state) ? current.row(options.state) : current.live;
+    const json::Value authored = as_authored(ref.type, body, replaced ? replaced->body : json::Value());
+    validate(ref, authored, options.state);
+    check_if_match(change, ref, options);
+    if (!options.force) check_harmless(catalog, ref, authored);
+
+    const std::string bound = package_for(current, options.state, package);
+    const bool is_draft = options.state == ItemState::draft;
+    if (!is_draft) check_still_low_privilege(catalog, ref, authored);
+    json::Object reply = receipt(is_draft ? change.items().put(ref, ItemState::draft, authored, bound, change.note())
+                                          : change.put_live(ref, authored, bound, change.note()),
+                                 is_draft ? "Drafted" : "Saved");
+    reply.set("state", store::name_of(options.state));
+    commit(view, change, ref, "save", store::name_of(options.state));
+    return reply;
+  });
+}
+
+json::Object ItemWrites::remove(Call& call, const ItemPath& path, const WriteOptions& options) {
+  return run(call, path, "delete", [&](View& view, const Ref& ref) {
+    const bool is_draft = options.state == ItemState::draft;
+    if (!is_draft) check_may_delete(view.catalog(), ref);
+    Change change(view, kSource);
+    check_if_match(change, ref, options);
+    const bool exists = change.items().current(ref).row(options.state).has_value();
+
+    json::Object reply{{"success", true}, {"reset", exists}};
+    if (exists && is_draft) change.items().discard_draft(ref);
+    if (exists && !is_draft) reply.set("seq", change.remove_live(ref, change.note()));
+    reply.set("message", fmt::format("{} {} '{}'.", exists ? "Deleted the" : "There was no saved",
+                                     is_draft ? "draft of" : ref.type, ref.name));
+    const bool drops = options.drops_storage && !is_draft && ref.type == "object" && change.drop_table(ref.name);
+    if (exists || drops) commit(view, change, ref, "delete", drops ? "storage dropped" : store::name_of(options.state));
+    return reply;
+  });
+}
+
+json::Object ItemWrites::publish(Call& call, const ItemPath& path, const std::optional<std::string>& message) {
+  return run(call, path, "publish", [&](View& view, const Ref& ref) {
+    Change change(view, kSource);
+    json::Object reply = receipt(publish_draft(view, change, ref, message), "Published");
+    change.commit();
+    return reply;
+  });
+}
+
+json::Object ItemWrites::roll_back(Call& call, const ItemPath& path, const json::Value& version,
+                                   const std::optional<std::string>& message) {
+  return run(call, path, "rollback", [&](View& view, const Ref& ref) {
+    const std::int64_t number = version.integer().value_or(0);
+    if (number < 1)
+      throw Error(errors::kInvalidRequest, "'toVersion' must be a version number from the item's history.");
+    Change change(view, kSource);
+    json::Object reply = receipt(restore(view, change, ref, number, "", message), "Restored");
+    reply.set("restoredFromVersion", number);
+    change.commit();
+    return reply;
+  });
+}
+
+const store::SavedItem& ItemWrites::publish_draft(View& view, Change& change, const Ref& ref,
+                                                  const std::optional<std::string>& message) const {
+  const store::ItemChange::Current& current = change.items().current(ref);
+  if (!current.draft) throw no_draft(ref);
+  const store::SavedItem draft = *current.draft;
+  check_may_save(view.catalog(), ref);
+  validate(ref, draft.body, ItemState::active);
+  check_still_low_privilege(view.catalog(), ref, draft.body);
+
+  change.items().discard_draft(ref);
+  change.add({audit_entry(view, ref, "publish", "ok", message.value_or("active"))});
+  return change.put_live(ref, draft.body, package_for(current, ItemState::active, draft.package_id),
+                         change.note(message, Op::publish));
+}
+
+const store::SavedItem& ItemWrites::restore(View& view, Change& change, const Ref& ref, std::int64_t version,
+                                            const std::string& package,
+                                            const std::optional<std::string>& message) const {
+  check_may_save(view.catalog(), ref);
+  const store::Rows found = std::move(change.transaction().round({store::select_version(ref, version)}).front());
+  if (found.empty()) throw no_such_version(ref, version);
+  const std::optional<json::Value> body = store::read_body(found[0]);
+  if (!body)
+    throw Error(errors::kVersionNotRestorable, fmt::format("Version {} is the deletion of '{}'.", version, ref.name));
+  validate(ref, *body, ItemState::active);
+  check_still_low_privilege(view.catalog(), ref, *body);
+
+  change.add({audit_entry(view, ref, "rollback", "ok", fmt::format("restored from version {}", version))});
+  return change.put_live(ref, *body, package_for(change.items().current(ref), ItemState::active, package),
+                         change.note(message, Op::revert));
+}
+
+void ItemWrites::validate(const Ref& ref, const json::Value& body, ItemState state) const {
+  model::Issues issues = model::validate_item(ref.type, ref.name, body);
+  for (const model::Gap& gap : model::find_gaps(ref.type, ref.name, body)) {
+    if (gap.is_waived(without_)) continue;
+    issues.push_back(
+        {gap.path, "not-built", fmt::format("This version of Lockstep does not support {}.", gap.what), true});
+  }
+  if (state == ItemState::draft) std::erase_if(issues, [](const model::Issue& issue) { return issue.is_rule; });
+  if (issues.empty()) return;
+  throw api::Refusal(errors::kInvalidMetadata,
+                     fmt::format("The {} '{}' is refused. {}", ref.type, ref.name, model::summarize(issues)),
+                     {{"issues", model::to_json(issues)}});
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,91 @@
+#include "engine/presenter.h"
+
+#include <algorithm>
+
+#include "engine/translations.h"
+#include "model/system_fields.h"
+#include "model/validation.h"
+
+namespace lockstep::engine {
+
+Presenter::Presenter(const View& view, const std::vector<std::string>& languages) : caller_(view.caller()) {
+  if (languages.empty()) return;
+  const Translations translations(view.catalog(), organization());
+  locale_ = translations.choose(languages);
+  bundle_ = translations.bundle(locale_);
+}
+
+json::Value Presenter::visible(std::string_view type, json::Value body) const {
+  if (!body.is_object()) return body;
+  json::Object& members = body.edit_object();
+  if (type == "app") {
+    if (!is_permitted(body)) return nullptr;
+    hide_entries(members, "navigation");
+    hide_entries(members, "areas");
+  }
+  if (type == "object" && caller_.has_field_rules(body["name"].string())) {
+    std::vector<json::Member> readable;
+    for (const json::Member& field : body["fields"].object()) {
+      if (caller_.rights(body["name"].string(), field.key).readable) readable.push_back(field);
+    }
+    members.set("fields", json::Object(std::move(readable)));
+  }
+  return body;
+}
+
+json::Value Presenter::served(const catalog::Item& item, const catalog::Layer& layer) const {
+  json::Value body = present(item.type, layer.body(), item.package_of(layer), item.issues_of(layer));
+  if (body.is_object() && item.packaged() != nullptr) body.edit_object().set("_provenance", "package");
+  return body;
+}
+
+json::Value Presenter::served(const store::SavedItem& draft) const {
+  return present(draft.ref.type, draft.body, draft.package_id,
+                 model::validate_item(draft.ref.type, draft.ref.name, draft.body));
+}
+
+json::Value Presenter::present(std::string_view type, const json::Value& body, std::string_view package_id,
+                               const model::Issues& issues) const {
+  json::Value shown = visible(type, type == "object" ? model::with_system_fields(body) : body.object());
+  if (shown.is_null()) return shown;
+  json::Object& members = shown.edit_object();
+  if (!locale_.empty()) translate(type, members, bundle_);
+  if (!package_id.empty()) members.set("_packageId", package_id);
+  json::Object diagnostics{{"valid", issues.empty()}};
+  if (!issues.empty()) diagnostics.set("errors", model::to_json(issues));
+  members.set("_diagnostics", std::move(diagnostics));
+  return shown;
+}
+
+void Presenter::hide_entries(json::Object& parent, std::string_view key) const {
+  json::Value* entries = parent.find(key);
+  if (entries == nullptr || !entries->is_array()) return;
+  std::erase_if(entries->edit_array(), [&](const json::Value& entry) { return !is_permitted(entry); });
+  for (json::Value& entry : entries->edit_array()) {
+    if (!entry.is_object()) continue;
+    hide_entries(entry.edit_object(), "children");
+    hide_entries(entry.edit_object(), "navigation");
+  }
+}
+
+bool Presenter::is_permitted(const json::Value& entry) const {
+  return std::ranges::all_of(entry["requiredPermissions"].array(),
+                             [&](const json::Value& name) { return caller_.has(name.string()); });
+}
+
+json::Value as_authored(std::string_view type, const json::Value& sent, const json::Value& stored) {
+  const json::Value& inner = sent["item"].is_object() ? sent["item"] : sent["metadata"];
+  const bool is_wrapped =
+      inner.is_object() && (sent["item"].is_object() || std::ranges::all_of(sent.object(), [](const json::Member& m) {
+                              return base::has_word("type name metadata", m.key);
+                            }));
+  const json::Value& body = is_wrapped ? inner : sent;
+  if (!body.is_object()) return body;
+
+  json::Object members = body.object();
+  for (const char* mark : {"_diagnostics", "_packageId", "_packageVersion", "_provenance", "_draft"})
+    members.erase(mark);
+  return type == "object" ? model::without_system_fields(std::move(members), stored) : members;
+}
+
+}  // namespace lockstep::engine

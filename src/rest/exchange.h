@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/limits.h"
+#include "engine/engine.h"
+#include "http/message.h"
+
+namespace lockstep::rest {
+
+// One request, as a route's handler sees it. The accessors throw Error for what cannot be read.
+struct Exchange {
+  const http::Request& request;
+  engine::Engine& engine;
+  const api::Limits& limits;
+  std::vector<std::string> params;  // The path's variable segments, decoded.
+  http::Pairs query;
+  engine::Call call;
+
+  // Refuses any query parameter but these, which have single spaces between them.
+  void allow_only(std::string_view names) const;
+
+  // An absent parameter reads as empty, as false, and as nothing.
+  std::string text(std::string_view name) const;
+  std::string one_of(std::string_view name, std::string_view words) const;
+  bool flag(std::string_view name) const { return base::has_word("true 1", one_of(name, "true false 1 0")); }
+  std::optional<std::int64_t> count(std::string_view name) const;
+
+  json::Value body() const;
+
+  // A JSON object, where an empty body counts as {}.
+  json::Value optional_body() const;
+
+  // The tags of Accept-Language by falling weight or, without any, ?locale.
+  std::vector<std::string> languages() const;
+
+  // Runs a use case that is a function of a View.
+  template <typename UseCase>
+  auto run(const UseCase& use_case) {
+    return engine.fence.run(call, use_case);
+  }
+};
+
+// The text under a key of a body, which must be there.
+const std::string& required_text(const json::Value& body, std::string_view key, ErrorCode refusal);
+std::optional<std::string> optional_text(const json::Value& body, std::string_view key, ErrorCode refusal);
+
+http::Response reply(const json::Value& body, int status = 200);
+
+// {"success": true, "data": …}
+http::Response wrapped(json::Value data, int status = 200);
+
+}  // namespace lockstep::rest

@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "base/crypto.h"
+#include "engine/audit.h"
+#include "engine/generated_views.h"
+#include "engine/item_history.h"
+#include "engine/item_reads.h"
+#include "engine/references.h"
+#include "rest/route.h"
+
+namespace lockstep::rest {
+namespace {
+
+using engine::View;
+
+constexpr std::int64_t kAuditEvents = 100;
+
+engine::ItemPath path_of(const Exchange& x) { return {x.params[0], x.params[1]}; }
+
+store::ItemState state_in(const Exchange& x, std::string_view name, std::string_view words) {
+  return x.one_of(name, words) == "draft" ? store::ItemState::draft : store::ItemState::active;
+}
+
+engine::ItemQuery query_of(const Exchange& x) {
+  engine::ItemQuery query{.package = x.text("package"), .object = x.text("object"), .languages = x.languages()};
+  if (!x.one_of("preview", "draft").empty()) query.drafts = engine::Drafts::prefer;
+  if (state_in(x, "state", "draft active") == store::ItemState::draft) query.drafts = engine::Drafts::only;
+  return query;
+}
+
+std::optional<std::string> if_match(const Exchange& x) {
+  const auto header = x.request.header("if-match");
+  return header ? std::optional(std::string(base::unquote(*header))) : std::nullopt;
+}
+
+bool client_has(const http::Request& request, std::string_view tag) {
+  return std::ranges::any_of(base::split(request.header("if-none-match").value_or(""), ','),
+                             [&](std::string_view entry) {
+                               entry = base::trim(entry);
+                               return entry == "*" || entry.substr(entry.starts_with("W/") ? 2 : 0) == tag;
+                             });
+}
+
+void add_cache_headers(http::Response& response) {
+  response.headers.emplace_back("Cache-Control", "private, no-cache");
+  response.headers.emplace_back("Vary", "Accept-Language");
+}
+
+http::Response list(Exchange& x) {
+  const engine::ItemQuery query = query_of(x);
+  engine::ItemList items = x.run([&](View& view) { return engine::list_items(view, x.params[0], query); });
+  http::Response response = reply(std::move(items.reply));
+  add_cache_headers(response);
+  response.headers.emplace_back("X-Lockstep-Seq", std::to_string(items.seq));
+  return response;
+}
+
+http::Response layers(Exchange& x) {
+  return reply(x.run([&](View& view) { return engine::get_layers(view, path_of(x)); }));
+}
+
+http::Response get(Exchange& x) {
+  if (x.flag("layers")) return layers(x);
+  const engine::ItemQuery query = query_of(x);
+  engine::ItemReply item = x.run([&](View& view) { return engine::get_item(view, path_of(x), query); });
+  http::Response response = reply(std::move(item.reply));
+  add_cache_headers(response);
+  if (item.variant.empty()) return response;
+
+  const std::string tag = '"' + base::hex(base::sha256(item.variant + response.body).substr(0, 16)) + '"';
+  response.headers.emplace_back("ETag", tag);
+  if (client_has(x.request, tag)) response = {.status = 304, .headers = std::move(response.headers)};
+  return response;
+}
+
+// A misspelt option must not turn a draft into a live save, so writes refuse what they do not know.
+http::Response save(Exchange& x) {
+  x.allow_only("mode force package");
+  const engine::WriteOptions options{state_in(x, "mode", "draft publish"), if_match(x), x.text("package"),
+                                     x.flag("force")};
+  return reply(x.engine.item_writes.save(x.call, path_of(x), x.body(), options));
+}
+
+http::Response remove(Exchange& x) {
+  x.allow_only("state dropStorage package");
+  const engine::WriteOptions options{
+      .state = state_in(x, "state", "draft active"), .if_match = if_match(x), .drops_storage = x.flag("dropStorage")};
+  return reply(x.engine.item_writes.remove(x.call, path_of(x), options));
+}
+
+http::Response publish(Exchange& x) {
+  return reply(x.engine.item_writes.publish(x.call, path_of(x),
+                                            optional_text(x.optional_body(), "message", errors::kInvalidRequest)));
+}
+
+http::Response roll_back(Exchange& x) {
+  const json::Value body = x.optional_body();
+  return reply(x.engine.item_writes.roll_back(x.call, path_of(x), body["toVersion"],
+                                              optional_text(body, "message", errors::kInvalidRequest)));
+}
+
+}  // namespace
+
+void add_meta_routes(Routes& routes) {
+  const auto add = [&](std::string_view method, std::string_view pattern,
+                       std::function<http::Response(Exchange&)> handle) {
+    routes.push_back({method, pattern, Envelope::flat, Access::session, std::move(handle)});
+  };
+  const auto read = [&](std::string_view pattern, json::Value (*use_case)(const Exchange&, View&)) {
+    add("GET", pattern,
+        [use_case](Exchange& x) { return reply(x.run([&](View& view) { return use_case(x, view); })); });
+  };
+  const auto types = [](const Exchange&, View& view) -> json::Value { return engine::list_types(view); };
+  read("/api/v1/meta", types);
+  read("/api/v1/meta/types", types);
+  read("/api/v1/meta/_drafts", [](const Exchange& x, View& view) -> json::Value {
+    return engine::list_drafts(view, x.text("type"), x.text("packageId"));
+  });
+  read("/api/v1/meta/diagnostics",
+       [](const Exchange& x, View& view) -> json::Value { return engine::diagnose(view, x.text("type")); });
+  add("GET", "/api/v1/meta/:", list);
+
+  add("GET", "/api/v1/meta/:/:", get);
+  add("PUT", "/api/v1/meta/:/:", save);
+  add("DELETE", "/api/v1/meta/:/:", remove);
+  add("POST", "/api/v1/meta/:/:/publish", publish);
+  add("POST", "/api/v1/meta/:/:/rollback", roll_back);
+
+  add("GET", "/api/v1/meta/:/:/layers", layers);
+  read("/api/v1/meta/:/:/published",
+       [](const Exchange& x, View& view) { return engine::get_published(view, path_of(x)); });
+  read("/api/v1/meta/:/:/references",
+       [](const Exchange& x, View& view) -> json::Value { return engine::get_references(view, path_of(x)); });
+  read("/api/v1/meta/:/:/audit", [](const Exchange& x, View& view) -> json::Value {
+    return engine::get_audit(view, path_of(x), x.count("limit").value_or(kAuditEvents));
+  });
+  read("/api/v1/meta/:/:/history", [](const Exchange& x, View& view) -> json::Value {
+    return engine::get_history(view, path_of(x), {x.count("sinceSeq").value_or(0), x.count("limit")});
+  });
+  read("/api/v1/meta/:/:/diff", [](const Exchange& x, View& view) -> json::Value {
+    return engine::get_diff(view, path_of(x), x.count("from"), x.count("to"));
+  });
+  read("/api/v1/ui/view/:/:", [](const Exchange& x, View& view) -> json::Value {
+    return engine::generate_view(view, x.params[0], x.params[1], x.languages());
+  });
+}
+
+}  // namespace lockstep::rest

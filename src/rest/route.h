@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "rest/exchange.h"
+
+namespace lockstep::rest {
+
+// How a family of routes words its errors.
+enum class Envelope {
+  auth,     // {"code", "message"}
+  wrapped,  // {"success": false, "error": {"code", "message"}}
+  flat,     // {"error": "text", "code"}
+  record,   // The same, with "object".
+};
+
+enum class Access { anyone, session };
+
+struct Route {
+  std::string_view method;   // `*` is any.
+  std::string_view pattern;  // A segment `:` is a parameter, and a last segment `*` is the rest, if any.
+  Envelope envelope;
+  Access access;
+  std::function<http::Response(Exchange&)> handle;
+};
+
+using Routes = std::vector<Route>;
+
+// The first route that matches a request takes it.
+void add_data_routes(Routes& routes);
+void add_meta_routes(Routes& routes);
+void add_watch_route(Routes& routes);
+void add_package_routes(Routes& routes);
+void add_i18n_routes(Routes& routes);
+void add_auth_routes(Routes& routes);
+void add_setup_routes(Routes& routes);
+void add_discovery_routes(Routes& routes);
+
+// What the protocol has and this version does not serve. Each answers 501 and names it.
+void add_unbuilt_routes(Routes& routes);
+
+}  // namespace lockstep::rest

@@ -1,0 +1,133 @@
+#include "rest/router.h"
+
+#include <set>
+
+#include "api/refusal.h"
+#include "base/log.h"
+#include "http/url.h"
+#include "rest/credentials.h"
+#include "rest/timing.h"
+
+namespace lockstep::rest {
+namespace {
+
+using Segments = std::vector<std::string_view>;
+
+bool matches(const Segments& pattern, const Segments& path) {
+  const bool is_open_ended = pattern.back() == "*";
+  if (is_open_ended ? path.size() + 1 < pattern.size() : path.size() != pattern.size()) return false;
+  for (std::size_t i = pattern.size() - (is_open_ended ? 1 : 0); i-- > 0;) {
+    if (pattern[i] == ":" ? path[i].empty() : pattern[i] != path[i]) return false;
+  }
+  return true;
+}
+
+http::Response error_reply(const Error& error, Envelope envelope, std::string_view object = "") {
+  const ErrorCode code = error.code();
+  const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
+  json::Object body{{"code", code.name}, {"message", error.what()}};
+  // The protocol nests these few whatever the route.
+  const bool is_nested =
+      envelope != Envelope::auth &&
+      base::contains(
+          std::array{errors::kForbidden, errors::kPasswordExpired, errors::kValidationError, errors::kNotFound}, code);
+  if (envelope == Envelope::wrapped) {
+    if (refusal != nullptr) body.set("details", refusal->details());
+    body = {{"success", false}, {"error", body}};
+  } else if (is_nested) {
+    body = {{"error", body}};
+  } else if (envelope != Envelope::auth) {
+    body = {{"error", error.what()}, {"code", code.name}};
+    if (envelope == Envelope::record) body.set("object", object);
+    for (const auto& [key, value] : refusal != nullptr ? refusal->details() : json::Object()) body.set(key, value);
+  }
+  http::Response response = reply(body, code.status);
+  if (code == errors::kUnavailable) response.headers.emplace_back("Retry-After", "1");
+  if (code == errors::kUnauthenticated) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  return response;
+}
+
+http::Response run_route(const Route& route, Exchange& exchange) {
+  const auto refusal = [&](const Error& error) {
+    return error_reply(error, route.envelope, exchange.params.empty() ? "" : exchange.params.front());
+  };
+  try {
+    try {
+      exchange.call.credential = credential_of(exchange.request);
+      return route.handle(exchange);
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error&) {
+      // A request that could not be read has not met the fence, and a stranger is owed 401 before anything else.
+      if (route.access == Access::session && !exchange.call.is_proved)
+        exchange.run([](engine::View& view) { view.caller(); });
+      throw;
+    }
+  } catch (const Error& error) {
+    return refusal(error);
+  } catch (const std::exception& fault) {
+    log::error("{} {} failed: {}", exchange.request.method, exchange.request.path(), fault.what());
+    return refusal({errors::kInternal, "The server failed. Its log says why."});
+  }
+}
+
+}  // namespace
+
+Router::Router(engine::Engine& engine, const api::Limits& limits) : engine_(engine), limits_(limits) {
+  Routes routes;
+  for (const auto add : {add_unbuilt_routes, add_data_routes, add_watch_route, add_meta_routes, add_package_routes,
+                         add_i18n_routes, add_auth_routes, add_setup_routes, add_discovery_routes}) {
+    add(routes);
+  }
+  for (const Route& route : routes) entries_.push_back({route, base::split(route.pattern, '/')});
+}
+
+http::Response Router::handle(const http::Request& request) {
+  const net::Clock::time_point started = net::Clock::now();
+  const Timing timing = timing_wanted(request);
+  Exchange exchange{request, engine_, limits_, {}, http::parse_form(request.query())};
+  exchange.call.trace.keeps_queries = timing != Timing::none;
+
+  http::Response response = dispatch(exchange);
+  const net::Clock::duration total = net::Clock::now() - started;
+  if (exchange.call.is_admin) add_timing(response, timing, exchange.call.trace, total);
+  // Without the query, which may hold users' data or the set-up token.
+  log::debug("{} {} {} {} {:.1f}ms rounds={}", request.peer, request.method, request.path(), response.status,
+             std::chrono::duration<double, std::milli>(total).count(), exchange.call.trace.rounds);
+  return response;
+}
+
+http::Response Router::refuse(const Error& error) {
+  // The route is not known, so the body serves readers of either envelope.
+  const json::Object inner{{"code", error.code().name}, {"message", error.what()}};
+  return reply(json::Object{{"success", false}, {"code", error.code().name}, {"error", inner}}, error.code().status);
+}
+
+http::Response Router::dispatch(Exchange& exchange) {
+  const http::Request& request = exchange.request;
+  Segments path = base::split(request.path(), '/');
+  if (path.size() > 2 && path.back().empty()) path.pop_back();
+  const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
+
+  std::set<std::string_view> allowed;
+  for (const auto& [route, pattern] : entries_) {
+    if (!matches(pattern, path)) continue;
+    if (route.method != method && route.method != "*") {
+      allowed.insert(route.method);
+      continue;
+    }
+    for (std::size_t i = 0; i < pattern.size(); ++i) {
+      if (pattern[i] == ":") exchange.params.push_back(http::percent_decode(path[i]));
+    }
+    return run_route(route, exchange);
+  }
+  if (allowed.empty())
+    return error_reply({errors::kEndpointNotFound, "There is no such route. GET /api/v1/discovery lists them."},
+                       Envelope::wrapped);
+  http::Response response = error_reply(
+      {errors::kMethodNotAllowed, fmt::format("This route takes {}.", base::join(allowed, ", "))}, Envelope::wrapped);
+  response.headers.emplace_back("Allow", base::join(allowed, ", "));
+  return response;
+}
+
+}  // namespace lockstep::rest

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "repository/repository.h"
+#include "sql/statement.h"
+#include "store/rows.h"
+
+// Reading sys_metadata and sys_metadata_history. item_change.h writes them.
+namespace lockstep::store {
+
+enum class ItemState { active, draft, packaged };
+
+std::string_view name_of(ItemState state);
+
+// An organization's id as the tables' indexes have it: empty for the environment.
+std::string_view scope_of(std::string_view org);
+std::string org_of(std::string_view scope);
+
+// A saved row, with the event that wrote it. Its hash is computed from its body, so it follows an edit by hand.
+struct SavedItem : repository::Item {
+  ItemState state = ItemState::active;
+  std::string package_id;
+  std::int64_t version = 0;  // Of that event.
+};
+
+// The live and draft rows that pass `condition`, which calls the table `m`.
+sql::Statement select_saved(std::string_view condition, std::vector<sql::Param> params);
+sql::Statement select_saved(const repository::Ref& ref);
+SavedItem read_saved(const Row& row);
+
+// A row of the history.
+struct Recorded : repository::Event {
+  std::string id;  // Random, so it tells this event from one with the same seq in another history.
+  bool is_draft = false;
+};
+
+// Oldest first, without bodies.
+sql::Statement select_history(const repository::Ref& ref, const repository::HistoryRange& range, bool with_drafts);
+sql::Statement select_events(std::string_view org, std::int64_t from_seq, std::size_t limit);
+sql::Statement select_last_event(std::string_view org);
+Recorded read_event(const Row& row);
+
+// Events followed by their bodies: the one of this version, the newest two up to it, and one with this hash.
+sql::Statement select_version(const repository::Ref& ref, std::int64_t version);
+sql::Statement select_last_two(const repository::Ref& ref, std::int64_t up_to, bool with_drafts);
+sql::Statement select_by_hash(const repository::Ref& ref, std::string_view hash);
+std::optional<json::Value> read_body(const Row& row);  // Nothing for a tombstone.
+
+}  // namespace lockstep::store
