@@ -1,0 +1,98 @@
+// A loopback TCP proxy in front of PostgreSQL, to make the network fail on cue.
+import { once } from 'node:events';
+import net from 'node:net';
+
+import { portOf, withPort } from './postgres.mjs';
+import { atEnd } from './scope.mjs';
+
+// ReadyForQuery, outside a transaction.
+const idleAgain = Buffer.from('Z\0\0\0\x05I');
+
+export class Proxy {
+  #sockets = new Set();
+  #held = null;
+  #onHeld = () => {};
+  #doomedText = null;
+  #targetPort;
+
+  /** The database's URL, by way of the proxy. */
+  url;
+
+  static async start(scope, url) {
+    const proxy = new Proxy();
+    const listener = net.createServer({ noDelay: true }, (near) => proxy.#relay(near)).listen(0, '127.0.0.1');
+    await once(listener, 'listening');
+    proxy.#targetPort = portOf(url);
+    proxy.url = withPort(url, listener.address().port);
+    atEnd(scope, () => {
+      listener.close();
+      proxy.#cut();
+    });
+    return proxy;
+  }
+
+  /** Holds back all traffic, and closes nothing. */
+  stall() {
+    this.#held = [];
+  }
+
+  /** Resolves once traffic with this text is held back. */
+  holds(text) {
+    return new Promise((resolve) => (this.#onHeld = (chunk) => chunk.includes(text) && resolve()));
+  }
+
+  /** Delivers what was held back, and goes on. */
+  resume() {
+    for (const [socket, chunk] of this.#held) socket.write(chunk);
+    this.#held = null;
+  }
+
+  /** The next round with this text reaches the database and runs to its end. Its connection is then cut, unanswered. */
+  loseAnswerTo(text) {
+    this.#doomedText = text;
+  }
+
+  /** Cuts every connection and sends new ones to another server, as a failover does. */
+  switchTo(port) {
+    this.#targetPort = port;
+    this.#cut();
+  }
+
+  #cut() {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #send(socket, chunk) {
+    if (!this.#held) return socket.write(chunk);
+    this.#held.push([socket, chunk]);
+    this.#onHeld(chunk);
+  }
+
+  #relay(near) {
+    const far = net.connect({ host: '127.0.0.1', port: this.#targetPort, noDelay: true });
+    let isDoomed = false;
+    near.on('data', (chunk) => {
+      if (this.#doomedText && chunk.includes(this.#doomedText)) {
+        this.#doomedText = null;
+        isDoomed = true;
+      }
+      this.#send(far, chunk);
+    });
+    far.on('data', (chunk) => {
+      if (!isDoomed) this.#send(near, chunk);
+      else if (chunk.includes(idleAgain)) near.destroy();
+    });
+    for (const [one, other] of [
+      [near, far],
+      [far, near],
+    ]) {
+      this.#sockets.add(one);
+      one
+        .on('error', () => {})
+        .on('close', () => {
+          this.#sockets.delete(one);
+          other.destroy();
+        });
+    }
+  }
+}
