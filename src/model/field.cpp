@@ -8,15 +8,6 @@
 namespace lockstep::model {
 namespace {
 
-constexpr std::string_view kKeys =
-    "name label type description format required storage searchable multiple unique defaultValue maxLength minLength "
-    "valueDomain rows precision scale min max useGrouping accept maxSize options reference referenceVia "
-    "deleteBehavior inlineEdit inlineTitle inlineColumns inlineAmountField relatedList relatedListTitle "
-    "relatedListColumns relatedListFilter displayField descriptionField lookupColumns lookupPageSize lookupFilters "
-    "dependsOn allowCreate expression returnType summaryOperations language step currencyConfig dimensions "
-    "trackHistory group visibleWhen readonlyWhen requiredWhen widget hidden internal readonly requiredPermissions "
-    "maskingRule ackPlaintextMasking system sortable inlineHelpText placeholder autonumberFormat externalId";
-
 std::optional<base::Decimal> read_bound(const Reader& definition, std::string_view key) {
   auto bound = base::Decimal::parse(definition[key].number_text());
   if (definition.has(key) && !bound) definition.fail(key, "invalid_type", "Expected a number.");
@@ -81,7 +72,6 @@ std::optional<Field> compile_field(const std::string& name, const Reader& defini
     definition.fail("type", "invalid_value", fmt::format("'{}' is not a field type.", definition["type"].string()));
     return std::nullopt;
   }
-  definition.allow_only(kKeys);
   if (field.label.empty()) field.label = name;
 
   field.storage = field.type->storage;

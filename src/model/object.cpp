@@ -17,13 +17,6 @@ constexpr std::size_t kMaxNameBytes = 63;  // PostgreSQL cuts longer identifiers
 constexpr std::size_t kMaxFields = 500;
 constexpr std::size_t kMaxIndexFields = 16;
 
-constexpr std::string_view kKeys =
-    "name label pluralLabel description icon isSystem managedBy ownership userActions systemFields datasource "
-    "external fields indexes fieldGroups tenancy access requiredPermissions lifecycle fileAccessDelegate validations "
-    "activityMilestones nameField displayNameField titleFormat highlightFields stageField editMode listViews "
-    "searchableFields enable sharingModel externalSharingModel publicSharing actions protection _lock _lockReason "
-    "_lockSource _lockDocsUrl";
-
 // Why this cannot name a table or a column on both stores, or nothing.
 std::optional<std::string> fault_in_identifier(std::string_view name) {
   if (!is_snake_case(name)) return "Use lower-case letters, digits and underscores, starting with a letter.";
@@ -57,7 +50,7 @@ void add_field(const Reader& fields, Field field, Object& object) {
 }
 
 void read_fields(const Reader& definition, Object& object) {
-  object.fields = system_fields_of(definition);
+  object.fields = system_fields_of(definition.members());
   definition.require("fields");
   const Reader fields = definition.child("fields");
   if (fields.members().size() > kMaxFields) {
@@ -116,7 +109,6 @@ void read_indexes(const Reader& definition, Object& object) {
     }
   }
   for (const Reader& index : definition.children("indexes")) {
-    index.allow_only("name fields unique");
     add_index(index, "fields", {index.texts("fields"), read_uniqueness(index, Uniqueness::global)}, object);
   }
 }
@@ -139,7 +131,6 @@ void read_sharing(const Reader& definition, Object& object) {
 }
 
 void read_flags(const Reader& enable, Object& object) {
-  enable.allow_only("trackHistory searchable apiEnabled apiMethods files feeds activities clone");
   object.api_enabled = enable.flag("apiEnabled", true);
   if (enable.has("apiMethods")) object.api_methods = enable.texts("apiMethods");
 }
@@ -176,7 +167,6 @@ std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& is
                                              const std::optional<SystemTraits>& system) {
   const auto known_issues = std::ssize(issues);
   const Reader definition(body, "", issues);
-  definition.allow_only(kKeys);
 
   auto object = std::make_shared<Object>();
   object->system = system;

@@ -64,10 +64,6 @@ bool PermissionSet::is_low_privilege() const {
 PermissionSet compile_permission_set(const json::Value& body, Issues& issues) {
   const std::size_t known_issues = issues.size();
   const Reader definition(body, "", issues);
-  definition.allow_only(
-      "name label description packageId managedBy isDefault objects fields systemPermissions tabPermissions "
-      "rowLevelSecurity adminScope protection _lock _lockReason _lockSource _lockDocsUrl");
-  definition.text("label");
 
   PermissionSet set{.name = definition.text("name")};
   const Reader objects = definition.child("objects");

@@ -64,14 +64,11 @@ std::string derive_name_field(const json::Object& fields) {
 
 }  // namespace
 
-std::vector<Field> system_fields_of(const Reader& definition) {
-  definition.one_of("ownership", "user business_unit org none");
-  if (!definition["systemFields"].is_false()) definition.child("systemFields").allow_only("tenant audit");
-
+std::vector<Field> system_fields_of(const json::Object& definition) {
   std::vector<Field> fields{{"id", "ID", find_field_type("text"), Storage::text, Role::id}};
   for (const SystemField& wanted : kFields) {
     // A row has its two times whatever the definition says: `updated_at` is its version.
-    if (!wanted.reference.empty() && !is_wanted(wanted.group, definition.members())) continue;
+    if (!wanted.reference.empty() && !is_wanted(wanted.group, definition)) continue;
     const FieldType* type = find_field_type(type_of(wanted));
     fields.push_back({.name = std::string(wanted.name),
                       .label = std::string(wanted.label),

@@ -4,13 +4,12 @@
 
 #include "json/value.h"
 #include "model/field.h"
-#include "model/issue.h"
 
 // The fields that the server adds to every object.
 namespace lockstep::model {
 
 // Those that the records of an object with this definition have, `id` first.
-std::vector<Field> system_fields_of(const Reader& definition);
+std::vector<Field> system_fields_of(const json::Object& definition);
 
 // A definition as reads serve it: with its system fields and, unless it names one, a `nameField`.
 json::Object with_system_fields(const json::Value& body);

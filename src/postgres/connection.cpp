@@ -52,6 +52,18 @@ Connection::Connection(const std::string& url)
   require(PQsetnonblocking(handle, 1) == 0 && PQenterPipelineMode(handle) == 1);
 }
 
+void Connection::check_url(const std::string& url) {
+  PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
+  const bool is_readable = parsed != nullptr;
+  PQconninfoFree(parsed);
+  const std::string address = url.substr(0, url.find('?')).substr(url.find("//") + 2);
+  const std::size_t at = address.rfind('@');
+  if (!is_readable || (at != std::string::npos && address.find_first_of("@/") < at)) {
+    throw std::runtime_error(
+        "the URL is malformed; check its parameters, and percent-encode any of @ / ? % in the password");
+  }
+}
+
 bool Connection::ping(const std::string& url) {
   return PQpingParams(kKeywords.data(), values_for(url).data(), 1) != PQPING_NO_RESPONSE;
 }

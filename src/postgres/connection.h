@@ -28,6 +28,10 @@ class Connection {
   // Blocks its thread, as name lookups and authentication do. Throws ConnectionLost.
   explicit Connection(const std::string& url);
 
+  // Throws std::runtime_error if libpq could not read the URL, or would take part of the password for something else.
+  // Its own messages quote what they stumble on.
+  static void check_url(const std::string& url);
+
   // Blocks its thread. Whether a server answers at this address at all.
   static bool ping(const std::string& url);
 

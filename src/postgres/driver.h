@@ -7,8 +7,8 @@
 
 namespace lockstep::postgres {
 
-// `url` is anything that libpq takes. Suspends to make the first connection, and throws std::runtime_error with
-// the reason if that fails.
+// `url` is a postgres:// URL as libpq takes it. Suspends to make the first connection, and throws std::runtime_error
+// with the reason if that fails.
 std::unique_ptr<store::Driver> open(const std::string& url, const store::DriverOptions& options);
 
 }  // namespace lockstep::postgres

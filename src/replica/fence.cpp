@@ -24,7 +24,8 @@ constexpr milliseconds kLongestExclusiveWait{1600};
     throw Error(errors::kStatementTimeout, "A statement ran past the limit of --statement-timeout. Ask for less.");
   }
   if (error.is(Failure::Kind::too_large)) {
-    throw Error(errors::kValidationFailed, "A row, an indexed value or a table is larger than the database can hold.");
+    throw Error(errors::kValidationFailed,
+                "A row, an indexed value, a table or a filter is larger than the database can take.");
   }
   if (error.is(Failure::Kind::unavailable)) {
     log::warn("the database refused a statement: {}", error.what());

@@ -25,7 +25,7 @@ struct Ref {
   std::string name;
 
   bool operator==(const Ref&) const = default;
-  auto operator<=>(const Ref&) const = default;
+  auto operator<=>(const Ref&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
 };
 
 // An item without its body.

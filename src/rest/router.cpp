@@ -52,8 +52,8 @@ http::Response run_route(const Route& route, Exchange& exchange) {
     return error_reply(error, route.envelope, exchange.params.empty() ? "" : exchange.params.front());
   };
   try {
+    exchange.call.credential = credential_of(exchange.request);
     try {
-      exchange.call.credential = credential_of(exchange.request);
       return route.handle(exchange);
     } catch (const Unavailable&) {
       throw;

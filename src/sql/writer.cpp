@@ -1,5 +1,7 @@
 #include "sql/writer.h"
 
+#include <algorithm>
+
 #include "json/write.h"
 
 namespace lockstep::sql {
@@ -31,6 +33,12 @@ std::string postgres_array(const std::vector<std::string>& values) {
 
 bool is_numeric(model::Storage storage) {
   return storage == model::Storage::number || storage == model::Storage::boolean;
+}
+
+int depth_of(const plan::Condition& condition) {
+  int deepest = 0;
+  for (const plan::Condition& child : condition.children) deepest = std::max(deepest, depth_of(child));
+  return deepest + 1;
 }
 
 std::string_view symbol_of(Operator op) {
@@ -108,17 +116,16 @@ Writer& Writer::condition(const plan::Condition& condition, int source) {
     const int related = new_source();
     (*this << "EXISTS (SELECT 1 FROM ").table(*condition.through, related) << " WHERE ";
     (column(related, condition.through->id()) << " = ").column(source, *condition.field) << " AND ";
-    junction(condition, related);
-    return *this << ")";
+    return junction(condition, related) << ")";
   }
   switch (condition.op) {
     case Operator::all:
+      return junction(condition, source);
     case Operator::any:
-      junction(condition, source);
-      return *this;
+      return (*this << "(").junction(condition, source) << ")";
     case Operator::negation:
-      *this << (is_postgres() ? "((" : "(coalesce(");
-      return this->condition(condition.children.front(), source) << (is_postgres() ? ") IS NOT TRUE)" : ", 0) = 0)");
+      return (*this << "(").bare(condition.children.front(), source)
+             << (is_postgres() ? ") IS NOT TRUE" : ") IS NOT 1");
     case Operator::is_null:
       return column(source, *condition.field) << " IS NULL";
     case Operator::one_of:
@@ -129,18 +136,23 @@ Writer& Writer::condition(const plan::Condition& condition, int source) {
   }
 }
 
-void Writer::junction(const plan::Condition& condition, int source) {
-  const bool is_all = condition.op == Operator::all;
-  if (condition.children.empty()) {
-    *this << (is_all ? "1 = 1" : "1 = 0");  // In SQLite a column named `true` would outrank the keyword.
-    return;
+Writer& Writer::bare(const plan::Condition& test, int source) {
+  return test.op == Operator::any && test.through == nullptr ? junction(test, source) : condition(test, source);
+}
+
+Writer& Writer::junction(const plan::Condition& joined, int source) {
+  const bool is_all = joined.op == Operator::all;
+  // In SQLite a column named `true` would outrank the keyword.
+  if (joined.children.empty()) return *this << (is_all ? "1 = 1" : "1 = 0");
+
+  // SQLite's parser has a stack of 100 places. A level of nesting takes one if it comes first, and three if not.
+  const plan::Condition& first =
+      is_postgres() ? joined.children.front() : *std::ranges::max_element(joined.children, {}, depth_of);
+  condition(first, source);
+  for (const plan::Condition& child : joined.children) {
+    if (&child != &first) (*this << (is_all ? " AND " : " OR ")).condition(child, source);
   }
-  std::string_view before = "(";
-  for (const plan::Condition& child : condition.children) {
-    (*this << before).condition(child, source);
-    before = is_all ? " AND " : " OR ";
-  }
-  *this << ")";
+  return *this;
 }
 
 }  // namespace lockstep::sql

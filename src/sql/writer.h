@@ -43,13 +43,15 @@ class Writer {
   // What follows an expression to test it for being one of the values. The text is the same for any number of them.
   Writer& is_one_of(model::Storage storage, const std::vector<std::string>& values);
 
-  // An expression that is true for the rows that pass, and false or null for the others.
+  // An expression that is true for the rows that pass, and false or null for the others. It may stand in an AND.
   Writer& condition(const plan::Condition& condition, int source);
 
   Statement finish() { return std::move(statement_); }
 
  private:
-  void junction(const plan::Condition& condition, int source);
+  // These two leave out the parentheses around an OR.
+  Writer& bare(const plan::Condition& test, int source);
+  Writer& junction(const plan::Condition& joined, int source);
 
   Dialect dialect_;
   Statement statement_;

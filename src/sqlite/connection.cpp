@@ -152,6 +152,7 @@ store::Failure Connection::failure_of(int code) const {
       detail.find(" has no column named ") != std::string::npos) {
     return {Kind::schema_mismatch, detail};
   }
+  if (detail == "parser stack overflow" || detail.starts_with("too many ")) return {Kind::too_large, detail};
   switch (static_cast<unsigned>(code) & 0xFFU) {
     case SQLITE_BUSY:
     case SQLITE_LOCKED:

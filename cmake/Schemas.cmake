@@ -1,0 +1,48 @@
+# The JSON Schemas of the metadata types, from their makers' npm package, pinned by version and by content.
+# Sets LOCKSTEP_SCHEMA_SOURCE to a generated C++ file that holds them.
+
+set(spec_version 17.4.0)
+set(spec_sha256 2688a044639f5c1f208b52baaa5924039987ebe4bd347739d08fc99e63fc2ce9)
+set(spec_dir ${PROJECT_BINARY_DIR}/spec-${spec_version})
+set(spec_archive ${spec_dir}/objectstack-spec-${spec_version}.tgz)
+
+# The name under which the server asks for each, and its file in the package.
+set(schemas
+    action=ui/Action agent=ai/Agent analytics_cube=data/Cube api=api/ApiEndpoint app=ui/App book=system/Book
+    capability=security/CapabilityDeclaration connector=integration/Connector dashboard=ui/Dashboard
+    dataset=ui/Dataset datasource=data/Datasource doc=system/Doc email_template=system/EmailTemplateDefinition
+    external_catalog=data/ExternalCatalog field=data/Field flow=automation/Flow job=system/Job mapping=data/Mapping
+    object=data/Object object_extension=data/ObjectExtension page=ui/Page permission=security/PermissionSet
+    position=identity/Position report=ui/Report seed=data/Seed sharing_rule=security/SharingRule skill=ai/Skill
+    tool=ai/Tool translation=system/TranslationItem view=ui/ViewItemWire webhook=automation/Webhook
+    view.container=ui/View hook.body=data/HookBody hook.event=data/HookEvent
+    datasource.mongodb=data/MongoConfig datasource.mysql=data/MysqlConfig datasource.postgres=data/PostgresConfig
+    datasource.sqlite=data/SqliteConfig)
+
+find_program(LOCKSTEP_NODE NAMES node nodejs REQUIRED)
+
+if(NOT EXISTS ${spec_archive})
+  find_program(LOCKSTEP_NPM npm REQUIRED)
+  message(STATUS "Fetching @objectstack/spec ${spec_version}")
+  file(MAKE_DIRECTORY ${spec_dir})
+  execute_process(COMMAND ${LOCKSTEP_NPM} pack --loglevel=error --prefer-offline @objectstack/spec@${spec_version}
+                  WORKING_DIRECTORY ${spec_dir} OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+endif()
+file(SHA256 ${spec_archive} fetched_sha256)
+if(NOT fetched_sha256 STREQUAL spec_sha256)
+  file(REMOVE ${spec_archive})
+  message(FATAL_ERROR "@objectstack/spec ${spec_version} does not have the pinned checksum. It was removed; try again.")
+endif()
+
+list(TRANSFORM schemas REPLACE "^.*=(.*)$" "package/json-schema/\\1.json" OUTPUT_VARIABLE schema_files)
+set(LOCKSTEP_SCHEMA_SOURCE ${PROJECT_BINARY_DIR}/generated/schema_texts.cpp)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/embed-schemas.mjs)
+set(hook_schema ${PROJECT_SOURCE_DIR}/src/model/hook.schema.json)
+add_custom_command(
+  OUTPUT ${LOCKSTEP_SCHEMA_SOURCE}
+  COMMAND ${CMAKE_COMMAND} -E tar xf ${spec_archive} package/LICENSE ${schema_files}
+  COMMAND ${LOCKSTEP_NODE} ${embed} ${LOCKSTEP_SCHEMA_SOURCE} ${hook_schema} ${schemas}
+  WORKING_DIRECTORY ${spec_dir}
+  DEPENDS ${embed} ${hook_schema} ${CMAKE_CURRENT_LIST_FILE}
+  COMMENT "Embedding the JSON Schemas"
+  VERBATIM)
