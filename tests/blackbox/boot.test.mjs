@@ -7,7 +7,7 @@ import { onEachStore, startCluster } from '../support/cluster.mjs';
 import { atOnce } from '../support/concurrency.mjs';
 import { newDatabase } from '../support/database.mjs';
 import { freePort } from '../support/processes.mjs';
-import { editedHelpdesk, helpdesk, startServer } from '../support/server.mjs';
+import { editedHelpdesk, helpdesk, helpdeskWithFlow, startServer } from '../support/server.mjs';
 
 const noAdmin = { LOCKSTEP_ADMIN_EMAIL: null, LOCKSTEP_ADMIN_PASSWORD: null };
 
@@ -20,8 +20,7 @@ test('a warning names the logic of the helpdesk that does not run', async (t) =>
 });
 
 test('an app with a flow starts when told to do without flows', async (t) => {
-  const artifact = editedHelpdesk((app) => (app.flows = [{ name: 'desk_escalate' }]));
-  const { root } = await startCluster(t, 'sqlite', { artifact, without: 'jobs,flows' });
+  const { root } = await startCluster(t, 'sqlite', { artifact: helpdeskWithFlow(), without: 'jobs,flows' });
   assert.equal((await query(root, 'desk_company')).length, 3);
 });
 

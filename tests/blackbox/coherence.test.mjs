@@ -7,7 +7,7 @@ import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { assertCoherent } from '../support/tools.mjs';
 
 onEachStore((store) => {
-  const cluster = useCluster(store, { replicas: 3, bus: 'none' });
+  const cluster = useCluster(store, { replicas: 3 });
 
   test('booting at once on an empty database makes one admin and seeds once', async () => {
     const counts = { sys_user: 1, sys_organization: 1, sys_member: 1, desk_company: 3, desk_ticket: 3 };

@@ -9,7 +9,7 @@ import { atOnce, hammerDuring, until } from '../support/concurrency.mjs';
 const numbered = (count, type) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`field_${n}`, type]));
 
 onEachStore((store) => {
-  const cluster = useCluster(store, { replicas: 3 });
+  const cluster = useCluster(store, { replicas: 3, bus: null });
   const replica = (index) => cluster.root.on(cluster.servers[index % 3]);
 
   test('traffic that expands both ways sees no error while two replicas add fields to both objects', async () => {

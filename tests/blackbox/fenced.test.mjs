@@ -64,7 +64,7 @@ describe('postgres, with writes held up', () => {
       const { root, database } = cluster;
       const name = await newObject(root, { title: 'text' });
       const proxy = await Proxy.start(t, database.url);
-      const distant = root.on(await startServer(t, { database: proxy.url }));
+      const distant = root.on(await startServer(t, { database: proxy.url, bus: 'none' }));
       await create(distant, name, { title: 'in time' });
 
       const title = unique('late');

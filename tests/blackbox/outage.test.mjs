@@ -56,7 +56,7 @@ async function firstAnswer(caller, path) {
 
 test('the database stops, and starts again', async (t) => {
   const postgres = await owned(t, Postgres.create());
-  const { root } = await startCluster(t, await newDatabase('postgres', postgres.url));
+  const { root } = await startCluster(t, await newDatabase('postgres', postgres.url), { bus: null });
   await ok(root.get('/data/desk_company'));
 
   await postgres.stop();

@@ -11,7 +11,7 @@ import { assertCoherent } from '../support/tools.mjs';
 
 async function startPooled(t) {
   const { url } = await newDatabase('postgres');
-  return startCluster(t, postgresDatabase(withPort(url, await startPgBouncer(t, url))), { replicas: 3 });
+  return startCluster(t, postgresDatabase(withPort(url, await startPgBouncer(t, url))), { replicas: 3, bus: null });
 }
 
 test('no replica gives a stale answer', async (t) => assertCoherent((await startPooled(t)).servers, 1));

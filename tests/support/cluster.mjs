@@ -9,10 +9,12 @@ import { startServer } from './server.mjs';
 /**
  * Boots `replicas` servers at once, on a new database of the named store or on the given one. Other options go to
  * `startServer`. Gives `{ database, servers, root, peer }`: the admin on the first server, and on the last.
+ *
+ * The bus is off, since a quick message would hide a missing check. `bus: null` leaves the store's own on.
  */
-export async function startCluster(scope, store, { replicas = 1, ...options } = {}) {
+export async function startCluster(scope, store, { replicas = 1, bus = 'none', ...options } = {}) {
   const database = typeof store === 'string' ? await newDatabase(store) : store;
-  const boots = Array.from({ length: replicas }, () => startServer(scope, { database: database.url, ...options }));
+  const boots = Array.from({ length: replicas }, () => startServer(scope, { database: database.url, bus, ...options }));
   await Promise.allSettled(boots); // If one fails, the scope must still get to own the others.
   const servers = await Promise.all(boots);
   const root = await signIn(servers[0]);

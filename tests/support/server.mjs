@@ -25,6 +25,11 @@ export function editedHelpdesk(edit) {
   return file;
 }
 
+export function helpdeskWithFlow() {
+  const flow = { name: 'desk_escalate', label: 'Escalate', type: 'autolaunched', nodes: [], edges: [] };
+  return editedHelpdesk((artifact) => (artifact.flows = [flow]));
+}
+
 /**
  * Starts `lockstep serve` and does not wait for it. `{ 'max-body': 100, force: true }` gives `--max-body 100 --force`.
  * By default it has a free port, the helpdesk app and the admin of the conformance cases; null takes a default away.
