@@ -1,0 +1,81 @@
+#include "http/parser.h"
+
+#include <gtest/gtest.h>
+
+#include "base/error.h"
+#include "http/url.h"
+
+namespace lockstep::http {
+namespace {
+
+// Feeds the bytes in pieces of one size, and gives those that are left.
+std::string feed(Parser& parser, std::string_view bytes, std::size_t piece) {
+  std::string pending;
+  for (; !bytes.empty() && !parser.is_complete(); bytes.remove_prefix(std::min(piece, bytes.size()))) {
+    pending += bytes.substr(0, piece);
+    pending.erase(0, parser.feed(pending));
+  }
+  return pending.append(bytes);
+}
+
+int status_of(std::string_view bytes, std::size_t piece) {
+  const Limits limits{.body_bytes = 10, .header_bytes = 256};
+  Parser parser(limits);
+  try {
+    feed(parser, bytes, piece);
+    return parser.is_complete() ? 200 : 0;
+  } catch (const Error& error) {
+    return error.code().status;
+  }
+}
+
+TEST(Parser, ReadsTheSameRequestHoweverTheBytesAreCut) {
+  constexpr std::string_view kBytes =
+      "POST /a%20b?x=1 HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n3\r\none\r\n4\r\n "
+      "two\r\n0\r\nAuthorization: late\r\n\r\nGET /next";
+  const Limits limits;
+  for (std::size_t piece = 1; piece <= kBytes.size(); ++piece) {
+    Parser parser(limits);
+    ASSERT_EQ(feed(parser, kBytes, piece), "GET /next") << piece;
+    const Request& request = parser.request();
+    EXPECT_EQ(request.path(), "/a%20b");
+    EXPECT_EQ(request.query(), "x=1");
+    EXPECT_EQ(request.header("host"), "h");
+    EXPECT_EQ(request.header("authorization"), std::nullopt);
+    EXPECT_EQ(request.body, "one two");
+  }
+}
+
+TEST(Parser, HoldsItsLimitsHoweverTheBytesAreCut) {
+  std::string many_headers = "GET / HTTP/1.1\r\n";
+  for (int i = 0; i < 60; ++i) many_headers += "a: b\r\n";
+  const std::string chunked = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+  const std::pair<std::string, int> cases[] = {
+      {"POST / HTTP/1.1\r\nContent-Length: 10\r\n\r\n0123456789", 200},
+      {"POST / HTTP/1.1\r\nContent-Length: 11\r\n\r\n", 413},
+      {chunked + "6\r\n123456\r\n6\r\n123456\r\n", 413},
+      {chunked + "1;" + std::string(300, 'x'), 431},
+      {many_headers + "\r\n", 431},
+      {"GET /" + std::string(300, 'x'), 431},
+      {"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", 400},
+      {"POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", 400},
+      {"\x16\x03\x01 hello\r\n\r\n", 400},
+  };
+  for (const auto& [bytes, status] : cases) {
+    for (const std::size_t piece : {1U, 7U, 1000U})
+      EXPECT_EQ(status_of(bytes, piece), status) << bytes << " in pieces of " << piece;
+  }
+}
+
+TEST(RenderHead, LetsNoValueAddAHeader) {
+  const std::string head = render_head({.headers = {{"X-Note", "a\r\nSet-Cookie: b"}}}, true);
+  EXPECT_NE(head.find("X-Note: a  Set-Cookie: b\r\n"), std::string::npos);
+}
+
+TEST(ParseForm, DecodesAsBrowsersEncode) {
+  const Pairs want{{"a", "x y+é"}, {"a", "100%"}, {"flag", ""}, {"f", "{\"n\":\"=\"}"}};
+  EXPECT_EQ(parse_form("a=x+y%2B%C3%A9&a=100%&&flag&f={\"n\":\"=\"}"), want);
+}
+
+}  // namespace
+}  // namespace lockstep::http
