@@ -53,6 +53,7 @@ class Parser {
     }
     if (value.is_array() && depth == 1) throw NotBuilt("the array form of filters");
     if (!value.is_object()) refuse("A filter must be a JSON object.");
+    if (value.object().empty()) count_condition();
     Filter filter;
     for (const auto& [key, operand] : value.object()) filter.children.push_back(entry(key, operand, depth));
     return filter;
@@ -64,10 +65,8 @@ class Parser {
     if (key == "$and" || key == "$or") {
       if (!operand.is_array()) refuse(fmt::format("{} needs a list of filters.", key));
       Filter filter{key == "$and" ? Operator::all : Operator::any};
-      for (const json::Value& child : operand.array()) {
-        if (child.object().empty()) count_condition();
-        filter.children.push_back(group(child, depth + 1));
-      }
+      if (operand.array().empty()) count_condition();
+      for (const json::Value& child : operand.array()) filter.children.push_back(group(child, depth + 1));
       return filter;
     }
     if (key.starts_with('$')) refuse(fmt::format("'{}' is not a logical operator.", key));

@@ -93,7 +93,7 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("log-level", log_level, "debug (a line for each request), info, warn or error")
       ->check(one_of("debug info warn error"));
   flags.add("threads", options.threads, "Event loops")->check(within(1, 1024));
-  flags.add("connections", options.store.connections, "Connections to the database, at most")->check(within(4, 1024));
+  flags.add("connections", options.store.connections, "Connections to the database, at most")->check(within(5, 1024));
   flags.add("cached-sessions", options.cached_sessions, "Sessions whose grants a replica keeps")->check(within(1, 1e8));
   flags.add_seconds("drain-timeout", options.drain_time, "How long requests may finish after SIGTERM");
   flags.add("max-clients", options.http.connections, "Open HTTP connections")->check(within(1, 1e6));

@@ -56,8 +56,14 @@ void install(Node& node, const model::Artifact& artifact, bool force) {
 std::optional<std::string> ensure_admin(engine::Users& users, const ServeOptions& options) {
   engine::Call call;
   if (options.admin_email.empty()) return users.issue_setup_token(call);
-  users.create_first_admin(call, {options.admin_email, "Admin", options.admin_password});
-  return std::nullopt;
+  try {
+    users.create_first_admin(call, {options.admin_email, "Admin", options.admin_password});
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.code() != errors::kUserExists) throw;
+    log::warn("there is no admin, and LOCKSTEP_ADMIN_EMAIL is the address of a user who is not one");
+    return users.issue_setup_token(call);
+  }
 }
 
 void announce(const ServeOptions& options, std::uint16_t port, const std::optional<std::string>& setup_token) {

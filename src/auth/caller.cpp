@@ -68,6 +68,11 @@ model::FieldRights Caller::rights(std::string_view object, std::string_view fiel
   return mentioned ? rights : model::FieldRights{};
 }
 
+bool Caller::may_read(const model::Object& object, const model::Field& field) const {
+  const auto is_readable = [&](const std::string& name) { return rights(object.name, name).readable; };
+  return is_readable(field.name) && std::ranges::all_of(field.sources, is_readable);
+}
+
 bool Caller::has_field_rules(std::string_view object) const {
   return std::ranges::any_of(sets_, [&](const auto* set) { return set->fields.contains(object); });
 }

@@ -31,6 +31,9 @@ class Caller {
   model::ObjectRights rights(const model::Object& object) const;
   model::FieldRights rights(std::string_view object, std::string_view field) const;
 
+  // A field is also hidden if it shows the value of one that is.
+  bool may_read(const model::Object& object, const model::Field& field) const;
+
   // Whether any held set has a rule for a field of this object.
   bool has_field_rules(std::string_view object) const;
 

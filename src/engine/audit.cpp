@@ -25,6 +25,7 @@ json::Object get_audit(View& view, const ItemPath& path, std::int64_t limit) {
                    "WHERE type = $1 AND name = $2 AND coalesce(organization_id, '') IN ('', $3) ORDER BY ordinal DESC, "
                    "id LIMIT $4",
                    {ref.type, ref.name, store::scope_of(ref.org), limit}}});
+  const bool shows_notes = may_see_drafts(view.caller());  // They may name fields that are hidden from others.
   json::Array events;
   for (const store::Row row : found.front()) {
     events.emplace_back(json::Object{{"id", row[0]},
@@ -34,7 +35,7 @@ json::Object get_audit(View& view, const ItemPath& path, std::int64_t limit) {
                                      {"outcome", row[4]},
                                      {"code", row[5]},
                                      {"lockState", row[6]},
-                                     {"note", row[7]}});
+                                     {"note", shows_notes ? row[7] : std::nullopt}});
   }
   return {{"events", std::move(events)}};
 }

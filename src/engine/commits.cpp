@@ -126,7 +126,8 @@ std::string undo(View& view, const ItemWrites& writes, Change& change, const std
     items.emplace_back(state_before(change, ref));
     if (item["existedBefore"].is_true()) {
       writes.restore(view, change, ref, item["prevVersion"].integer().value_or(0), package, message);
-    } else if (change.items().current(ref).live) {
+    } else if (const std::optional<store::SavedItem>& live = change.items().current(ref).live) {
+      require_in_package(*live, package);
       check_may_delete(view.catalog(), ref);
       change.remove_live(ref, change.note(message));
       change.add({audit_entry(view, ref, "delete", "ok", message)});

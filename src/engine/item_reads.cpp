@@ -137,6 +137,7 @@ ItemList list_items(View& view, std::string_view type, const ItemQuery& query) {
   }
   json::Array items;
   for (auto& [name, item] : by_name) {
+    if (singular == "app") item = presenter.navigable(std::move(item));
     const bool is_wanted = query.object.empty() || singular != "view" || item["object"].string() == query.object;
     if (is_wanted && !item.is_null()) items.push_back(std::move(item));
   }

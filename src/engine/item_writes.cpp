@@ -39,11 +39,20 @@ void check_harmless(const catalog::Catalog& catalog, const Ref& ref, const json:
                      {{"issues", issues}});
 }
 
+// What a first overlay was most likely copied from.
+json::Value body_under(const catalog::Catalog& catalog, const Ref& ref) {
+  const catalog::Item* item = catalog.item(ref.type, ref.name);
+  return item != nullptr && item->effective() != nullptr ? item->effective()->body() : json::Value();
+}
+
 // Once an item is in a package it stays there, and its drafts join it.
 std::string package_for(const store::ItemChange::Current& current, ItemState state, const std::string& asked) {
-  if (!asked.empty()) return asked;
-  if (current.row(state) && !current.row(state)->package_id.empty()) return current.row(state)->package_id;
-  return current.live ? current.live->package_id : "";
+  for (const std::optional<store::SavedItem>* row : {&current.live, &current.row(state)}) {
+    if (!*row || (*row)->package_id.empty()) continue;
+    require_in_package(**row, asked);
+    return (*row)->package_id;
+  }
+  return asked;
 }
 
 // An overlay belongs to its artifact's package without being bound to it.
@@ -108,7 +117,8 @@ json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Valu
     const store::ItemChange::Current& current = change.items().current(ref);
     const std::optional<store::SavedItem>& replaced =
         current.row(options.state) ? current.row(options.state) : current.live;
-    const json::Value authored = as_authored(ref.type, body, replaced ? replaced->body : json::Value());
+    const json::Value authored = Presenter(view, options.languages)
+                                     .as_authored(ref.type, body, replaced ? replaced->body : body_under(catalog, ref));
     validate(ref, authored, options.state);
     check_if_match(change, ref, options);
     if (!options.force) check_harmless(catalog, ref, authored);
@@ -131,7 +141,9 @@ json::Object ItemWrites::remove(Call& call, const ItemPath& path, const WriteOpt
     if (!is_draft) check_may_delete(view.catalog(), ref);
     Change change(view, kSource);
     check_if_match(change, ref, options);
-    const bool exists = change.items().current(ref).row(options.state).has_value();
+    const std::optional<store::SavedItem>& row = change.items().current(ref).row(options.state);
+    const bool exists = row.has_value();
+    if (exists) require_in_package(*row, options.package);
 
     json::Object reply{{"success", true}, {"reset", exists}};
     if (exists && is_draft) change.items().discard_draft(ref);
@@ -195,7 +207,11 @@ const store::SavedItem& ItemWrites::restore(View& view, Change& change, const Re
   check_still_low_privilege(view.catalog(), ref, *body);
 
   change.add({audit_entry(view, ref, "rollback", "ok", fmt::format("restored from version {}", version))});
-  return change.put_live(ref, *body, package_for(change.items().current(ref), ItemState::active, package),
+  // A deleted item goes back to its package, if that is still there.
+  const store::ItemChange::Current& current = change.items().current(ref);
+  const std::string former = store::read_event(found[0]).package_id;
+  const bool rejoins = package.empty() && !current.live && view.catalog().item("package", former) != nullptr;
+  return change.put_live(ref, *body, package_for(current, ItemState::active, rejoins ? former : package),
                          change.note(message, Op::revert));
 }
 

@@ -16,6 +16,7 @@ struct WriteOptions {
   std::string package;
   bool force = false;
   bool drops_storage = false;
+  std::vector<std::string> languages;  // Those in which the sender may have read the item.
 };
 
 // The lifecycle of one item. Each call suspends, gives the reply, and throws Error for a refusal.

@@ -179,6 +179,12 @@ const catalog::Item& require_writable_package(const catalog::Catalog& catalog, s
   return require_package(catalog, id);
 }
 
+void require_in_package(const store::SavedItem& item, std::string_view id) {
+  if (id.empty() || item.package_id.empty() || item.package_id == id) return;
+  throw Error(errors::kResourceConflict,
+              fmt::format("The {} '{}' belongs to the package '{}'.", item.ref.type, item.ref.name, item.package_id));
+}
+
 std::vector<store::SavedItem> load_members(Change& change, std::string_view id) {
   std::vector<store::SavedItem> members;
   std::vector<repository::Ref> refs;

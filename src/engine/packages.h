@@ -25,6 +25,9 @@ void require_package_writer(const View& view);
 const catalog::Item& require_package(const catalog::Catalog& catalog, std::string_view id);
 const catalog::Item& require_writable_package(const catalog::Catalog& catalog, std::string_view id);
 
+// Refuses an item that is bound to another package than `id`, unless that is empty.
+void require_in_package(const store::SavedItem& item, std::string_view id);
+
 // The live and draft rows that are bound to the package, in every scope, loaded into the change.
 std::vector<store::SavedItem> load_members(Change& change, std::string_view id);
 

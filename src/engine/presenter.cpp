@@ -18,11 +18,10 @@ Presenter::Presenter(const View& view, const std::vector<std::string>& languages
 json::Value Presenter::visible(std::string_view type, json::Value body) const {
   if (!body.is_object()) return body;
   json::Object& members = body.edit_object();
-  if (type == "app") {
-    if (!is_permitted(body)) return nullptr;
-    hide_entries(members, "navigation");
-    hide_entries(members, "areas");
-  }
+  // Whoever may save an item gets it whole, or saving it as it was served would lose the rest.
+  const bool is_author = caller_.has("manage_metadata");
+  if (type == "app" && !is_author) return navigable(std::move(body));
+  if ((type == "data" || type == "seed") && !is_author) members.erase("records");
   if (type == "object" && caller_.has_field_rules(body["name"].string())) {
     std::vector<json::Member> readable;
     for (const json::Member& field : body["fields"].object()) {
@@ -31,6 +30,13 @@ json::Value Presenter::visible(std::string_view type, json::Value body) const {
     members.set("fields", json::Object(std::move(readable)));
   }
   return body;
+}
+
+json::Value Presenter::navigable(json::Value app) const {
+  if (!app.is_object() || !is_permitted(app)) return nullptr;
+  hide_entries(app.edit_object(), "navigation");
+  hide_entries(app.edit_object(), "areas");
+  return app;
 }
 
 json::Value Presenter::served(const catalog::Item& item, const catalog::Layer& layer) const {
@@ -73,7 +79,7 @@ bool Presenter::is_permitted(const json::Value& entry) const {
                              [&](const json::Value& name) { return caller_.has(name.string()); });
 }
 
-json::Value as_authored(std::string_view type, const json::Value& sent, const json::Value& stored) {
+json::Value Presenter::as_authored(std::string_view type, const json::Value& sent, const json::Value& stored) const {
   const json::Value& inner = sent["item"].is_object() ? sent["item"] : sent["metadata"];
   const bool is_wrapped =
       inner.is_object() && (sent["item"].is_object() || std::ranges::all_of(sent.object(), [](const json::Member& m) {
@@ -85,6 +91,7 @@ json::Value as_authored(std::string_view type, const json::Value& sent, const js
   json::Object members = body.object();
   for (const char* mark : {"_diagnostics", "_packageId", "_packageVersion", "_provenance", "_draft"})
     members.erase(mark);
+  if (!locale_.empty()) untranslate(type, members, stored.object(), bundle_);
   return type == "object" ? model::without_system_fields(std::move(members), stored) : members;
 }
 

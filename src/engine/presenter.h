@@ -22,7 +22,14 @@ class Presenter {
   // The body as it was authored, less what is hidden from the caller. Null if all of it is.
   json::Value visible(std::string_view type, json::Value body) const;
 
-  // That, with system fields, translations and the marks of where it came from.
+  // An app without the entries whose requiredPermissions the caller lacks. Null if that is the app itself.
+  json::Value navigable(json::Value app) const;
+
+  // The body of a save, unwrapped and without whatever a read added or translated. `stored` is the body that it
+  // replaces.
+  json::Value as_authored(std::string_view type, const json::Value& sent, const json::Value& stored) const;
+
+  // What is visible, with system fields, translations and the marks of where it came from.
   json::Value served(const catalog::Item& item, const catalog::Layer& layer) const;
   json::Value served(const store::SavedItem& draft) const;
 
@@ -36,8 +43,5 @@ class Presenter {
   std::string locale_;
   json::Value bundle_;
 };
-
-// The body of a save, unwrapped and without whatever a read added. `stored` is the body that it replaces.
-json::Value as_authored(std::string_view type, const json::Value& sent, const json::Value& stored);
 
 }  // namespace lockstep::engine

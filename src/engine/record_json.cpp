@@ -8,6 +8,8 @@
 namespace lockstep::engine {
 namespace {
 
+constexpr std::size_t kMaxListedBytes = std::size_t{32} << 20U;
+
 template <typename WriteValue>
 void write_object(std::string& out, const plan::Shape& shape, WriteValue write_value) {
   out += '{';
@@ -46,7 +48,7 @@ RecordWriter::RecordWriter(const plan::Shape& shape, std::span<const store::Rows
   }
 }
 
-void RecordWriter::write(std::string& out, const store::Row& row) const {
+void RecordWriter::write(std::string& out, const store::Row& row) {
   std::size_t next = 0;
   std::size_t lists = 0;
   write_object(out, shape_, [&](const plan::Column& column) {
@@ -60,15 +62,19 @@ void RecordWriter::write(std::string& out, const store::Row& row) const {
   });
 }
 
-void RecordWriter::write_list(std::string& out, const plan::Shape& related, std::string_view ids,
-                              std::size_t list) const {
+void RecordWriter::write_list(std::string& out, const plan::Shape& related, std::string_view ids, std::size_t list) {
   const json::Value parsed = json::parse(ids);
   if (!parsed.is_array()) return json::write(out, parsed);
   out += '[';
   for (const json::Value& id : parsed.array()) {
     if (&id != parsed.array().data()) out += ',';
     if (const auto row = listed_.at(list).find(id.string()); row != listed_[list].end()) {
+      const std::size_t before = out.size();
       write_related(out, related, row->second, 0);
+      listed_bytes_ += out.size() - before;
+      if (listed_bytes_ > kMaxListedBytes)
+        throw Error(errors::kInvalidRequest,
+                    "The expanded lists exceed the limit of 32 MiB. Ask for fewer records or fields.");
     } else {
       json::write(out, id);
     }

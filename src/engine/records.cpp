@@ -79,9 +79,9 @@ plan::Record claim(const plan::Context& context, const plan::Target& target, con
 
   const auto current = base::parse_instant(record[*object.find(model::Role::updated_at)].value_or(""));
   if (current && current == base::parse_instant(*wanted.version)) return record;
+  const json::Value shown = json::parse(record_json(plan::readable_shape(context, object), record));
   throw api::Refusal(errors::kConcurrentUpdate, "The record has changed since the version that you sent.",
-                     {{"currentVersion", current ? json::Value(base::format_instant(*current)) : nullptr},
-                      {"currentRecord", json::parse(record_json(plan::readable_shape(context, object), record))}});
+                     {{"currentVersion", shown["updated_at"]}, {"currentRecord", shown}});
 }
 
 }  // namespace
@@ -129,7 +129,7 @@ Page Records::list(Call& call, std::string_view object, const api::ListQuery& qu
     if (read.needs_count()) results.pop_back();
     page.has_more = page.total ? read.offset + shown < *page.total : fetched > shown;
 
-    const RecordWriter writer(read.shape, std::span(results).subspan(1));
+    RecordWriter writer(read.shape, std::span(results).subspan(1));
     for (std::size_t i = 0; i < static_cast<std::size_t>(shown); ++i) {
       if (i > 0) page.records += ',';
       writer.write(page.records, results.front()[i]);
@@ -169,13 +169,17 @@ void Records::remove(Call& call, const RecordAt& record) {
     first.insert(first.begin(), sql::lock_target(target, view.dialect()));
     const std::vector<Rows> results = transaction.round(first);
     const plan::Record old = claim(context, target, record, results.front());
-    if (target.object->system) plan::check_system_delete(*target.object, old);
+    if (target.object->system) plan::check_system_delete(context, *target.object, old);
 
     deletion.take_results(std::span(results).subspan(1));
     for (sql::Statements more = deletion.next_round(); !more.empty(); more = deletion.next_round()) {
       deletion.take_results(transaction.round(more));
     }
-    transaction.commit(deletion.finish(base::now()));
+    sql::Statements writes = deletion.finish(base::now());
+    // Assignments hold a position's name and not its id, so no reference leads to them.
+    if (record.object == "sys_position")
+      writes.push_back({"DELETE FROM sys_user_position WHERE position = $1", {old[*target.object->find("name")]}});
+    transaction.commit(writes);
   });
 }
 

@@ -60,6 +60,33 @@ void translate_navigation(json::Object& parent, std::string_view key, const json
   });
 }
 
+// Options are told apart by their value, and navigation entries by their id.
+const json::Object& twin_of(const json::Object& element, const json::Value& list) {
+  const auto twin = std::ranges::find_if(list.array(), [&](const json::Value& other) {
+    return other["value"] == element["value"] && other["id"] == element["id"];
+  });
+  return twin != list.array().end() ? twin->object() : list.object();
+}
+
+void restore_texts(json::Object& sent, const json::Object& stored, const json::Object& translated) {
+  for (const auto& [key, text] : translated) {
+    json::Value* own = sent.find(key);
+    const json::Value& original = stored[key];
+    if (own == nullptr || text == original) continue;
+    if (own->is_object()) {
+      restore_texts(own->edit_object(), original.object(), text.object());
+    } else if (own->is_array()) {
+      edit_each(sent, key, [&, &list = text](json::Object& element) {
+        restore_texts(element, twin_of(element, original), twin_of(element, list));
+      });
+    } else if (*own == text && original.is_null()) {
+      sent.erase(key);
+    } else if (*own == text) {
+      *own = original;
+    }
+  }
+}
+
 }  // namespace
 
 Translations::Translations(const catalog::Catalog& catalog, std::string_view organization) {
@@ -129,6 +156,12 @@ void translate(std::string_view type, json::Object& body, const json::Value& bun
     copy_texts(body, bundle["apps"][name], "label description");
     translate_navigation(body, "navigation", bundle["apps"][name]["navigation"]);
   }
+}
+
+void untranslate(std::string_view type, json::Object& sent, const json::Object& stored, const json::Value& bundle) {
+  json::Object translated = stored;
+  translate(type, translated, bundle);
+  restore_texts(sent, stored, translated);
 }
 
 }  // namespace lockstep::engine

@@ -33,4 +33,7 @@ class Translations {
 // Replaces the texts of an object, a view, an app or a dashboard with those that the bundle has.
 void translate(std::string_view type, json::Object& body, const json::Value& bundle);
 
+// Puts the texts of `stored` back into `sent` wherever that holds their translation.
+void untranslate(std::string_view type, json::Object& sent, const json::Object& stored, const json::Value& bundle);
+
 }  // namespace lockstep::engine

@@ -1,5 +1,7 @@
 #include "engine/watches.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/scope_exit.h"
@@ -9,12 +11,24 @@ namespace lockstep::engine {
 namespace {
 
 constexpr std::chrono::seconds kBookmarkInterval{5};
+constexpr std::size_t kMaxHeldEvents = 10'000;
 
 void require_watcher(const View& view, std::string_view org) {
   const auth::Caller& caller = caller_with(view, kAuthorPermissions, errors::kForbidden);
   if (org != repository::kEnvironment && org != caller.principal().organization) {
     throw Error(errors::kForbidden, "You are not a member of that organization.");
   }
+}
+
+// A page may end inside a commit, whose events all have one time. Those wait for the next page, up to a bound.
+std::vector<store::Recorded> take_last_commit(std::vector<store::Recorded>& events) {
+  if (events.size() > kMaxHeldEvents) return {};
+  const auto first = std::find_if(events.rbegin(), events.rend(), [&](const auto& event) {
+                       return event.ts != events.back().ts;
+                     }).base();
+  std::vector<store::Recorded> last(first, events.end());
+  events.erase(first, events.end());
+  return last;
 }
 
 }  // namespace
@@ -42,15 +56,17 @@ void Watches::follow(Call& call, Stream stream, base::FunctionRef<bool(const Wat
   call.trace.keeps_queries = false;
   net::Deadline bookmark_due{};
   bool has_caught_up = false;
+  std::vector<store::Recorded> held;
   while (!is_stopping_) {
     const replica::Basis basis = follower_.basis(call.credential);
     const std::shared_ptr<const store::EventPage> page = next_page(call, stream, basis);
 
-    WatchBatch batch;
+    WatchBatch batch{std::exchange(held, {})};
     for (const store::Recorded& event : page->events) {
-      if (store::is_watched(event, stream.filter)) batch.events.push_back(&event);
+      if (store::is_watched(event, stream.filter)) batch.events.push_back(event);
       stream.cursor = {event.seq, event.id};
     }
+    if (page->has_more) held = take_last_commit(batch.events);
     if (!page->has_more && (!has_caught_up || net::Clock::now() >= bookmark_due)) {
       batch.bookmark = stream.cursor;
       bookmark_due = net::after(kBookmarkInterval);

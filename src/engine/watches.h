@@ -20,7 +20,7 @@ struct WatchRequest {
 
 // What a watcher is sent at one time.
 struct WatchBatch {
-  std::vector<const store::Recorded*> events;
+  std::vector<store::Recorded> events;
   std::optional<store::EventCursor> bookmark;  // Everything up to it has been sent.
 };
 

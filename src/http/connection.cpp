@@ -1,5 +1,6 @@
 #include "http/connection.h"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -53,6 +54,7 @@ bool Connection::await_request(bool is_first) {
 // False if the client went away.
 bool Connection::read_request(Parser& parser) {
   const net::Deadline headers_due = net::after(limits_.header_time);
+  const net::Deadline body_due = headers_due + limits_.body_time;
   for (bool had_headers = false;; had_headers = parser.has_headers()) {
     received_.erase(0, parser.feed(received_));
     if (parser.is_complete()) return true;
@@ -61,11 +63,12 @@ bool Connection::read_request(Parser& parser) {
         base::equals_ignoring_case(parser.request().header("expect").value_or(""), "100-continue")) {
       socket_.write("HTTP/1.1 100 Continue\r\n\r\n", {}, limits_.idle_time);
     }
-    const auto read = read_more(parser.has_headers() ? net::after(limits_.header_time) : headers_due);
+    const auto read =
+        read_more(parser.has_headers() ? std::min(net::after(limits_.header_time), body_due) : headers_due);
     if (!read) {
-      throw Error(errors::kRequestTimeout,
-                  fmt::format("The request's {} did not arrive within the limit of {} ms.",
-                              parser.has_headers() ? "body" : "headers", limits_.header_time.count()));
+      const auto limit = net::Clock::now() >= body_due ? limits_.body_time : limits_.header_time;
+      throw Error(errors::kRequestTimeout, fmt::format("The request's {} did not arrive within the limit of {} ms.",
+                                                       parser.has_headers() ? "body" : "headers", limit.count()));
     }
     if (*read == 0) return false;
   }

@@ -11,6 +11,7 @@ struct Limits {
 
   // For all of the headers, and then for each further piece of the body.
   std::chrono::milliseconds header_time{10'000};
+  std::chrono::milliseconds body_time{300'000};  // For the whole of it.
 
   // How long a connection may wait between requests, or leave a reply unread.
   std::chrono::milliseconds idle_time{75'000};

@@ -123,7 +123,7 @@ std::weak_ordering compare_parts(std::string_view a, std::string_view b) {
     const auto x = base::parse_integer(left[i]);
     const auto y = base::parse_integer(right[i]);
     const std::weak_ordering order = x && y   ? *x <=> *y
-                                     : x || y ? y.has_value() <=> x.has_value()
+                                     : x || y ? (x ? std::weak_ordering::less : std::weak_ordering::greater)
                                               : left[i] <=> right[i];
     if (std::is_neq(order)) return order;
   }
@@ -162,7 +162,8 @@ std::weak_ordering compare_versions(std::string_view a, std::string_view b) {
   const auto [a_core, a_prerelease] = take_apart(a);
   const auto [b_core, b_prerelease] = take_apart(b);
   if (const auto order = compare_parts(a_core, b_core); std::is_neq(order)) return order;
-  if (a_prerelease.empty() || b_prerelease.empty()) return a_prerelease.empty() <=> b_prerelease.empty();
+  // A release comes after its prereleases.
+  if (a_prerelease.empty() || b_prerelease.empty()) return b_prerelease.size() <=> a_prerelease.size();
   return compare_parts(a_prerelease, b_prerelease);
 }
 

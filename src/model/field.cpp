@@ -27,7 +27,9 @@ void read_options(const Reader& definition, Field& field) {
 void read_reference(const Reader& definition, Field& field) {
   field.reference = definition.text("reference");
   if (field.reference.empty() && field.type->name == "user") field.reference = "sys_user";
-  if (field.reference.empty()) definition.fail("reference", "custom", "Name the object that this field refers to.");
+  // A tree without a target refers to its own object.
+  if (field.reference.empty() && field.type->name != "tree")
+    definition.fail("reference", "custom", "Name the object that this field refers to.");
 
   const bool is_detail = field.type->name == "master_detail";
   const std::string behavior = definition.one_of("deleteBehavior", "set_null cascade restrict");
@@ -87,6 +89,11 @@ std::optional<Field> compile_field(const std::string& name, const Reader& defini
   field.unique = read_uniqueness(definition, Uniqueness::organization);
   field.min_length = definition.count("minLength");
   field.max_length = definition.count("maxLength");
+  for (const char* key : {"minLength", "maxLength"}) {
+    const bool has_length = field.storage == Storage::text || field.type->family == Family::unbuilt;
+    if (definition.has(key) && !has_length)
+      definition.fail(key, "custom", "Only a field that holds text has a length.");
+  }
   field.scale = definition.count("scale");
   field.min = read_bound(definition, "min");
   field.max = read_bound(definition, "max");

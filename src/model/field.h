@@ -50,6 +50,7 @@ struct Field {
   std::string reference;  // The target object, for the reference family.
   OnDelete on_delete = OnDelete::set_null;
   std::string autonumber_format;
+  std::vector<std::string> sources;  // The fields whose values show in this one's.
 
   bool is_reference() const { return type->family == Family::reference; }
   bool is_stored() const { return storage != Storage::none; }

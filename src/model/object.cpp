@@ -29,7 +29,7 @@ void read_name(const Reader& definition, Object& object) {
   object.name = definition.text("name");
   if (object.name.empty()) return;
   if (auto fault = fault_in_identifier(object.name)) definition.fail("name", "invalid_format", *fault);
-  for (const std::string_view prefix : {"sys_", "lockstep_", "pg_", "sqlite_"}) {
+  for (const std::string_view prefix : {"sys_", "lockstep_", "pg_", "sqlite_", "pragma_", "json_each"}) {
     if (object.name.starts_with(prefix) && !object.system) {
       definition.fail("name", "custom", fmt::format("Names that start with '{}' are reserved.", prefix));
     }
@@ -65,14 +65,15 @@ void read_fields(const Reader& definition, Object& object) {
   }
 }
 
-void check_field_in_object(const Reader& definition, const Field& field, const Object& object) {
+void link_field(const Reader& definition, Field& field, const Object& object) {
   if (field.type->family == Family::choice && field.options.empty() && field.type->name != "tags") {
     definition.break_rule(fmt::format("objects.{}.fields.{}.options", object.name, field.name),
                           "field/choice-without-options", "A choice needs at least one option.");
   }
+  if (field.is_reference() && field.reference.empty()) field.reference = object.name;
   if (field.type->family != Family::autonumber) return;
   render_autonumber(field.autonumber_format, {}, [&](std::string_view name) {
-    const Field* source = object.find(name);
+    const Field* source = object.find(field.sources.emplace_back(name));
     if (source == nullptr || !source->is_stored() || source->type->family == Family::autonumber) {
       definition.fail(fmt::format("fields.{}.autonumberFormat", field.name), "custom",
                       fmt::format("'{}' is neither a date token nor a field that an autonumber can use.", name));
@@ -172,7 +173,7 @@ std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& is
   object->system = system;
   read_name(definition, *object);
   read_fields(definition, *object);
-  for (const Field& field : object->fields) check_field_in_object(definition, field, *object);
+  for (Field& field : object->fields) link_field(definition, field, *object);
   read_indexes(definition, *object);
   read_sharing(definition, *object);
   read_flags(definition.child("enable"), *object);

@@ -75,7 +75,7 @@ const model::Field& require_field(const model::Object& object, std::string_view 
 }
 
 void require_readable(const model::Object& object, const model::Field& field, const auth::Caller& caller) {
-  if (!caller.rights(object.name, field.name).readable) {
+  if (!caller.may_read(object, field)) {
     throw Error(errors::kPermissionDenied, fmt::format("You may not read the field '{}'.", field.name));
   }
 }

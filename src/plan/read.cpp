@@ -13,8 +13,15 @@ namespace {
 constexpr std::size_t kMaxColumns = 1600;
 constexpr std::size_t kMaxExpansions = 32;
 
+[[noreturn]] void refuse_width() {
+  throw Error(errors::kInvalidRequest,
+              fmt::format("A read may expand at most {} references, and name or return at most {} fields.",
+                          kMaxExpansions, kMaxColumns));
+}
+
 // A hidden field is left out, even if it is named.
 Shape select(const Context& context, const model::Object& object, const std::vector<std::string>& names) {
+  if (names.size() > kMaxColumns) refuse_width();
   Shape shape = readable_shape(context, object);
   for (const std::string& name : names) require_field(object, name);
   if (!names.empty()) {
@@ -38,6 +45,7 @@ std::unique_ptr<Shape> expansion_of(const Context& context, const model::Field& 
 }
 
 Shape shape_for(const Context& context, const model::Object& object, const api::Selection& selection) {
+  if (selection.expand.size() > kMaxExpansions) refuse_width();
   Shape shape = select(context, object, selection.fields);
   std::size_t width = shape.columns.size();
   for (const api::Expand& expand : selection.expand) {
@@ -48,11 +56,7 @@ Shape shape_for(const Context& context, const model::Object& object, const api::
     column->expansion = expansion_of(context, field, expand);
     if (column->expansion) width += 1 + column->expansion->columns.size();
   }
-  if (width > kMaxColumns || selection.expand.size() > kMaxExpansions) {
-    throw Error(errors::kInvalidRequest,
-                fmt::format("A read may expand at most {} references and return at most {} fields.", kMaxExpansions,
-                            kMaxColumns));
-  }
+  if (width > kMaxColumns) refuse_width();
   return shape;
 }
 
@@ -89,6 +93,7 @@ Read for_list(const Context& context, std::string_view object, const api::ListQu
   const auto add = [&](const Order& order) {
     if (std::ranges::find(read.order, order.field, &Order::field) == read.order.end()) read.order.push_back(order);
   };
+  if (query.order.size() > kMaxColumns) refuse_width();
   for (const api::Sort& sort : query.order) add(order_for(context, opened, sort));
   // With ties broken by id, pages never overlap and both stores agree.
   if (!read.order.empty() || read.limit || read.offset > 0) add({&opened.id()});
@@ -100,7 +105,7 @@ Shape readable_shape(const Context& context, const model::Object& object) {
   shape.columns.reserve(object.fields.size());
   const bool has_rules = context.caller.has_field_rules(object.name);
   for (const model::Field& field : object.fields) {
-    if (!has_rules || context.caller.rights(object.name, field.name).readable) shape.columns.push_back({&field});
+    if (!has_rules || context.caller.may_read(object, field)) shape.columns.push_back({&field});
   }
   return shape;
 }

@@ -51,6 +51,16 @@ void check_binding(const Context& context, const Outcome& row) {
   }
 }
 
+// The grant that makes a platform admin. Since none can touch their own, one always remains.
+void protect_admin_grant(const Context& context, std::string_view organization, const std::string& set_id,
+                         std::string_view user_id) {
+  const catalog::Set* set = context.catalog.set(set_id);
+  if (!organization.empty() || set == nullptr || set->definition.name != "admin_full_access") return;
+  if (!context.caller.is_platform_admin() || user_id == context.caller.user_id()) {
+    deny("A platform admin's grant can be changed only by another platform admin.");
+  }
+}
+
 }  // namespace
 
 void check_system_write(const Context& context, const Write& write, const Record* old) {
@@ -66,8 +76,11 @@ void check_system_write(const Context& context, const Write& write, const Record
     deny(fmt::format("The position '{}' follows from who a user is, and cannot be assigned.", row["position"]));
   }
   if (object.name == "sys_position_permission_set") check_binding(context, row);
-  if (object.name == "sys_position" && row.before("managed_by") == "platform" && row.changes("name")) {
-    deny("A built-in position keeps its name.");
+  if (object.name == "sys_position" && old != nullptr && row.changes("name"))
+    deny("A position keeps its name, which its assignments hold.");
+  if (object.name == "sys_user_permission_set" && old != nullptr) {
+    protect_admin_grant(context, row["organization_id"], row.before("permission_set_id"), row.before("user_id"));
+    protect_admin_grant(context, row["organization_id"], row["permission_set_id"], row.before("user_id"));
   }
   if (object.name == "sys_permission_set") {
     for (const auto& [field, value] : write.values) {
@@ -78,10 +91,14 @@ void check_system_write(const Context& context, const Write& write, const Record
   }
 }
 
-void check_system_delete(const model::Object& object, const Record& old) {
+void check_system_delete(const Context& context, const model::Object& object, const Record& old) {
+  const auto value = [&](std::string_view field) { return old[*object.find(field)].value_or(""); };
   if (object.name == "sys_permission_set") refuse_set_definition();
-  if (object.name == "sys_position" && old[*object.find("managed_by")] == "platform")
-    deny("A built-in position cannot be deleted.");
+  if (object.name == "sys_user_permission_set")
+    protect_admin_grant(context, value("organization_id"), value("permission_set_id"), value("user_id"));
+  if (object.name == "sys_position" && context.catalog.item("position", value("name")) != nullptr) {
+    deny("This position is a metadata item, so only /meta/position can delete it.");
+  }
 }
 
 }  // namespace lockstep::plan

@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t kMaxPrepared = 512;
 constexpr std::size_t kMaxPreparedBytes = 16'384;
 constexpr std::chrono::seconds kSilence{2};
+constexpr std::chrono::milliseconds kLastChance{200};  // For an answer that set out while we asked about it.
 constexpr int kBinary = 1;
 
 // What comes before the URL is a default that the URL may override.
@@ -64,22 +65,43 @@ void Connection::check_url(const std::string& url) {
   }
 }
 
-bool Connection::ping(const std::string& url) {
-  return PQpingParams(kKeywords.data(), values_for(url).data(), 1) != PQPING_NO_RESPONSE;
+Connection::Survey Connection::survey(const std::string& url, bool asks_for_processes) {
+  if (asks_for_processes) {
+    const std::unique_ptr<PGconn, decltype(&PQfinish)> handle(
+        PQconnectdbParams(kKeywords.data(), values_for(url).data(), 1), PQfinish);
+    const Result found(
+        PQexec(handle.get(), "SELECT pid FROM pg_stat_activity WHERE wait_event_type IS DISTINCT FROM 'Client'"),
+        PQclear);
+    if (PQresultStatus(found.get()) == PGRES_TUPLES_OK) {
+      std::vector<int> working(static_cast<std::size_t>(PQntuples(found.get())));
+      int row = 0;
+      for (int& process : working)
+        process = static_cast<int>(base::parse_integer(PQgetvalue(found.get(), row++, 0)).value_or(0));
+      return {true, working};
+    }
+  }
+  // A server that is at its limit of connections still answers.
+  return {PQpingParams(kKeywords.data(), values_for(url).data(), 1) != PQPING_NO_RESPONSE};
 }
 
 store::Results Connection::run(const store::Round& statements, Patience patience) {
-  std::vector<Step> steps;
-  steps.reserve(statements.size());
-  if ((must_deallocate_ || prepared_.size() > kMaxPrepared) && !is_in_transaction()) {
+  const bool deallocates = prepared_.size() > (must_deallocate_ ? 0 : kMaxPrepared) && !is_in_transaction();
+  if (deallocates) {
     must_deallocate_ = false;
     prepared_.clear();
     require(PQsendQueryParams(handle_.get(), "DEALLOCATE ALL", 0, nullptr, nullptr, nullptr, nullptr, kBinary) == 1);
-    steps.push_back({Step::Kind::housekeeping, nullptr});
+    // Its own Sync keeps it out of the round's transaction. Behind a pooler nothing is prepared, so none is sent.
+    require(PQpipelineSync(handle_.get()) == 1);
   }
+  std::vector<Step> steps;
+  steps.reserve(statements.size());
   for (const sql::Statement* statement : statements) send(*statement, steps);
   require(PQpipelineSync(handle_.get()) == 1);
 
+  if (deallocates) {
+    receive(patience);
+    require(PQresultStatus(receive(patience).get()) == PGRES_PIPELINE_SYNC);
+  }
   store::Results results;
   results.rows.reserve(statements.size());
   for (const Step& step : steps) {
@@ -153,7 +175,7 @@ Connection::Result Connection::receive(Patience patience) {
       if (PQisBusy(handle) == 0) break;  // Flushing may read.
       if (net::wait_for_descriptor(PQsocket(handle), unsent == 1, net::after(kSilence))) {
         require(PQconsumeInput(handle) == 1);
-      } else if (!patience()) {
+      } else if (!patience() && !net::wait_for_descriptor(PQsocket(handle), false, net::after(kLastChance))) {
         throw ConnectionLost("the server does not answer");
       }
     }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <libpq-fe.h>
 
@@ -32,8 +34,14 @@ class Connection {
   // Its own messages quote what they stumble on.
   static void check_url(const std::string& url);
 
-  // Blocks its thread. Whether a server answers at this address at all.
-  static bool ping(const std::string& url);
+  // What a fresh connection finds at an address.
+  struct Survey {
+    bool is_answering = false;
+    std::optional<std::vector<int>> working;  // The server processes that are running a statement, if it could tell.
+  };
+
+  // Blocks its thread.
+  static Survey survey(const std::string& url, bool asks_for_processes);
 
   // Sends the statements and one Sync, and suspends until all are answered. Throws ConnectionLost.
   store::Results run(const store::Round& statements, Patience patience);
@@ -45,6 +53,7 @@ class Connection {
   bool await_notification(net::Deadline deadline);
 
   bool is_behind_pooler() const { return is_behind_pooler_; }
+  int process() const { return PQbackendPID(handle_.get()); }
 
   // Whether the server has closed it while it lay idle. It does not wait.
   bool has_closed();
@@ -52,7 +61,7 @@ class Connection {
  private:
   // One answer that the server owes.
   struct Step {
-    enum class Kind { housekeeping, prepare, execute };
+    enum class Kind { prepare, execute };
 
     Kind kind;
     const sql::Statement* statement;

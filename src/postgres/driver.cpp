@@ -1,6 +1,7 @@
 #include "postgres/driver.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "base/error.h"
@@ -17,8 +18,14 @@ using store::Results;
 using store::Round;
 
 constexpr milliseconds kConnectionWait{4000};
+constexpr milliseconds kSlotWait{10'000};
 
-// Requests can hold all connections but these, so batches and catching up always find one.
+// A read that meets a locked table gives its connection back, and the fence tries it again.
+constexpr milliseconds kReadLockWait{50};
+constexpr milliseconds kFollowerLockWait{3000};
+
+// Requests can hold all connections but these, so batches and catching up always find one. Writes leave as
+// many again to other reads, because they all wait while a metadata change runs.
 constexpr std::size_t kReservedConnections = 2;
 
 // Every setting is local to its transaction, so nothing is left behind for a pooler's next client.
@@ -42,7 +49,10 @@ sql::Statement take_lock(store::Lock lock) {
 class PostgresDriver : public store::Driver {
  public:
   PostgresDriver(const std::string& url, const store::DriverOptions& options)
-      : options_(options), pool_(url, options.connections), request_slots_(options.connections - kReservedConnections) {
+      : options_(options),
+        pool_(url, options.connections),
+        request_slots_(options.connections - kReservedConnections),
+        write_slots_(options.connections - 2 * kReservedConnections) {
     pool_.acquire(net::after(std::chrono::seconds(11)));
   }
 
@@ -50,20 +60,19 @@ class PostgresDriver : public store::Driver {
   std::size_t batch_lanes() const override { return options_.connections * 3 / 4; }
 
   Results read(const Round& statements, const sql::Statement& check, Lane lane) override {
-    const net::Deadline deadline = net::after(kConnectionWait);
-    const net::Semaphore::Permit slot = lane == Lane::alone ? take_slot(deadline) : nullptr;
+    const net::Semaphore::Permit slot = lane == Lane::alone ? take_slot(request_slots_) : nullptr;
     const bool is_batch = lane == Lane::batch;
 
     Round round;
     round.reserve(statements.size() + 4);
     if (!statements.empty()) {
-      round = {is_batch ? &kBeginBatch : &kBeginSnapshot, is_batch ? &batch_timeouts_ : &read_timeouts_};
+      round = {is_batch ? &kBeginBatch : &kBeginSnapshot, &read_timeouts_.at(static_cast<std::size_t>(lane))};
       round.insert(round.end(), statements.begin(), statements.end());
       round.push_back(&kCommit);
     }
     round.push_back(&check);
 
-    Results results = read_on_any(round, is_batch ? milliseconds(0) : options_.statement_timeout, deadline);
+    Results results = read_on_any(round, is_batch ? milliseconds(0) : options_.statement_timeout);
     if (statements.empty()) return results;
     if (!results.failure) results.rows.erase(results.rows.end() - 2);  // The commit's.
     results.drop_front(2);
@@ -75,20 +84,30 @@ class PostgresDriver : public store::Driver {
  private:
   friend class PostgresSession;
 
-  net::Semaphore::Permit take_slot(net::Deadline deadline) {
-    net::Semaphore::Permit slot = request_slots_.acquire(deadline);
-    if (!slot) throw Unavailable("No connection to the database became free in time.");
-    return slot;
+  // Suspends for as long as requests may meet locks, unless the server is out of reach.
+  net::Semaphore::Permit take_slot(net::Semaphore& slots) {
+    const std::uint64_t outages_before = outages();
+    for (const net::Deadline give_up = net::after(kSlotWait); net::Clock::now() < give_up;) {
+      net::Semaphore::Permit slot = slots.acquire(net::after(kSlotWait / 10));
+      require_no_outage_since(outages_before);
+      if (slot) return slot;
+    }
+    throw Unavailable("No connection to the database became free in time.");
   }
 
-  // Silence may be a slow statement or a dead server. A fresh connection tells them apart.
+  // Silence may be a slow statement, a dead server or a dead connection. A fresh connection tells them apart.
   Results run(Connection& connection, const Round& round, milliseconds time_for_each) {
     const net::Deadline give_up = net::after(time_for_each * round.size() + kConnectionWait - milliseconds(100));
-    return connection.run(round, [&] { return net::Clock::now() < give_up && pool_.is_server_answering(); });
+    return connection.run(round, [&] {
+      if (net::Clock::now() >= give_up) return false;
+      const Connection::Survey server = pool_.survey();
+      return server.working ? base::contains(*server.working, connection.process()) : server.is_answering;
+    });
   }
 
   // A read changes nothing, so one that met a dead connection is sent again on a new one.
-  Results read_on_any(const Round& round, milliseconds time_for_each, net::Deadline deadline) {
+  Results read_on_any(const Round& round, milliseconds time_for_each) {
+    const net::Deadline deadline = net::after(kConnectionWait);
     for (int tries = 1;; ++tries) {
       bool was_connected = false;
       try {
@@ -108,29 +127,37 @@ class PostgresDriver : public store::Driver {
 
   // The reason names hosts and roles, so it goes to the log, once for each outage.
   Unavailable unreachable(const ConnectionLost& lost) {
+    count_outage();
     if (!is_lost_.exchange(true)) log::warn("the database cannot be reached: {}", lost.what());
     return Unavailable("The database cannot be reached.");
   }
 
   const store::DriverOptions options_;
-  const sql::Statement batch_timeouts_ =
-      set_timeouts(store::kBatchLockWait, std::min(store::kBatchStatementTime, options_.statement_timeout));
-  const sql::Statement read_timeouts_ = set_timeouts(milliseconds(0), options_.statement_timeout);
+  const std::array<sql::Statement, 3> read_timeouts_{
+      // By Lane.
+      set_timeouts(store::kBatchLockWait, std::min(store::kBatchStatementTime, options_.statement_timeout)),
+      set_timeouts(kReadLockWait, options_.statement_timeout),
+      set_timeouts(kFollowerLockWait, options_.statement_timeout)};
   Pool pool_;
   net::Semaphore request_slots_;
+  net::Semaphore write_slots_;
   std::atomic<bool> is_lost_ = false;
 };
 
-class PostgresSession : public store::Session {
+class PostgresSession final : public store::Session {
  public:
   PostgresSession(PostgresDriver& driver, const store::Intent& intent) : driver_(driver), intent_(intent) {}
 
-  ~PostgresSession() override {
+  ~PostgresSession() override { roll_back(); }
+
+  std::optional<store::Failure> roll_back() override {
     try {
       if (lease_ && lease_->is_in_transaction()) driver_.run(*lease_, {&kRollback}, {});
     } catch (const std::exception& error) {
       log::debug("closing a connection in place of a rollback: {}", error.what());
     }
+    release();
+    return std::nullopt;
   }
 
   Results round(const Round& statements) override { return send(statements, false); }
@@ -167,6 +194,7 @@ class PostgresSession : public store::Session {
       release();
       driver_.pool_.close_idle();
       if (!commits) throw driver_.unreachable(lost);
+      driver_.count_outage();
       log::warn("the database was lost during a commit: {}", lost.what());
       throw Unavailable(
           "The database was lost before it confirmed the write, so its outcome is unknown. It was not sent again.");
@@ -175,8 +203,9 @@ class PostgresSession : public store::Session {
 
   // A write is never sent twice, so it must not be sent on a connection that is known to be dead.
   void connect() {
+    write_slot_ = driver_.take_slot(driver_.write_slots_);
+    slot_ = driver_.take_slot(driver_.request_slots_);
     const net::Deadline deadline = net::after(kConnectionWait);
-    slot_ = driver_.take_slot(deadline);
     try {
       do {
         lease_.reset();
@@ -190,10 +219,12 @@ class PostgresSession : public store::Session {
   void release() {
     lease_.reset();
     slot_.reset();
+    write_slot_.reset();
   }
 
   PostgresDriver& driver_;
   const store::Intent intent_;
+  net::Semaphore::Permit write_slot_;
   net::Semaphore::Permit slot_;
   Pool::Lease lease_;
 };

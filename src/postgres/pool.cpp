@@ -1,6 +1,5 @@
 #include "postgres/pool.h"
 
-#include "base/error.h"
 #include "base/scope_exit.h"
 #include "net/workers.h"
 
@@ -33,8 +32,7 @@ Pool::Lease Pool::acquire(net::Deadline deadline) {
       ++opening_;
       openers_.spawn([this] { open_one(); });
     }
-    if (!changed_.wait(lock, deadline) && idle_.empty())
-      throw Unavailable("No connection to the database became free in time.");
+    if (!changed_.wait(lock, deadline) && idle_.empty()) throw ConnectionLost("no connection could be had in time");
   }
   Lease lease(idle_.back().release(), {this});
   idle_.pop_back();
@@ -47,24 +45,25 @@ void Pool::close_idle() {
   idle_.clear();
 }
 
-bool Pool::is_server_answering() {
+Connection::Survey Pool::survey() {
   std::unique_lock lock(mutex_);
   const bool is_first = !probe_;
   if (is_first) probe_ = std::make_shared<Probe>();
   const std::shared_ptr<Probe> probe = probe_;
+  const bool is_direct = !is_behind_pooler_;
   lock.unlock();
 
   if (is_first) {
-    const auto answered = std::make_shared<bool>(false);
-    const auto ping = [url = url_, answered] { *answered = Connection::ping(url); };
-    probe->answered = net::run_detached(ping, net::after(std::chrono::seconds(2))) && *answered;
+    const auto found = std::make_shared<Connection::Survey>();
+    const auto look = [url = url_, is_direct, found] { *found = Connection::survey(url, is_direct); };
+    if (net::run_detached(look, net::after(std::chrono::seconds(2)))) probe->found = *found;
     lock.lock();
     probe_.reset();
     lock.unlock();
     probe->done.set();
   }
   probe->done.wait();
-  return probe->answered;
+  return probe->found;
 }
 
 void Pool::open_one() {
@@ -85,6 +84,7 @@ void Pool::open_one() {
   const std::lock_guard lock(mutex_);
   --opening_;
   if (ended && attempt->connection) {
+    is_behind_pooler_ = attempt->connection->is_behind_pooler();
     idle_.push_back(std::move(attempt->connection));
     changed_.notify_one();
     return;

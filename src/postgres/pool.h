@@ -24,19 +24,19 @@ class Pool {
 
   Pool(std::string url, std::size_t size);
 
-  // Suspends. Throws ConnectionLost if the server cannot be reached, and Unavailable if none is free in time.
+  // Suspends. Throws ConnectionLost if the server cannot be reached, or no connection can be had in time.
   Lease acquire(net::Deadline deadline);
 
   // For when one connection has failed, and the others have most likely failed with it.
   void close_idle();
 
   // Suspends, for two seconds at most. Callers share one attempt to reach the server afresh.
-  bool is_server_answering();
+  Connection::Survey survey();
 
  private:
   struct Probe {
     net::Event done;
-    bool answered = false;
+    Connection::Survey found;
   };
 
   void open_one();
@@ -54,6 +54,7 @@ class Pool {
   std::string last_failure_;
   net::Deadline next_open_{};
   std::shared_ptr<Probe> probe_;
+  bool is_behind_pooler_ = false;  // Then a query might only queue behind ours.
   net::TaskGroup openers_;
 };
 

@@ -12,7 +12,7 @@ using std::chrono::milliseconds;
 using store::Failure;
 using store::Lock;
 
-// From the first try that fails, and for the queue of metadata changes.
+// How long a request may go on meeting locks and changes.
 constexpr std::chrono::seconds kPatience{10};
 
 // Writes queue behind a change that waits for the exclusive lock, so it waits briefly at first.
@@ -57,19 +57,25 @@ class Fence::Run {
     } catch (const Stale& stale) {
       end_transaction();
       ++times_stale_;
-      follower().reach(stale.page(), call_.trace);
+      was_stale_ = true;
+      follower().reach(seen, stale.page(), call_.trace);
     } catch (const store::GuardTripped&) {
       end_transaction();
       ++times_stale_;
+      was_stale_ = true;
       follower().catch_up(seen, call_.trace);
     } catch (const store::SqlError& error) {
       end_transaction();
       if (!error.is(Failure::Kind::busy)) rethrow_for_client(error);
-      exclusive_wait_ = std::min(exclusive_wait_ * 2, kLongestExclusiveWait);
-      net::sleep_for(milliseconds(5));  // Whoever queued behind us goes first.
+      net::sleep_for(backoff_ / 8);  // Whoever queued behind us, for a lock or a connection, goes first.
+      backoff_ = std::min(backoff_ * 2, kLongestExclusiveWait);
+      was_stale_ = false;
     }
     return false;
   }
+
+  // A try may be slow and only then turn out stale. Such a request still gets as far as a try under the lock.
+  bool may_try_again() const { return net::Clock::now() < deadline_ || (was_stale_ && times_stale_ <= 2); }
 
  private:
   Follower& follower() { return fence_.follower_; }
@@ -82,8 +88,9 @@ class Fence::Run {
     if (!wanted_ && !holding_) holding_ = fence_.holding_.try_acquire();
     if (!wanted_ && !holding_) return;
     store::Transaction& transaction = open(wanted_.value_or(Lock::shared), true);
-    const sql::Statement check = store::check_statement(transaction.dialect(), follower().snapshot()->cursor.position);
-    follower().reach(store::read_check(transaction.round({check}).front()), call_.trace);
+    const std::shared_ptr<const Snapshot> seen = follower().snapshot();
+    const sql::Statement check = store::check_statement(transaction.dialect(), seen->cursor.position);
+    follower().reach(seen, store::read_check(transaction.round({check}).front()), call_.trace);
   }
 
   // Nothing if the caller changed while being loaded.
@@ -97,7 +104,7 @@ class Fence::Run {
     store::Checked checked =
         fence_.reader_.read({load}, store::Lane::batch, basis.snapshot->cursor.position, call_.trace);
     if (checked.results.failure) throw store::SqlError(std::move(*checked.results.failure));
-    follower().reach(*checked.page, call_.trace);
+    follower().reach(basis.snapshot, *checked.page, call_.trace);
 
     const std::optional<LoadedPrincipal> loaded = read_principal(checked.results.rows.front());
     if (loaded && checked.page->now < loaded->principal->expires_at) return follower().admit(call_.credential, *loaded);
@@ -132,6 +139,7 @@ class Fence::Run {
                            (is_known_stranger_ && !view.has_caller());
     const bool has_changed_catalog =
         transaction_ && transaction_->lock() == Lock::exclusive && transaction_->has_committed();
+    if (transaction_) transaction_->roll_back();
     end_transaction();
     if (!is_proved) view.prove();
     call_.is_proved = true;
@@ -153,8 +161,10 @@ class Fence::Run {
     transaction_.reset();
     store::Intent intent{.lock = lock, .alone = alone};
     if (lock == Lock::exclusive) {
-      intent.lock_wait = exclusive_wait_;
-      if (!changing_) changing_ = fence_.changing_.acquire(net::after(kPatience));
+      intent.lock_wait = backoff_;
+      const std::uint64_t outages = fence_.driver_.outages();
+      if (!changing_) changing_ = fence_.changing_.acquire(deadline_);
+      fence_.driver_.require_no_outage_since(outages);
       if (!changing_) throw Unavailable("Other metadata changes are holding this one up. Nothing was changed.");
     }
     return transaction_.emplace(fence_.driver_, intent, call_.trace);
@@ -167,12 +177,14 @@ class Fence::Run {
 
   Fence& fence_;
   Call& call_;
+  const net::Deadline deadline_ = net::after(kPatience);
   net::Semaphore::Permit changing_;
   net::Semaphore::Permit holding_;
   std::optional<store::Transaction> transaction_;
-  std::optional<Lock> wanted_;  // What the last try asked for.
-  milliseconds exclusive_wait_ = kFirstExclusiveWait;
+  std::optional<Lock> wanted_;                  // What the last try asked for.
+  milliseconds backoff_ = kFirstExclusiveWait;  // Doubles each time that a lock is met.
   int times_stale_ = 0;
+  bool was_stale_ = false;  // On the last try.
   bool is_known_stranger_ = false;
 };
 
@@ -181,10 +193,9 @@ Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower)
 
 void Fence::run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt) {
   Run run(*this, call);
-  if (run.try_once(attempt)) return;
-  const net::Deadline deadline = net::after(kPatience);
+
   while (!run.try_once(attempt)) {
-    if (net::Clock::now() > deadline) {
+    if (!run.may_try_again()) {
       throw Unavailable("The request met locks or changes for 10 seconds and was given up. Nothing was changed.");
     }
   }

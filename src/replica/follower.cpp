@@ -20,7 +20,7 @@ std::int64_t steady_ms() { return std::chrono::floor<milliseconds>(net::Clock::n
 }  // namespace
 
 Follower::Follower(store::Driver& driver, store::Reader& reader, std::size_t principal_capacity)
-    : dialect_(driver.dialect()), reader_(reader), principals_(principal_capacity) {
+    : driver_(driver), reader_(reader), principals_(principal_capacity) {
   store::Trace trace;
   reload(trace);
 }
@@ -45,15 +45,19 @@ bool Follower::advance(const store::LogPage& page) {
   return true;
 }
 
-void Follower::reach(const store::LogPage& page, store::Trace& trace) {
+void Follower::reach(const std::shared_ptr<const Snapshot>& seen, const store::LogPage& page, store::Trace& trace) {
+  // Such a page would pass for an old one, but the log was rewound.
+  if (page.head.position < seen->cursor.position && catch_up(seen, trace)) return;
   // A read of our own is sent after the page was taken, so it gets at least as far.
   while (!advance(page) && !catch_up(snapshot(), trace)) {
   }
 }
 
 bool Follower::catch_up(const std::shared_ptr<const Snapshot>& seen, store::Trace& trace) {
+  const std::uint64_t outages = driver_.outages();
   const net::Semaphore::Permit turn = catching_up_.acquire(net::after(std::chrono::milliseconds(4500)));
   if (!turn) throw Unavailable("This replica is still catching up with the database.");
+  driver_.require_no_outage_since(outages);
   {
     const std::lock_guard lock(mutex_);
     if (snapshot_ != seen) return false;
@@ -64,7 +68,7 @@ bool Follower::catch_up(const std::shared_ptr<const Snapshot>& seen, store::Trac
     is_reading_ = false;
   });
 
-  const store::Rows rows = fetch(load_changes(dialect_, seen->cursor.position), seen->cursor.position, trace);
+  const store::Rows rows = fetch(load_changes(driver_.dialect(), seen->cursor.position), seen->cursor.position, trace);
   const store::LogPage page = log_in(rows);
   // The tokens vouch for the catalog whatever the incarnation. They cannot vouch for sessions.
   const auto entries = page.after({seen->cursor.position, seen->cursor.token, page.head.incarnation});
@@ -112,7 +116,7 @@ store::Rows Follower::fetch(const sql::Statement& statement, std::int64_t since,
 }
 
 void Follower::reload(store::Trace& trace) {
-  const store::Rows rows = fetch(load_everything(dialect_), 0, trace);
+  const store::Rows rows = fetch(load_everything(driver_.dialect()), 0, trace);
   const store::Cursor head = log_in(rows).head;
   auto catalog = apply_rows(catalog::Catalog(), {}, rows);
   const std::lock_guard lock(mutex_);

@@ -40,8 +40,9 @@ class Follower {
   // Moves up to the page's head if that needs no I/O. Returns whether the follower is there, or past it.
   bool advance(const store::LogPage& page);
 
-  // Gets to the page's head or past it. Suspends, and throws Unavailable.
-  void reach(const store::LogPage& page, store::Trace& trace);
+  // Gets to the page's head or past it. `seen` is a snapshot from before the page was read.
+  // Suspends, and throws Unavailable.
+  void reach(const std::shared_ptr<const Snapshot>& seen, const store::LogPage& page, store::Trace& trace);
 
   // Reads what changed, unless someone else has moved the follower on from `seen`; returns whether it read.
   // Suspends, and throws Unavailable.
@@ -66,7 +67,7 @@ class Follower {
             std::shared_ptr<const catalog::Catalog> catalog);
   void start_afresh(const store::Cursor& head, std::shared_ptr<const catalog::Catalog> catalog);
 
-  const sql::Dialect dialect_;
+  store::Driver& driver_;
   store::Reader& reader_;
   net::Semaphore catching_up_{1};
   net::Bell moved_;

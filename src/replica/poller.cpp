@@ -22,8 +22,9 @@ void Poller::poll() {
     if (is_stopping_) return;
     try {
       store::Trace trace;
-      const store::Checked checked = reader_.read({}, store::Lane::batch, follower_.snapshot()->cursor.position, trace);
-      follower_.reach(*checked.page, trace);
+      const std::shared_ptr<const Snapshot> seen = follower_.snapshot();
+      const store::Checked checked = reader_.read({}, store::Lane::batch, seen->cursor.position, trace);
+      follower_.reach(seen, *checked.page, trace);
       if (std::exchange(is_lost, false)) log::info("the database answers again");
     } catch (const std::exception& error) {
       if (!std::exchange(is_lost, true)) log::warn("requests get 503 for now: {}", error.what());

@@ -75,16 +75,18 @@ http::Response get(Exchange& x) {
 
 // A misspelt option must not turn a draft into a live save, so writes refuse what they do not know.
 http::Response save(Exchange& x) {
-  x.allow_only("mode force package");
-  const engine::WriteOptions options{state_in(x, "mode", "draft publish"), if_match(x), x.text("package"),
-                                     x.flag("force")};
+  x.allow_only("mode force package locale");
+  const engine::WriteOptions options{
+      state_in(x, "mode", "draft publish"), if_match(x), x.text("package"), x.flag("force"), false, x.languages()};
   return reply(x.engine.item_writes.save(x.call, path_of(x), x.body(), options));
 }
 
 http::Response remove(Exchange& x) {
   x.allow_only("state dropStorage package");
-  const engine::WriteOptions options{
-      .state = state_in(x, "state", "draft active"), .if_match = if_match(x), .drops_storage = x.flag("dropStorage")};
+  const engine::WriteOptions options{.state = state_in(x, "state", "draft active"),
+                                     .if_match = if_match(x),
+                                     .package = x.text("package"),
+                                     .drops_storage = x.flag("dropStorage")};
   return reply(x.engine.item_writes.remove(x.call, path_of(x), options));
 }
 

@@ -12,8 +12,8 @@ void write_event(std::string& out, std::string_view kind, const store::EventCurs
 
 std::string render(const engine::WatchBatch& batch) {
   std::string out;
-  for (const store::Recorded* event : batch.events)
-    write_event(out, "change", {event->seq, event->id}, repository::to_json(*event));
+  for (const store::Recorded& event : batch.events)
+    write_event(out, "change", {event.seq, event.id}, repository::to_json(event));
   if (batch.bookmark) write_event(out, "bookmark", *batch.bookmark, json::Object{{"seq", batch.bookmark->seq}});
   return out;
 }

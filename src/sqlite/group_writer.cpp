@@ -23,17 +23,22 @@ const sql::Statement kUndo{"ROLLBACK TO member"};
 
 }  // namespace
 
-class GroupWriter::Member : public store::Session {
+class GroupWriter::Member final : public store::Session {
  public:
   Member(GroupWriter& writer, const store::Intent& intent)
       : writer_(writer),
         lock_wait_(intent.lock_wait),
         is_alone_(intent.alone || intent.lock == store::Lock::exclusive) {}
 
-  ~Member() override {
-    if (!turn_) return;
-    if (has_savepoint_ && writer_.connection_.is_in_transaction()) writer_.run({&kUndo, &kRelease});
-    leave();
+  ~Member() override { roll_back(); }
+
+  // What it read includes the writes of the members before it.
+  std::optional<store::Failure> roll_back() override {
+    if (!turn_) return std::nullopt;
+    const bool has_read = has_savepoint_ && writer_.connection_.is_in_transaction();
+    if (has_read) writer_.run({&kUndo, &kRelease});
+    std::optional<store::Failure> failure = leave();
+    return has_read ? failure : std::nullopt;
   }
 
   Results round(const Round& statements) override {

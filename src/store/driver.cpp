@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace lockstep::store {
 
 Round round_of(const sql::Statements& statements) {
@@ -15,6 +17,10 @@ std::vector<std::string> texts_of(const Round& round) {
   std::vector<std::string> texts;
   for (const sql::Statement* statement : round) texts.push_back(statement->text);
   return texts;
+}
+
+void Driver::require_no_outage_since(std::uint64_t outages) const {
+  if (outages_ != outages) throw Unavailable("The database cannot be reached.");
 }
 
 void Results::drop_front(std::size_t count) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -34,7 +36,7 @@ enum class Lock { shared, exclusive };
 
 struct Intent {
   Lock lock = Lock::shared;
-  std::chrono::milliseconds lock_wait{5000};  // For this lock and for every other in the transaction.
+  std::chrono::milliseconds lock_wait{1000};  // For this lock and for every other in the transaction.
 
   // The transaction must see no write that other connections cannot see yet, so it joins no group commit.
   bool alone = false;
@@ -50,6 +52,9 @@ class Session {
 
   // The last round. Without a failure, the transaction is durable.
   virtual Results commit(const Round& statements) = 0;
+
+  // Ends it without a commit. Gives a failure if what it read was not committed after all, so must not be acted on.
+  virtual std::optional<Failure> roll_back() = 0;
 };
 
 enum class Lane {
@@ -71,10 +76,21 @@ class Driver {
   virtual Results read(const Round& statements, const sql::Statement& check, Lane lane) = 0;
 
   virtual std::unique_ptr<Session> begin(const Intent& intent) = 0;
+
+  // A request that queued while another found the store out of reach should not find that out again in its turn, or
+  // the waits add up. Take outages() before queueing; the second call throws Unavailable if there was one since.
+  std::uint64_t outages() const { return outages_; }
+  void require_no_outage_since(std::uint64_t outages) const;
+
+ protected:
+  void count_outage() { ++outages_; }
+
+ private:
+  std::atomic<std::uint64_t> outages_ = 0;
 };
 
 struct DriverOptions {
-  std::size_t connections = 16;
+  std::size_t connections = 16;  // At least 5.
   std::chrono::milliseconds statement_timeout{30'000};
 };
 

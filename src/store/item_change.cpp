@@ -79,7 +79,7 @@ const SavedItem& ItemChange::put(const Ref& ref, ItemState state, const json::Va
     return *row;
   }
   const std::optional<std::string> parent = row ? std::optional(row->hash) : std::nullopt;
-  const std::int64_t seq = record(ref, state, &body, parent, note);
+  const std::int64_t seq = record(ref, state, &body, parent, note, package_id);
   row = SavedItem{{{ref, std::move(hash), parent, note.actor, now_, note.message, seq}, body},
                   state,
                   package_id,
@@ -111,19 +111,20 @@ void ItemChange::remove_packaged(std::string_view type, std::string_view name) {
 }
 
 std::int64_t ItemChange::record(const Ref& ref, ItemState state, const json::Value* body,
-                                const std::optional<std::string>& parent_hash, const Note& note) {
+                                const std::optional<std::string>& parent_hash, const Note& note,
+                                std::string_view package_id) {
   const std::int64_t version = ++loaded(ref).last_version;
   const std::int64_t seq = ++last_seqs_.at(ref.org);
   const Op op = body == nullptr ? Op::remove : note.op.value_or(parent_hash ? Op::update : Op::create);
   statements_.push_back(
       {"INSERT INTO sys_metadata_history (id, organization_id, event_seq, type, name, version, state, operation_type, "
        "metadata, checksum, "
-       "previous_checksum, change_note, source, recorded_by, recorded_at) "
-       "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
+       "previous_checksum, change_note, source, recorded_by, recorded_at, package_id) "
+       "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
        {base::new_id(), sql::or_null(scope_of(ref.org)), seq, ref.type, ref.name, version, name_of(state),
         repository::name_of(op), body == nullptr ? sql::Param() : json::to_string(*body),
         body == nullptr ? sql::Param() : json::version_hash(*body), parent_hash, note.message, note.source, note.actor,
-        now_}});
+        now_, sql::or_null(package_id)}});
   return seq;
 }
 

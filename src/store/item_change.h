@@ -56,7 +56,8 @@ class ItemChange {
 
   // Logs an event without touching a row, and gives its seq. A null body makes a tombstone.
   std::int64_t record(const repository::Ref& ref, ItemState state, const json::Value* body,
-                      const std::optional<std::string>& parent_hash, const Note& note);
+                      const std::optional<std::string>& parent_hash, const Note& note,
+                      std::string_view package_id = "");
 
   // The writes are gathered, not sent. Whoever owns the transaction sends these with its commit.
   sql::Statements take_statements() { return std::exchange(statements_, {}); }

@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::string_view kEventColumns =
     "event_seq, operation_type, organization_id, type, name, checksum, previous_checksum, version, recorded_by, "
-    "change_note, recorded_at, source, id, state";
-constexpr std::size_t kBodyColumn = 14;
+    "change_note, recorded_at, source, id, state, package_id";
+constexpr std::size_t kBodyColumn = 15;
 
 constexpr std::string_view kOfItem = "type = $1 AND name = $2 AND coalesce(organization_id, '') = $3";
 
@@ -113,6 +113,7 @@ Recorded read_event(const Row& row) {
   event.source = row.text(11);
   event.id = row.text(12);
   event.is_draft = row[13] == "draft";
+  event.package_id = row.text(14);
   return event;
 }
 

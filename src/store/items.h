@@ -36,6 +36,7 @@ SavedItem read_saved(const Row& row);
 struct Recorded : repository::Event {
   std::string id;  // Random, so it tells this event from one with the same seq in another history.
   bool is_draft = false;
+  std::string package_id;
 };
 
 // Oldest first, without bodies.

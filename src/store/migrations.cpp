@@ -39,7 +39,7 @@ constexpr std::array kFormat1Schema{
     "CREATE TABLE sys_metadata_history (id {text} PRIMARY KEY, organization_id {text}, event_seq bigint NOT NULL, "
     "type {text} NOT NULL, name {text} NOT NULL, version bigint NOT NULL, state {text} NOT NULL, "
     "operation_type {text} NOT NULL, metadata {text}, checksum {text}, previous_checksum {text}, change_note {text}, "
-    "source {text}, recorded_by {text}, recorded_at {instant} NOT NULL)",
+    "package_id {text}, source {text}, recorded_by {text}, recorded_at {instant} NOT NULL)",
     "CREATE UNIQUE INDEX sys_metadata_history_seq ON sys_metadata_history ((coalesce(organization_id, '')), event_seq)",
     "CREATE UNIQUE INDEX sys_metadata_history_item ON sys_metadata_history "
     "(type, name, (coalesce(organization_id, '')), version)",

@@ -82,6 +82,7 @@ void Reader::join_batch(Member& member, std::int64_t since) {
 }
 
 void Reader::lead(const std::shared_ptr<Batch>& batch, std::unique_lock<std::mutex>& lock) {
+  const std::uint64_t outages = driver_.outages();
   landed_.wait_until(lock, net::after(kLinger), [&] { return in_flight_ == 0; });
   const bool has_lane =
       landed_.wait_until(lock, net::after(kMaxQueueTime), [&] { return in_flight_ < driver_.batch_lanes(); });
@@ -94,6 +95,7 @@ void Reader::lead(const std::shared_ptr<Batch>& batch, std::unique_lock<std::mut
 
   try {
     if (!has_lane) throw Unavailable("The database is not answering reads in time.");
+    driver_.require_no_outage_since(outages);
     run(*batch);
   } catch (...) {
     batch->thrown = std::current_exception();

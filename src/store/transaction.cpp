@@ -5,11 +5,12 @@ namespace lockstep::store {
 Transaction::Transaction(Driver& driver, const Intent& intent, Trace& trace)
     : session_(driver.begin(intent)), dialect_(driver.dialect()), lock_(intent.lock), trace_(trace) {}
 
-Transaction::~Transaction() {
-  if (!is_open_) return;
+void Transaction::roll_back() {
+  if (!std::exchange(is_open_, false)) return;
   const net::Clock::time_point started = net::Clock::now();
-  session_.reset();
+  std::optional<Failure> failure = session_->roll_back();
   trace_.add_round(started, [] { return std::vector<std::string>{"ROLLBACK"}; });
+  if (failure) throw SqlError(std::move(*failure));
 }
 
 std::vector<Rows> Transaction::round(const sql::Statements& statements) { return send(statements, false); }

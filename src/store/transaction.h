@@ -18,7 +18,6 @@ class Transaction {
  public:
   // Sends nothing yet. `trace` must outlive this.
   Transaction(Driver& driver, const Intent& intent, Trace& trace);
-  ~Transaction();
 
   sql::Dialect dialect() const { return dialect_; }
   Lock lock() const { return lock_; }
@@ -29,9 +28,12 @@ class Transaction {
   bool has_committed() const { return has_committed_; }
 
   // One round trip each, with one Rows for each statement. They suspend, and throw SqlError, GuardTripped or
-  // Unavailable, after which the transaction can only be destroyed.
+  // Unavailable, after which the transaction can only be rolled back.
   std::vector<Rows> round(const sql::Statements& statements);
   std::vector<Rows> commit(const sql::Statements& statements = {});
+
+  // Does nothing unless it is open. Suspends, and throws SqlError if what it read did not hold; see Session.
+  void roll_back();
 
   // A round that leaves the transaction as it was, and usable, if one of its statements fails.
   std::optional<Failure> try_round(const sql::Statements& statements);

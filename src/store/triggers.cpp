@@ -59,9 +59,11 @@ std::string update_matters(const Watched& watched, Dialect dialect) {
         fmt::format("OLD.{0} {1} NEW.{0}", column, dialect == Dialect::postgres ? "IS DISTINCT FROM" : "IS NOT"));
   }
   if (watched.table == "sys_session") {
-    tests.emplace_back(dialect == Dialect::postgres ? "NEW.expires_at < OLD.expires_at"
-                                                    : "NEW.expires_at < OLD.expires_at OR NEW.expires_at IS NOT "
-                                                      "strftime('%Y-%m-%dT%H:%M:%fZ', NEW.expires_at)");
+    tests.emplace_back(dialect == Dialect::postgres
+                           ? "NEW.expires_at < OLD.expires_at"
+                           : "NEW.expires_at < OLD.expires_at OR NEW.expires_at IS NOT "
+                             "strftime('%Y-%m-%dT%H:%M:%fZ', NEW.expires_at) "
+                             "OR OLD.expires_at IS NOT strftime('%Y-%m-%dT%H:%M:%fZ', OLD.expires_at)");
   }
   return base::join(tests, " OR ");
 }

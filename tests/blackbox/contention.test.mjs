@@ -114,3 +114,17 @@ test('a locked table holds up its own readers and nobody else', async (t) => {
   await sql('COMMIT');
   assert.deepEqual(tally(await Promise.all(held)), { 200: 8 });
 });
+
+test('more waiters than connections, on a table or behind a metadata change, hold up no other list', async (t) => {
+  const { root, database } = await startCluster(t, 'postgres');
+  const sql = database.connect(t);
+  await sql("BEGIN; LOCK TABLE desk_ticket; UPDATE sys_position SET label = 'Held' WHERE name = 'desk_agent'");
+
+  const reads = atOnce(30, () => root.get('/data/desk_ticket'));
+  const writes = atOnce(30, (index) => root.post('/data/desk_company', { name: `Queued ${index}` }));
+  await until(() => database.count("pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'"));
+  assert.deepEqual(tally(await atOnce(8, () => root.get('/data/desk_company'))), { 200: 8 });
+
+  await sql('COMMIT');
+  assert.deepEqual(tally([...(await reads), ...(await writes)]), { 200: 30, 201: 30 });
+});

@@ -1,10 +1,11 @@
 // Closed on failure: a replica that cannot prove itself current answers 503, and recovers by itself.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { create, grant, newObject, newUser, ok, refused, unique } from '../support/api.mjs';
 import { startCluster } from '../support/cluster.mjs';
-import { until } from '../support/concurrency.mjs';
+import { atOnce, until } from '../support/concurrency.mjs';
 import { newDatabase, postgresDatabase } from '../support/database.mjs';
 import { Postgres } from '../support/postgres.mjs';
 import { Proxy } from '../support/proxy.mjs';
@@ -78,6 +79,37 @@ test('the network stalls, a grant is revoked meanwhile, and the network comes ba
   proxy.resume();
   assert.equal(await firstAnswer(user, '/data/desk_company'), 403);
   await create(root, 'desk_company', { name: 'After the stall' });
+});
+
+test('dead connections to a server that still answers are given up in time, and replaced', async (t) => {
+  const { proxy, root } = await behindProxy(t, await newDatabase('postgres'));
+
+  proxy.strand();
+  const start = Date.now();
+  const { status } = await root.get('/data/desk_company');
+  assert.ok([200, 503].includes(status), `status ${status}`);
+  assert.ok(Date.now() - start < 5000, `it took ${Date.now() - start} ms`);
+  assert.equal(await firstAnswer(root, '/data/desk_company'), 200);
+});
+
+test('requests that queue during a stall do not add their waits together', async (t) => {
+  const { proxy, root } = await behindProxy(t, await newDatabase('postgres'));
+
+  proxy.stall();
+  const waits = await atOnce(60, async (index) => {
+    await sleep(index * 20);
+    const start = Date.now();
+    const name = unique('queued');
+    const calls = [
+      () => root.get('/data/desk_company/x'),
+      () => root.get('/data/desk_company'),
+      () => root.put(`/meta/position/${name}`, { name, label: name }),
+    ];
+    await refused(calls[index % calls.length](), 503, 'SERVICE_UNAVAILABLE');
+    return Date.now() - start;
+  });
+  proxy.resume();
+  assert.ok(Math.max(...waits) < 5000, `one took ${Math.max(...waits)} ms`);
 });
 
 test('a write whose answer is lost says that its outcome is unknown, and is not sent again', async (t) => {

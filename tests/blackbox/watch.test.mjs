@@ -6,6 +6,7 @@ import { grant, newSet, newUser, ok, unique } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { atOnce, hammerDuring } from '../support/concurrency.mjs';
 import { recordedEvents, summary, watch, watchRefusal } from '../support/events.mjs';
+import { connect, from, head } from '../support/wire.mjs';
 
 const save = (caller, name = unique('pos'), query = '') =>
   ok(caller.put(`/meta/position/${name}${query}`, { name, label: unique('label') }));
@@ -135,6 +136,23 @@ onEachStore((store) => {
     const start = watcher.messages.findIndex(({ data }) => data.op === 'publish');
     const batch = watcher.messages.slice(start, start + names.length);
     assert.deepEqual(batch.map(({ data }) => data.ref?.name).sort(), names.sort());
+  });
+
+  test('a commit that is longer than a page of the history is sent in one piece', async (t) => {
+    const { root } = cluster;
+    const id = `com.example.${unique('large')}`;
+    await ok(root.post('/packages', { manifest: { id } }));
+    await atOnce(300, () => save(root, unique('pos'), `?mode=draft&package=${id}`));
+    const { seq } = await save(root);
+    await ok(root.post(`/packages/${id}/publish-drafts`, {}));
+
+    const connection = await connect(t, root.server);
+    connection.write(head('GET', `/meta/_watch?since=${seq}`, from(root)));
+    const pieces = (await connection.readUntil('event: bookmark')).split('\r\n');
+    assert.deepEqual(
+      pieces.flatMap((piece) => piece.match(/"op":"publish"/g)?.length ?? []),
+      [300],
+    );
   });
 
   test('a list and a watch from its X-Lockstep-Seq add up to every item, once', async (t) => {

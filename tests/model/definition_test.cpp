@@ -81,6 +81,8 @@ TEST(ValidateItem, NamesThePathAndTheCodeOfEachIssue) {
       {R"({"xmin":{"type":"text"}})", "fields.xmin=invalid_key"},
       {R"({"a":{"type":"text","colour":1}})", "fields.a=unrecognized_keys"},
       {R"({"a":{"type":"text","maxLength":0}})", "fields.a.maxLength=too_small"},
+      {R"({"a":{"type":"number","maxLength":3}})", "fields.a.maxLength=custom"},
+      {R"({"parent":{"type":"tree"}})", ""},
       {R"({"a":{"type":"lookup"}})", "fields.a.reference=custom"},
       {R"({"a":{"type":"select"}})", "objects.thing.fields.a.options=field/choice-without-options"},
       {R"({"a":{"type":"json","unique":true}})", "fields.a.unique=custom"},
@@ -99,6 +101,26 @@ TEST(ValidateItem, ReportsOnlyTheBranchOfAUnionThatWasMeant) {
   };
   EXPECT_EQ(issues_of(R"({"id":"nav","label":"N","type":"object"})"), "navigation.0.objectName=invalid_type");
   EXPECT_EQ(issues_of(R"({"id":"nav","label":"N","type":"portal"})"), "navigation.0.type=invalid_union");
+}
+
+TEST(ValidateItem, HoldsTheRulesThatTieKeysTogether) {
+  struct Case {
+    std::string_view type, keys, want;
+  };
+  constexpr Case kCases[] = {
+      {"action", R"("type":"url")", "target=custom"},
+      {"action", R"("type":"url","target":"/x","body":{"language":"js","source":"1"})", "body=custom"},
+      {"action", R"("operation":"update","patch":{"a":1})", ""},
+      {"report", R"("type":"joined")", "blocks=custom"},
+      {"dataset", R"("object":"oo","dimensions":[],"measures":[{"name":"mm","aggregate":"sum"}])", "measures=custom"},
+      {"datasource", R"("driver":"postgres","config":{})", "config.database=custom"},
+      {"datasource", R"("driver":"postgres","config":{"url":"postgres://app@db:5432/x"})", ""},
+      {"datasource", R"("driver":"postgres","config":{"url":"postgres://app:pw@db/x"})", "config.url=custom"},
+  };
+  for (const auto& [type, keys, want] : kCases) {
+    const json::Value body = json::parse(fmt::format(R"({{"name":"item","label":"L",{}}})", keys));
+    EXPECT_EQ(paths_and_codes(validate_item(type, "item", body)), want) << keys;
+  }
 }
 
 TEST(Schemas, EveryTypeThatCanBeStoredHasOneThatRefusesRubbish) {

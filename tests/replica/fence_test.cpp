@@ -115,6 +115,36 @@ TEST_P(FenceTest, DoesNotCacheALoadThatRacedWithItsEviction) {
   });
 }
 
+TEST_P(FenceTest, ReloadsWhenTheLogIsRewoundToAPlaceThatItHasPassed) {
+  with_replica([&] {
+    const store::Cursor before = follower->snapshot()->cursor;
+    const auto has_doc = [&] {
+      bool found = false;
+      as_ann([&](View& view) { found = view.catalog().item("doc", "lost") != nullptr; });
+      return found;
+    };
+    store.execute({add_doc("lost")});
+    ASSERT_TRUE(has_doc());
+    store.execute({{"DELETE FROM sys_metadata WHERE name = 'lost'"}});
+    store.execute({{"DELETE FROM lockstep_log WHERE position > $1", {before.position}},
+                   {"UPDATE lockstep_head SET position = $1, token = $2", {before.position, before.token}}});
+    EXPECT_FALSE(has_doc());
+  });
+}
+
+TEST_P(FenceTest, SeesASessionCutShortWhateverFormItsExpiryWasWrittenIn) {
+  with_replica([&] {
+    // As text, the second is the later one.
+    store.execute({{"UPDATE sys_session SET expires_at = $1",
+                    {base::format_date(std::chrono::floor<std::chrono::days>(base::now())) + " 23:59:59-12:00"}}});
+    store::Trace trace;
+    follower->catch_up(follower->snapshot(), trace);
+    as_ann([](View& view) { view.caller(); });
+    store.execute({{"UPDATE sys_session SET expires_at = $1", {base::now() - std::chrono::seconds(1)}}});
+    EXPECT_THROW(as_ann([](View& view) { view.caller(); }), Error);
+  });
+}
+
 TEST_P(FenceTest, LetsASlowReadThroughAStormOfChanges) {
   with_replica([&] {
     bool is_over = false;

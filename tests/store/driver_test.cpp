@@ -109,6 +109,8 @@ TEST_P(Driver, KeepsWorkingPastTheBoundOfItsPreparedStatements) {
       sql::Statements statements;
       for (int i = 0; i < 600; ++i) statements.push_back({fmt::format("SELECT {}", i)});
       EXPECT_EQ(store.execute(statements).back()[0].integer(0), 599);
+      Trace trace;
+      EXPECT_EQ(Reader(*store.driver).read(statements, Lane::alone, 0, trace).results.rows.size(), 600U);
     }
   });
 }

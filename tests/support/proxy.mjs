@@ -36,6 +36,11 @@ export class Proxy {
     this.#held = [];
   }
 
+  /** The connections that are open now carry nothing more, and stay open. New ones work. */
+  strand() {
+    for (const socket of this.#sockets) socket.pause();
+  }
+
   /** Resolves once traffic with this text is held back. */
   holds(text) {
     return new Promise((resolve) => (this.#onHeld = (chunk) => chunk.includes(text) && resolve()));

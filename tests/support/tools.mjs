@@ -9,10 +9,11 @@ export const tool = (name) => inCheckout(`tests/tools/${name}.mjs`);
 export const runTool = (name, server, args, env = {}) =>
   run(process.execPath, [tool(name), ...args], { env: { ...process.env, BASE_URL: server.url, ...env } });
 
-// The others need validation rules, hooks and rollback.
+// The other two need validation rules and hooks.
 const coherenceScenarios = [
   'new object',
   'new field',
+  'rolled-back object',
   'deleted object',
   'deleted datasource',
   'new grant',

@@ -43,5 +43,11 @@ export async function connect(scope, server) {
     }
   }
 
-  return { write: (data) => socket.write(data), read };
+  /** In place of `read`, for a stream: its raw text, once that holds `mark`. */
+  async function readUntil(mark) {
+    while (!unread.includes(mark)) unread = Buffer.concat([unread, (await chunks.next()).value]);
+    return unread.toString();
+  }
+
+  return { write: (data) => socket.write(data), read, readUntil };
 }
