@@ -135,8 +135,8 @@ std::vector<std::string> postgres_functions() {
 
   std::vector<std::string> functions{
       "SELECT set_config('search_path', quote_ident(current_schema()) || ', pg_temp', true)",
-      "CREATE OR REPLACE FUNCTION lockstep_refuse(text) RETURNS void LANGUAGE plpgsql STRICT AS "
-      "$$ BEGIN RAISE USING ERRCODE = 'LS001', MESSAGE = $1; END $$",
+      R"(CREATE OR REPLACE FUNCTION lockstep_refuse(text) RETURNS void LANGUAGE plpgsql STRICT AS
+         $$ BEGIN RAISE USING ERRCODE = 'LS001', MESSAGE = $1; END $$)",
       fmt::format(
           "CREATE OR REPLACE FUNCTION lockstep_append(text, text, text) RETURNS void LANGUAGE plpgsql AS $$ {} $$",
           append),

@@ -73,7 +73,7 @@ TEST(RenderHead, LetsNoValueAddAHeader) {
 }
 
 TEST(ParseForm, DecodesAsBrowsersEncode) {
-  const Pairs want{{"a", "x y+é"}, {"a", "100%"}, {"flag", ""}, {"f", "{\"n\":\"=\"}"}};
+  const Pairs want{{"a", "x y+é"}, {"a", "100%"}, {"flag", ""}, {"f", R"({"n":"="})"}};
   EXPECT_EQ(parse_form("a=x+y%2B%C3%A9&a=100%&&flag&f={\"n\":\"=\"}"), want);
 }
 
