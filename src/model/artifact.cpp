@@ -58,7 +58,8 @@ void add_views(const json::Value& container, Artifact& artifact) {
 
 void add_seeds(const Reader& set, Artifact& artifact) {
   set.require("object");
-  artifact.items.push_back({"data", fmt::format("{}.set{}", set.text("object"), artifact.items.size()), set.members()});
+  const auto earlier_sets = std::ranges::count(artifact.items, "data", &Artifact::Item::type);
+  artifact.items.push_back({"data", fmt::format("{}.set{}", set.text("object"), earlier_sets + 1), set.members()});
   if (set.has("env") && !base::contains(set.texts("env"), "prod")) return;
 
   const std::string mode = set.one_of("mode", "upsert update ignore insert replace");
