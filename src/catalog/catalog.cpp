@@ -11,27 +11,8 @@ namespace {
 
 std::shared_ptr<Item> built_in(std::string type, const json::Value& body) {
   const Layer layer{true, "", std::string(model::kPlatformPackage), json::to_string(body)};
-  return std::make_shared<Item>(Item{std::move(type), body["name"].string(), {layer}});
-}
-
-const std::vector<std::shared_ptr<const Item>>& built_in_items() {
-  static const auto kItems = [] {
-    const json::Object datasource{{"name", "default"},
-                                  {"label", "Default"},
-                                  {"driver", "default"},
-                                  {"config", json::Object()},
-                                  {"origin", "code"}};
-    std::vector<std::shared_ptr<const Item>> items{built_in("datasource", datasource)};
-    for (const auto& [body, traits] : model::system_objects()) {
-      model::Issues issues;
-      const std::shared_ptr<Item> item = built_in("object", body);
-      item->object = model::compile_object(body, issues, traits);
-      if (!item->object) throw std::logic_error(item->name + ": " + model::summarize(issues));
-      items.push_back(item);
-    }
-    return items;
-  }();
-  return kItems;
+  return std::make_shared<Item>(
+      Item{.type = std::move(type), .name = body["name"].string(), .layers = {layer}, .is_built_in = true});
 }
 
 // Keeps an index by name in step with one by id. Two rows may swap names in one change, in either order.
@@ -47,8 +28,19 @@ void put_row(SharedMap<Row>& by_id, SharedMap<Row>& by_name, std::string_view id
 
 }  // namespace
 
-Catalog::Catalog() {
-  for (const auto& item : built_in_items()) put_item(item);
+Catalog::Catalog(std::string_view driver) {
+  put_item(built_in("datasource", json::Object{{"name", "default"},
+                                               {"label", "Default"},
+                                               {"driver", driver},
+                                               {"config", json::Object()},
+                                               {"origin", "code"}}));
+  for (const auto& [body, traits] : model::system_objects()) {
+    model::Issues issues;
+    const std::shared_ptr<Item> item = built_in("object", body);
+    item->object = model::compile_object(body, issues, traits);
+    if (!issues.empty()) throw std::logic_error(item->name + ": " + model::summarize(issues));
+    put_item(item);
+  }
 }
 
 const Item* Catalog::item(std::string_view type, std::string_view name) const {
@@ -93,8 +85,7 @@ std::vector<Referrer> Catalog::referrers(std::string_view target) const {
 
 void Catalog::put_item(const std::shared_ptr<const Item>& item) {
   if (const Item* old = this->item(item->type, item->name)) {
-    const auto is_old = [&](const auto& fixed) { return fixed.get() == old; };
-    if (std::ranges::any_of(built_in_items(), is_old)) return;  // No stored row can replace these.
+    if (old->is_built_in) return;
     if (old->object) index_references(*old->object, false);
   }
   if (item->object) index_references(*item->object, true);

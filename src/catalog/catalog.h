@@ -40,8 +40,8 @@ struct Referrer {
 // what changed. Pointers that it hands out live as long as it does.
 class Catalog {
  public:
-  // Holds only what is built into the server.
-  Catalog();
+  // Holds only what is built into the server. `driver` is that of the datasource `default`, the main database.
+  explicit Catalog(std::string_view driver = "sqlite");
 
   const Item* item(std::string_view type, std::string_view name) const;
   std::vector<const Item*> items(std::string_view type) const;  // By name.

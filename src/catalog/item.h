@@ -41,6 +41,7 @@ struct Item {
   std::string fault;
 
   bool is_disabled = false;  // For a package.
+  bool is_built_in = false;  // It comes from the server's code, and no stored row can replace it.
 
   const Layer* packaged() const;
 

@@ -97,8 +97,8 @@ class Fence::Run {
   std::optional<Basis> find_basis() {
     Basis basis = follower().basis(call_.credential);
     // A session that looks expired may have been extended, which is not logged.
-    if (call_.credential.digest.empty() || (basis.principal && follower().now() < basis.principal->expires_at))
-      return basis;
+    const bool is_cached = basis.principal && follower().now() < basis.principal->expires_at;
+    if (is_cached || call_.credential.digest.empty()) return basis;
 
     const sql::Statement load = load_principal(fence_.driver_.dialect(), call_.credential);
     store::Checked checked =
@@ -193,7 +193,6 @@ Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower)
 
 void Fence::run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt) {
   Run run(*this, call);
-
   while (!run.try_once(attempt)) {
     if (!run.may_try_again()) {
       throw Unavailable("The request met locks or changes for 10 seconds and was given up. Nothing was changed.");

@@ -118,7 +118,8 @@ store::Rows Follower::fetch(const sql::Statement& statement, std::int64_t since,
 void Follower::reload(store::Trace& trace) {
   const store::Rows rows = fetch(load_everything(driver_.dialect()), 0, trace);
   const store::Cursor head = log_in(rows).head;
-  auto catalog = apply_rows(catalog::Catalog(), {}, rows);
+  auto catalog =
+      apply_rows(catalog::Catalog(driver_.dialect() == sql::Dialect::postgres ? "postgres" : "sqlite"), {}, rows);
   const std::lock_guard lock(mutex_);
   start_afresh(head, std::move(catalog));
 }

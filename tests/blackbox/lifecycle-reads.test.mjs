@@ -195,7 +195,8 @@ onEachStore((store) => {
     const { root, database } = cluster;
     const found = async (query = '') => (await ok(root.get(`/meta/diagnostics${query}`))).entries;
     assert.deepEqual(await found(), []);
-    assert.deepEqual((await ok(root.get('/meta/datasource/default'))).item._diagnostics, { valid: true });
+    const { item } = await ok(root.get('/meta/datasource/default'));
+    assert.deepEqual([item.driver, item._diagnostics], [store, { valid: true }]);
 
     await ok(root.put('/meta/doc/spoiled', { name: 'spoiled', content: 'Fine' }));
     await database.sql(`UPDATE sys_metadata SET metadata = '{"name":"spoiled","content":7}' WHERE name = 'spoiled'`);
