@@ -32,7 +32,7 @@ Installation decide(const model::Artifact& artifact, const InstallPolicy& policy
     if (row.flag(2)) current = row.text(1);
     if (row[0] != artifact.checksum) continue;
     if (row.flag(2)) return {Outcome::unchanged, artifact.version};
-    was_replaced = !row.flag(2);
+    was_replaced = true;
   }
   const bool is_older = current && (was_replaced || std::is_lt(model::compare_versions(artifact.version, *current)));
   if (is_older && policy.keeps_newer && !policy.force) return {Outcome::superseded, *current};
@@ -106,6 +106,7 @@ void record_install(const catalog::Catalog& catalog, const model::Artifact& arti
                                                 ? std::optional(json::version_hash(before->packaged()->body()))
                                                 : std::nullopt;
   const json::Value& body = artifact.items.front().body;
+  // Also if its body is the same: the row's log entry is what wakes watchers for the event.
   change.items().put_packaged("package", artifact.id, body, artifact.id);
   change.items().record({store::org_of(""), "package", artifact.id}, store::ItemState::packaged, &body, parent,
                         change.note("version " + artifact.version));

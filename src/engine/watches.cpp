@@ -53,7 +53,6 @@ Watches::Stream Watches::open(Call& call, const WatchRequest& request) {
 }
 
 void Watches::follow(Call& call, Stream stream, base::FunctionRef<bool(const WatchBatch&)> send) {
-  call.trace.keeps_queries = false;
   net::Deadline bookmark_due{};
   bool has_caught_up = false;
   std::vector<store::Recorded> held;
