@@ -18,6 +18,8 @@ pkg_check_modules(Pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(Pq REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.38)
+pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+find_library(LOCKSTEP_CCTZ cctz REQUIRED)
 
 add_subdirectory(src)
 include(cmake/Install.cmake)

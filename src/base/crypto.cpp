@@ -1,9 +1,12 @@
 #include "base/crypto.h"
 
+#include <charconv>
 #include <stdexcept>
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+
+#include "base/text.h"
 
 namespace lockstep::base {
 namespace {
@@ -40,12 +43,41 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-std::string random_text(std::size_t length) {
-  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
-  std::string text(length, '\0');
-  if (RAND_bytes(bytes_of(text), static_cast<int>(length)) != 1) {
+std::optional<std::string> from_hex(std::string_view text) {
+  if (text.size() % 2 != 0) return std::nullopt;
+  std::string bytes;
+  for (; !text.empty(); text.remove_prefix(2)) {
+    unsigned char byte = 0;
+    if (std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) return std::nullopt;
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string digits(text);
+  std::erase_if(digits, is_space);
+  digits.erase(digits.find_last_not_of('=') + 1);
+  if (digits.size() % 4 == 1 || digits.find('=') != std::string::npos) return std::nullopt;
+  const std::size_t length = digits.size() * 3 / 4;
+  digits.resize((digits.size() + 3) / 4 * 4, 'A');
+  std::string bytes(digits.size() / 4 * 3, '\0');
+  if (EVP_DecodeBlock(bytes_of(bytes), bytes_of(digits), static_cast<int>(digits.size())) < 0) return std::nullopt;
+  bytes.resize(length);
+  return bytes;
+}
+
+std::string random_bytes(std::size_t length) {
+  std::string bytes(length, '\0');
+  if (RAND_bytes(bytes_of(bytes), static_cast<int>(length)) != 1) {
     throw std::runtime_error("OpenSSL could not generate random bytes");
   }
+  return bytes;
+}
+
+std::string random_text(std::size_t length) {
+  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+  std::string text = random_bytes(length);
   for (char& c : text) c = kAlphabet[static_cast<unsigned char>(c) & 63U];
   return text;
 }

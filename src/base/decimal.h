@@ -8,7 +8,7 @@
 
 namespace lockstep::base {
 
-// A decimal number of any length, held exactly. It carries numbers between JSON and the stores; it does no arithmetic.
+// A decimal number of any length, held exactly. It carries numbers between JSON and the stores.
 class Decimal {
  public:
   Decimal() = default;
@@ -35,6 +35,8 @@ class Decimal {
   std::strong_ordering operator<=>(const Decimal& other) const;
 
  private:
+  friend class DecimalSum;
+
   // The value is 0.digits × 10^point. Digits neither start nor end with 0; zero has none, and no sign.
   bool negative_ = false;
   std::string digits_;

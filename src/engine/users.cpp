@@ -58,7 +58,7 @@ const auth::Caller& platform_admin(const View& view) {
 
 std::optional<std::string> normal_email(std::string_view text) {
   text = base::trim(text);
-  if (text.size() > 254 || !base::is_storable(text) || !model::find_field_type("email")->is_well_formed(text))
+  if (text.size() > 254 || !base::is_storable(text) || !model::find_field_type("email")->format.holds(text))
     return std::nullopt;
   return base::lower(text);
 }

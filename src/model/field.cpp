@@ -14,18 +14,44 @@ std::optional<base::Decimal> read_bound(const Reader& definition, std::string_vi
   return bound;
 }
 
+void read_limits(const Reader& definition, Field& field) {
+  for (const char* key : {"minLength", "maxLength"}) {
+    if (definition.has(key) && field.storage != Storage::text && field.storage != Storage::secret) {
+      definition.fail(key, "custom", "Only a field that holds text has a length.");
+    }
+  }
+  field.min_length = definition.count("minLength");
+  field.max_length = definition.count("maxLength");
+  if (!field.max_length && field.type->is_short) field.max_length = 255;
+  field.scale = definition.count("scale");
+  field.min = read_bound(definition, "min");
+  field.max = read_bound(definition, "max");
+  if (field.type->name == "vector") field.dimensions = definition.count("dimensions");
+}
+
+void read_summary(const Reader& definition, Field& field) {
+  definition.require("summaryOperations");
+  const Reader operation = definition.child("summaryOperations");
+  field.summary = std::make_shared<Summary>(Summary{operation.text("object"), operation.text("field"),
+                                                    operation.one_of("function", "count sum avg min max"),
+                                                    operation.text("relationshipField"), operation["filter"]});
+  if (field.unique != Uniqueness::none) definition.fail("unique", "custom", "A summary cannot be unique.");
+  field.required = field.not_null = false;  // Nobody could give it a value.
+}
+
 void read_options(const Reader& definition, Field& field) {
   for (const Reader& option : definition.children("options")) {
     option.require("value");
-    field.options.push_back(option.text("value"));
+    field.options.push_back({option.text("value"), option.text(option.has("label") ? "label" : "value")});
     if (option.flag("default") && field.default_value.kind == Default::Kind::none) {
-      field.default_value = {Default::Kind::literal, field.options.back()};
+      field.default_value = {Default::Kind::literal, field.options.back().value};
     }
   }
 }
 
 void read_reference(const Reader& definition, Field& field) {
   field.reference = definition.text("reference");
+  field.display_field = definition.text("displayField");
   if (field.reference.empty() && field.type->name == "user") field.reference = "sys_user";
   // A tree without a target refers to its own object.
   if (field.reference.empty() && field.type->name != "tree")
@@ -42,7 +68,8 @@ void read_reference(const Reader& definition, Field& field) {
 
 void read_default(const Reader& definition, Field& field) {
   const json::Value& value = definition["defaultValue"];
-  if (value.is_null() || value["dialect"].is_string() || !field.is_stored()) return;  // See gaps.cpp for CEL.
+  if (value.is_null() || value["dialect"].is_string() || !field.is_stored() || field.summary)
+    return;  // See gaps.cpp for CEL.
 
   bool suits = false;
   if (value.string() == "NOW()") {
@@ -78,26 +105,19 @@ std::optional<Field> compile_field(const std::string& name, const Reader& defini
 
   field.storage = field.type->storage;
   if (definition.flag("multiple") && field.is_stored() && field.storage != Storage::list) {
-    if (!base::has_word("select lookup user", field.type->name)) {
+    if (!base::has_word("select lookup user file image", field.type->name)) {
       definition.fail("multiple", "custom", fmt::format("A {} field holds one value.", field.type->name));
     }
     field.storage = Storage::list;
   }
   field.required = definition.flag("required");
   field.not_null = definition.child("storage").flag("notNull");
-  field.readonly = definition.flag("readonly") || field.type->family == Family::autonumber;
+  field.readonly =
+      definition.flag("readonly") || field.type->family == Family::autonumber || field.type->family == Family::summary;
+  field.hidden = definition.flag("hidden");
   field.unique = read_uniqueness(definition, Uniqueness::organization);
-  field.min_length = definition.count("minLength");
-  field.max_length = definition.count("maxLength");
-  for (const char* key : {"minLength", "maxLength"}) {
-    const bool has_length = field.storage == Storage::text || field.type->family == Family::unbuilt;
-    if (definition.has(key) && !has_length)
-      definition.fail(key, "custom", "Only a field that holds text has a length.");
-  }
-  field.scale = definition.count("scale");
-  field.min = read_bound(definition, "min");
-  field.max = read_bound(definition, "max");
-
+  read_limits(definition, field);
+  if (field.type->family == Family::summary) read_summary(definition, field);
   if (field.type->family == Family::choice) read_options(definition, field);
   if (field.is_reference()) read_reference(definition, field);
   if (field.type->family == Family::autonumber) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,22 @@ struct Default {
   bool fills_old_rows = false;  // When the field is added to an object that has rows.
 };
 
+struct Option {
+  std::string value;
+  std::string label;
+};
+
+// What a summary field rolls up. The names are another object's, so only a plan can resolve them.
+struct Summary {
+  std::string object;
+  std::string field;
+  std::string function;
+  std::string relationship;  // Empty to take the field that points here.
+  json::Value filter;
+
+  bool operator==(const Summary&) const = default;
+};
+
 struct Field {
   std::string name;
   std::string label;
@@ -36,6 +53,7 @@ struct Field {
   bool required = false;
   bool not_null = false;
   bool readonly = false;
+  bool hidden = false;  // From forms and from search. It is no permission.
   bool indexed = false;
   Uniqueness unique = Uniqueness::none;
   Default default_value;
@@ -45,15 +63,21 @@ struct Field {
   std::optional<std::int64_t> scale;
   std::optional<base::Decimal> min;
   std::optional<base::Decimal> max;
-  std::vector<std::string> options;
+  std::optional<std::int64_t> dimensions;
+  std::vector<Option> options;
 
-  std::string reference;  // The target object, for the reference family.
+  std::string reference;      // The target object, for the reference family.
+  std::string display_field;  // If not empty, the field of the target that names its records here.
   OnDelete on_delete = OnDelete::set_null;
   std::string autonumber_format;
+  std::shared_ptr<const Summary> summary;
   std::vector<std::string> sources;  // The fields whose values show in this one's.
 
   bool is_reference() const { return type->family == Family::reference; }
   bool is_stored() const { return storage != Storage::none; }
+
+  // Whether its numbers are never rounded.
+  bool is_exact() const { return scale || type->name == "currency"; }
 };
 
 // Compiles one entry of an object's `fields`. Nothing, if its type is unknown; any issue makes the result unfit for

@@ -6,21 +6,31 @@
 #include "base/decimal.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "json/parse.h"
 #include "json/write.h"
+#include "model/secret_key.h"
+#include "model/structures.h"
 
 namespace lockstep::model {
 namespace {
 
+// A string or a number as text. Empty for any other value.
+std::string_view scalar_text(const json::Value& value) {
+  return value.is_number() ? value.number_text() : value.string();
+}
+
 bool has_space(std::string_view text) { return std::ranges::any_of(text, base::is_space); }
 
-bool is_email(std::string_view text) {
+bool is_email(const json::Value& value) {
+  const std::string_view text = scalar_text(value);
   const auto parts = base::split(text, '@');
   if (parts.size() != 2 || parts[0].empty() || has_space(text)) return false;
   const std::size_t dot = parts[1].find('.', 1);
   return dot != std::string_view::npos && !parts[1].ends_with('.');
 }
 
-bool is_url(std::string_view text) {
+bool is_url(const json::Value& value) {
+  const std::string_view text = scalar_text(value);
   if (has_space(text)) return false;
   if (text.starts_with('/') || text.starts_with("data:") || text.starts_with("blob:")) return true;
   const std::size_t colon = text.find("://");
@@ -30,8 +40,18 @@ bool is_url(std::string_view text) {
          scheme.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-") == std::string::npos;
 }
 
-bool is_phone(std::string_view text) {
+bool is_phone(const json::Value& value) {
+  const std::string_view text = scalar_text(value);
   return text.size() >= 5 && text.find_first_not_of("0123456789 +()-.") == std::string_view::npos;
+}
+
+constexpr FieldType structure(std::string_view name, bool (*holds)(const json::Value&), std::string_view wanted) {
+  return {.name = name, .storage = Storage::json, .format = {holds, "invalid_type", wanted}};
+}
+
+constexpr FieldType file(std::string_view name) {
+  return {
+      name, Storage::text, Family::file, false, {is_file_id, "invalid_type", "a file's id: 1 to 64 of A-Za-z0-9_-"}};
 }
 
 constexpr auto kTypes = std::to_array<FieldType>({
@@ -40,13 +60,15 @@ constexpr auto kTypes = std::to_array<FieldType>({
     {"markdown", Storage::text, Family::plain, true},
     {"html", Storage::text, Family::plain, true},
     {"richtext", Storage::text, Family::plain, true},
-    {"email", Storage::text, Family::plain, true, is_email, "invalid_email"},
-    {"url", Storage::text, Family::plain, true, is_url, "invalid_url"},
-    {"phone", Storage::text, Family::plain, false, is_phone, "invalid_phone"},
+    {"email", Storage::text, Family::plain, true, {is_email, "invalid_email", "an email address"}, true},
+    {"url", Storage::text, Family::plain, true, {is_url, "invalid_url", "a URL"}, true},
+    {"phone", Storage::text, Family::plain, false, {is_phone, "invalid_phone", "a phone number"}, true},
     {"code", Storage::text},
     {"signature", Storage::text},
     {"qrcode", Storage::text},
-    {"color", Storage::text},
+    {.name = "color", .storage = Storage::text, .is_short = true},
+    {.name = "password", .storage = Storage::secret, .is_short = true},
+    {"secret", Storage::secret},
     {"number", Storage::number},
     {"currency", Storage::number},
     {"percent", Storage::number},
@@ -70,26 +92,20 @@ constexpr auto kTypes = std::to_array<FieldType>({
     {"user", Storage::text, Family::reference},
     {"autonumber", Storage::text, Family::autonumber},
     {"formula", Storage::none, Family::formula},
-    {"summary", Storage::none, Family::unbuilt},
-    {"password", Storage::none, Family::unbuilt},
-    {"secret", Storage::none, Family::unbuilt},
-    {"file", Storage::none, Family::unbuilt},
-    {"image", Storage::none, Family::unbuilt},
-    {"avatar", Storage::none, Family::unbuilt},
-    {"video", Storage::none, Family::unbuilt},
-    {"audio", Storage::none, Family::unbuilt},
-    {"composite", Storage::none, Family::unbuilt},
-    {"record", Storage::none, Family::unbuilt},
-    {"repeater", Storage::none, Family::unbuilt},
-    {"location", Storage::none, Family::unbuilt},
-    {"address", Storage::none, Family::unbuilt},
-    {"vector", Storage::none, Family::unbuilt},
+    {"summary", Storage::number, Family::summary},
+    file("file"),
+    file("image"),
+    file("avatar"),
+    file("video"),
+    file("audio"),
+    structure("composite", is_object, "an object"),
+    structure("record", is_object, "an object"),
+    structure("repeater", is_list_of_objects, "a list of objects"),
+    structure("location", is_location, "{lat, lng, altitude?, accuracy?}, with lat within ±90 and lng within ±180"),
+    structure("address", is_address,
+              "an object of the strings street, city, state, postalCode, country, countryCode and formatted"),
+    structure("vector", is_vector, "a list of finite numbers"),
 });
-
-// A string or a number as text. Empty for any other value.
-std::string_view scalar_text(const json::Value& value) {
-  return value.is_number() ? value.number_text() : value.string();
-}
 
 Cell stored_number(const json::Value& value) {
   const auto number = base::Decimal::parse(base::trim(scalar_text(value)));
@@ -124,6 +140,7 @@ const FieldType* find_field_type(std::string_view name) {
 Cell to_stored(Storage storage, const json::Value& value) {
   switch (storage) {
     case Storage::text:
+    case Storage::secret:
       return value.is_string() || value.is_number() ? Cell(scalar_text(value)) : std::nullopt;
     case Storage::number:
       return stored_number(value);
@@ -148,6 +165,8 @@ Cell to_stored(Storage storage, const json::Value& value) {
 void write_stored(std::string& out, Storage storage, std::string_view stored) {
   if (storage == Storage::json || storage == Storage::list) {
     out += stored;  // Both stores refuse malformed JSON in these columns.
+  } else if (storage == Storage::secret) {
+    json::write_string(out, kMask);
   } else if (storage == Storage::boolean && (stored == "1" || stored == "0")) {
     out += stored == "1" ? "true" : "false";
   } else if (const auto number = storage == Storage::number ? base::Decimal::parse(stored) : std::nullopt) {
@@ -157,6 +176,13 @@ void write_stored(std::string& out, Storage storage, std::string_view stored) {
   } else {
     json::write_string(out, stored);
   }
+}
+
+json::Value from_stored(Storage storage, std::string_view stored) {
+  if (storage == Storage::text) return stored;
+  std::string text;
+  write_stored(text, storage, stored);
+  return json::parse(text);
 }
 
 }  // namespace lockstep::model

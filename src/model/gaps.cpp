@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "model/field_type.h"
 
 namespace lockstep::model {
 namespace {
@@ -26,10 +25,7 @@ void find_in_field(std::string_view object, const json::Member& member, Gaps& ga
     gaps.push_back(
         {kind, fmt::format("fields.{}.{}", member.key, key), fmt::format("{} '{}.{}'", what, object, member.key)});
   };
-  if (const FieldType* type = find_field_type(field["type"].string())) {
-    if (type->family == Family::formula) add(Kind::logic, "type", "the formula field");
-    if (type->family == Family::unbuilt) add(Kind::restriction, "type", fmt::format("the {} field", type->name));
-  }
+  if (field["type"].string() == "formula") add(Kind::logic, "type", "the formula field");
   if (field["defaultValue"]["dialect"].is_string()) add(Kind::logic, "defaultValue", "the CEL default of");
   for (const char* key :
        {"requiredWhen", "readonlyWhen", "requiredPermissions", "maskingRule", "internal", "valueDomain"}) {

@@ -27,6 +27,7 @@ std::optional<std::string> fault_in_identifier(std::string_view name) {
 void read_name(const Reader& definition, Object& object) {
   definition.require("name");
   object.name = definition.text("name");
+  object.label = definition.text(definition.has("label") ? "label" : "name");
   if (object.name.empty()) return;
   if (auto fault = fault_in_identifier(object.name)) definition.fail("name", "invalid_format", *fault);
   for (const std::string_view prefix : {"sys_", "lockstep_", "pg_", "sqlite_", "pragma_", "json_each"}) {
@@ -74,7 +75,8 @@ void link_field(const Reader& definition, Field& field, const Object& object) {
   if (field.type->family != Family::autonumber) return;
   render_autonumber(field.autonumber_format, {}, [&](std::string_view name) {
     const Field* source = object.find(field.sources.emplace_back(name));
-    if (source == nullptr || !source->is_stored() || source->type->family == Family::autonumber) {
+    if (source == nullptr || !is_comparable(source->storage) || source->summary ||
+        source->type->family == Family::autonumber) {
       definition.fail(fmt::format("fields.{}.autonumberFormat", field.name), "custom",
                       fmt::format("'{}' is neither a date token nor a field that an autonumber can use.", name));
     }
@@ -88,8 +90,7 @@ void add_index(const Reader& at, std::string_view key, Index index, Object& obje
   }
   for (const std::string& name : index.fields) {
     const auto field = std::ranges::find(object.fields, name, &Field::name);
-    if (field == object.fields.end() ||
-        base::contains(std::array{Storage::none, Storage::json, Storage::list}, field->storage)) {
+    if (field == object.fields.end() || !is_comparable(field->storage)) {
       return at.fail(key, "custom", fmt::format("'{}' is not a field that can be indexed.", name));
     }
     field->indexed = true;
@@ -133,7 +134,28 @@ void read_sharing(const Reader& definition, Object& object) {
 
 void read_flags(const Reader& enable, Object& object) {
   object.api_enabled = enable.flag("apiEnabled", true);
+  object.can_clone = enable.flag("clone", true);
   if (enable.has("apiMethods")) object.api_methods = enable.texts("apiMethods");
+}
+
+void read_search_fields(const Reader& definition, Object& object) {
+  const std::vector<std::string> listed = definition.texts("searchableFields");
+  for (const Field& field : object.fields) {
+    const bool is_usual = field.role == Role::none && !field.hidden &&
+                          base::has_word("text textarea select email phone url markdown autonumber", field.type->name);
+    if (listed.empty() ? is_usual : base::contains(listed, field.name)) object.search_fields.push_back(field.name);
+  }
+}
+
+void read_name_fields(const json::Value& body, Object& object) {
+  const std::string derived = derive_name_field(body["fields"].object());
+  for (const std::string_view name :
+       std::initializer_list<std::string_view>{body["nameField"].string(), body["displayNameField"].string(), derived,
+                                               "name", "title", "label", "full_name", "email", "username"}) {
+    const Field* field = object.find(name);
+    if (field == nullptr || field->storage != Storage::text || base::contains(object.name_fields, name)) continue;
+    object.name_fields.emplace_back(name);
+  }
 }
 
 std::string layout_of(const Object& object) {
@@ -177,6 +199,8 @@ std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& is
   read_indexes(definition, *object);
   read_sharing(definition, *object);
   read_flags(definition.child("enable"), *object);
+  read_search_fields(definition, *object);
+  read_name_fields(body, *object);
   object->layout = layout_of(*object);
   object->fields.shrink_to_fit();
   const bool is_sound =

@@ -30,12 +30,16 @@ struct SystemTraits {
 // A compiled object definition. Immutable once compiled; plans hold pointers into it.
 struct Object {
   std::string name;
+  std::string label;
   std::vector<Field> fields;  // `id`, the system fields, and then the authored ones in their order.
   std::vector<Index> indexes;
   Sharing sharing = Sharing::private_to_owner;
 
   bool api_enabled = true;
   std::optional<std::vector<std::string>> api_methods;  // Nothing means all.
+  bool can_clone = true;
+  std::vector<std::string> search_fields;  // What a search looks at, unless it names fewer.
+  std::vector<std::string> name_fields;    // Text fields that people know a record by. The first is its title.
   std::optional<SystemTraits> system;
 
   // Differs between any two versions whose columns differ in name or type. It keys prepared statements.

@@ -45,6 +45,8 @@ json::Object definition_of(const SystemField& field) {
   return definition;
 }
 
+}  // namespace
+
 std::string derive_name_field(const json::Object& fields) {
   std::vector<std::string_view> candidates;
   for (const auto& [name, definition] : fields) {
@@ -61,8 +63,6 @@ std::string derive_name_field(const json::Object& fields) {
   }
   return candidates.empty() ? "" : std::string(candidates.front());
 }
-
-}  // namespace
 
 std::vector<Field> system_fields_of(const json::Object& definition) {
   std::vector<Field> fields{{"id", "ID", find_field_type("text"), Storage::text, Role::id}};

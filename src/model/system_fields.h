@@ -11,6 +11,9 @@ namespace lockstep::model {
 // Those that the records of an object with this definition have, `id` first.
 std::vector<Field> system_fields_of(const json::Object& definition);
 
+// The field that names a record when the definition does not say. Empty if none can.
+std::string derive_name_field(const json::Object& fields);
+
 // A definition as reads serve it: with its system fields and, unless it names one, a `nameField`.
 json::Object with_system_fields(const json::Value& body);
 

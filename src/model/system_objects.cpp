@@ -12,7 +12,7 @@ constexpr std::string_view kUser = R"({
     "name": {"type": "text", "label": "Name", "required": true, "maxLength": 255},
     "email": {"type": "email", "label": "Email", "unique": "global"},
     "email_verified": {"type": "boolean", "label": "Email Verified"},
-    "image": {"type": "url", "label": "Image"},
+    "image": {"type": "url", "label": "Image", "maxLength": 100000},
     "locale": {"type": "text", "label": "Locale", "maxLength": 35},
     "banned": {"type": "boolean", "label": "Banned"},
     "ban_reason": {"type": "textarea", "label": "Ban Reason"},

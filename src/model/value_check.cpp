@@ -35,11 +35,13 @@ Problem wrong_type(const Field& field) {
   }
 }
 
-// Empty text is a value only where text is.
+bool is_empty_text(const json::Value& value) { return value.is_string() && value.string().empty(); }
+
+// Empty text is a value where text is, and a mistake for a reference, a list or a structure.
 bool means_null(const Field& field, const json::Value& value) {
-  const bool holds_text =
-      field.storage == Storage::json || (field.storage == Storage::text && field.type->family == Family::plain);
-  return value.is_null() || (!holds_text && value.is_string() && value.string().empty());
+  if (!is_empty_text(value)) return value.is_null();
+  if (field.storage == Storage::text) return field.type->family != Family::plain && !field.is_reference();
+  return field.storage != Storage::json && field.storage != Storage::list;
 }
 
 bool is_blank(const json::Value& value) {
@@ -59,8 +61,16 @@ Verdict check_text(const Field& field, const std::string& text) {
   if (field.indexed && text.size() > kMaxIndexedBytes) {
     return problem(field, "max_length", fmt::format("is indexed, so it may have at most {} bytes", kMaxIndexedBytes));
   }
-  if (field.type->is_well_formed != nullptr && !text.empty() && !field.type->is_well_formed(text)) {
-    return problem(field, field.type->malformed_code, fmt::format("is not a valid {}", field.type->name));
+  return std::nullopt;
+}
+
+Verdict check_format(const Field& field, const json::Value& value) {
+  const FieldType::Format& format = field.type->format;
+  const bool is_exempt = format.holds == nullptr || (field.storage == Storage::text && is_empty_text(value));
+  if (!is_exempt && !format.holds(value)) return problem(field, format.code, fmt::format("must be {}", format.wanted));
+  if (field.dimensions && std::ssize(value.array()) != *field.dimensions) {
+    return past_limit(field, "invalid_type", fmt::format("must have {} numbers", *field.dimensions),
+                      {{"dimensions", *field.dimensions}, {"actual", value.array().size()}});
   }
   return std::nullopt;
 }
@@ -81,7 +91,7 @@ Verdict check_number(const Field& field, std::string& stored) {
                       {{"scale", *field.scale}, {"actual", number.decimals()}});
   }
   const base::Decimal kept = as_kept(number);
-  if (kept != number && (field.scale || field.type->name == "currency" || number.decimals() == 0)) {
+  if (kept != number && (field.is_exact() || number.decimals() == 0)) {
     return problem(field, "invalid_number", "has more digits than can be kept exactly");
   }
   stored = kept.to_string();
@@ -91,9 +101,11 @@ Verdict check_number(const Field& field, std::string& stored) {
 Verdict check_options(const Field& field, const json::Value& value) {
   if (field.options.empty()) return std::nullopt;
   for (const json::Value& chosen : value.is_array() ? value.array() : json::Array{value}) {
-    if (chosen.is_string() && base::contains(field.options, chosen.string())) continue;
-    return problem(field, "invalid_option", "must be one of: " + base::join(field.options, ", "),
-                   {{"value", chosen}, {"options", json::array_of(field.options)}});
+    if (std::ranges::find(field.options, chosen.string(), &Option::value) != field.options.end()) continue;
+    std::vector<std::string_view> values;
+    for (const Option& option : field.options) values.emplace_back(option.value);
+    return problem(field, "invalid_option", "must be one of: " + base::join(values, ", "),
+                   {{"value", chosen}, {"options", json::array_of(values)}});
   }
   return std::nullopt;
 }
@@ -108,10 +120,12 @@ Verdict convert(const Field& field, const json::Value& value, Cell& cell) {
 
   cell = to_stored(field.storage, value);
   if (!cell || (field.is_reference() && value.is_number())) return wrong_type(field);
+  if (is_empty_text(value) && (field.is_reference() || field.storage == Storage::list)) return wrong_type(field);
   if (field.type->family == Family::choice) return check_options(field, value);
   if (field.storage == Storage::number) return check_number(field, *cell);
-  if (field.storage == Storage::text) return check_text(field, *cell);
-  return std::nullopt;
+  const bool is_text = field.storage == Storage::text || field.storage == Storage::secret;
+  Verdict verdict = is_text ? check_text(field, *cell) : std::nullopt;
+  return verdict ? verdict : check_format(field, value);
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ using Problems = std::vector<Problem>;
 inline constexpr std::size_t kMaxIndexedBytes = 2000;
 
 // Converts a value that is to be written. If the field refuses it, adds one problem and gives null.
+// A secret comes back in clear, to be sealed.
 Cell check_value(const Field& field, const json::Value& value, Problems& problems);
 
 // The number that is kept for a decimal: itself if it is a 64-bit integer or a double holds its digits, and

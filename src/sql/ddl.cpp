@@ -19,7 +19,7 @@ constexpr std::string_view kIndexPrefix = "lockstep_index_";
 
 // By Storage. PostgreSQL's text sorts by bytes, as SQLite's does. SQLite's names choose an affinity, and differ so
 // that a change of type can be seen.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kColumnTypes{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kColumnTypes{{
     {"", ""},
     {"text COLLATE \"C\"", "TEXT"},
     {"numeric", "NUMERIC"},
@@ -29,6 +29,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kColumnTy
     {"time without time zone", "TIME TEXT"},
     {"json", "JSON TEXT"},
     {"jsonb", "LIST TEXT"},
+    {"character varying", "SECRET TEXT"},
 }};
 
 bool has_type(std::string_view described, Storage storage, Dialect dialect) {
