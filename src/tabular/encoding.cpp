@@ -1,0 +1,134 @@
+#include "tabular/encoding.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include "base/scope_exit.h"
+#include "base/text.h"
+#include "tabular/row.h"
+
+namespace lockstep::tabular {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::string_view start;
+  std::string_view name;
+};
+
+constexpr Signature kBinaries[] = {
+    {"\xD0\xCF\x11\xE0", "an .xls workbook, or one with a password"},
+    {"%PDF-", "a PDF document"},
+    {"\x1F\x8B", "a gzip archive"},
+    {"7z\xBC\xAF", "a 7z archive"},
+    {"Rar!\x1A", "a RAR archive"},
+    {"PAR1\x15", "a Parquet file"},
+    {"SQLite format 3\0"sv, "a SQLite database"},
+    {"\x89PNG", "a PNG image"},
+    {"\xFF\xD8\xFF", "a JPEG image"},
+};
+
+constexpr Signature kByteOrderMarks[] = {
+    {"\xEF\xBB\xBF", "UTF-8"}, {"\xFF\xFE\0\0"sv, "UTF-32LE"}, {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+    {"\xFF\xFE", "UTF-16LE"},  {"\xFE\xFF", "UTF-16BE"},
+};
+
+[[noreturn]] void refuse_encoding(std::string_view before, std::string_view encoding) {
+  refuse(fmt::format("Line {} is not text in {}. Save the file as UTF-8, or name its encoding with `encoding`.",
+                     line_after(before), encoding));
+}
+
+std::size_t utf8_prefix_length(std::string_view bytes) {
+  std::size_t at = 0;
+  while (at < bytes.size()) {
+    const std::size_t length =
+        static_cast<unsigned char>(bytes[at]) < 0x80 ? 1 : base::utf8_sequence_length(bytes.substr(at));
+    if (length == 0) break;
+    at += length;
+  }
+  return at;
+}
+
+// Nearly any bytes are valid Windows-1252, so look for what Western text lacks: UTF-8, and words without ASCII letters.
+bool looks_western(std::string_view bytes) {
+  int run = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    run = static_cast<unsigned char>(bytes[at]) > 0xA0 ? run + 1 : 0;
+    if (run == 4 || (run > 0 && base::utf8_sequence_length(bytes.substr(at)) > 0)) return false;
+  }
+  return true;
+}
+
+std::string guess_encoding(std::string_view bytes) {
+  if (bytes.size() >= 4 && bytes[0] != 0 && bytes[1] == 0 && bytes[3] == 0) return "UTF-16LE";
+  if (bytes.size() >= 4 && bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0) return "UTF-16BE";
+  if (bytes.substr(0, bytes.find_first_of("\r\n")).find('\0') != std::string_view::npos) {
+    refuse("The file is binary. Send CSV, JSON or an .xlsx workbook.");
+  }
+  return utf8_prefix_length(bytes) == bytes.size() || !looks_western(bytes) ? "UTF-8" : "Windows-1252";
+}
+
+// Null for an unknown encoding.
+iconv_t open_converter(const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  return reinterpret_cast<std::intptr_t>(converter) == -1 ? nullptr : converter;
+}
+
+std::string_view convert(std::string_view bytes, const std::string& encoding, base::Spool& room) {
+  iconv_t converter = open_converter(encoding);
+  if (converter == nullptr) refuse(fmt::format("This server cannot read the encoding {}.", encoding));
+  const base::ScopeExit close([&] { iconv_close(converter); });
+
+  std::string piece(std::size_t{64} << 10U, '\0');
+  char* in = const_cast<char*>(bytes.data());  // iconv does not write to it.
+  std::size_t in_left = bytes.size();
+  for (bool is_flushed = false; !is_flushed;) {
+    char* out = piece.data();
+    std::size_t out_left = piece.size();
+    is_flushed = in_left == 0;  // Some encodings hold a letter back until they know that no accent follows.
+    const std::size_t result = iconv(converter, is_flushed ? nullptr : &in, &in_left, &out, &out_left);
+    const bool has_failed = result == static_cast<std::size_t>(-1) && errno != E2BIG;
+    room.append({piece.data(), piece.size() - out_left});
+    if (has_failed) refuse_encoding(room.view(), encoding);
+  }
+  return room.view();
+}
+
+}  // namespace
+
+bool is_zip(std::string_view bytes) { return bytes.starts_with("PK\x03\x04"); }
+
+void refuse_binary(std::string_view bytes) {
+  for (const auto& [start, name] : kBinaries) {
+    if (bytes.starts_with(start)) refuse(fmt::format("The file is {}. Save it as .xlsx or CSV.", name));
+  }
+}
+
+bool is_known_encoding(const std::string& name) {
+  // To iconv an empty name is the locale's encoding, and `//IGNORE` drops what does not fit.
+  const auto is_plain = [](char c) { return base::is_alphanumeric(c) || c == '-' || c == '_'; };
+  iconv_t converter = !name.empty() && std::ranges::all_of(name, is_plain) ? open_converter(name) : nullptr;
+  return converter != nullptr && iconv_close(converter) == 0;
+}
+
+std::string_view decode(std::string_view bytes, const std::string& encoding, base::Spool& room) {
+  std::string chosen = encoding;
+  for (const auto& [mark, name] : kByteOrderMarks) {
+    if (!bytes.starts_with(mark)) continue;
+    bytes.remove_prefix(mark.size());
+    chosen = name;
+    break;
+  }
+  if (chosen.empty()) chosen = guess_encoding(bytes);
+  if (!base::equals_ignoring_case(chosen, "UTF-8")) return convert(bytes, chosen, room);
+  const std::size_t length = utf8_prefix_length(bytes);
+  if (length < bytes.size()) refuse_encoding(bytes.substr(0, length), "UTF-8");
+  return bytes;
+}
+
+}  // namespace lockstep::tabular

@@ -1,0 +1,55 @@
+#include "tabular/row.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lockstep::tabular {
+
+std::string_view Cell::text() const {
+  if (!shown.empty()) return shown;
+  if (value.is_bool()) return value.is_true() ? "true" : "false";
+  return value.is_number() ? value.number_text() : value.string();
+}
+
+bool Row::is_blank() const {
+  return std::ranges::all_of(cells, [](const Cell& cell) { return tabular::is_blank(cell.value); });
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpaces[] = {"\u00A0", "\u202F", "\u3000", "\uFEFF"};
+  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+  for (;;) {
+    text = base::trim(text);
+    if (text.empty() || (is_ascii(text.front()) && is_ascii(text.back()))) return text;
+    const std::size_t size = text.size();
+    for (const std::string_view space : kSpaces) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+    if (text.size() == size) return text;
+  }
+}
+
+bool is_blank(const json::Value& value) { return value.is_string() ? trim(value.string()).empty() : value.is_null(); }
+
+std::int64_t line_after(std::string_view before) {
+  std::int64_t line = 1;
+  char last = 0;
+  for (const char c : before) {
+    if (c == '\r' || (c == '\n' && last != '\r')) ++line;
+    last = c;
+  }
+  return line;
+}
+
+void refuse(const std::string& message) { throw Error(errors::kInvalidRequest, message); }
+
+void refuse_size(std::string_view what, std::size_t limit, std::string_view unit) {
+  throw Error(errors::kPayloadTooLarge, fmt::format("{} exceeds the limit of {} {}.", what, limit, unit));
+}
+
+}  // namespace lockstep::tabular

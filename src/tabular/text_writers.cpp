@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "json/write.h"
+#include "tabular/csv_reader.h"
+#include "tabular/writer.h"
+
+namespace lockstep::tabular {
+namespace {
+
+class CsvWriter final : public Writer {
+ public:
+  explicit CsvWriter(base::Spool& out) : out_(out) { out_.append("\uFEFF"); }
+
+  void add(std::span<const json::Value> row) override {
+    // A file of one column has no commas to show what its delimiter is.
+    const char* specials = row.size() == 1 ? ",\"\r\n;\t|" : ",\"\r\n";
+    const bool needs_mark = std::ranges::all_of(row, is_blank);
+    line_.clear();
+    for (const json::Value& value : row) {
+      const bool is_first = &value == row.data();
+      if (!is_first) line_ += ',';
+      const std::string& text = value.string();
+      if (value.is_string() || value.is_null()) {
+        add_text(text, (is_first && needs_mark) || text.find_first_of(specials) != std::string::npos);
+      } else {
+        json::write(line_, value);
+      }
+    }
+    out_.append(line_.append("\r\n"));
+  }
+
+  void finish() override {}
+
+ private:
+  void add_text(std::string_view text, bool is_quoted) {
+    if (is_quoted) line_ += '"';
+    if (looks_like_formula(text)) line_ += '\'';
+    for (const char c : text) {
+      if (c == '"') line_ += c;
+      line_ += c;
+    }
+    if (is_quoted) line_ += '"';
+  }
+
+  base::Spool& out_;
+  std::string line_;
+};
+
+class JsonWriter final : public Writer {
+ public:
+  JsonWriter(base::Spool& out, std::vector<std::string> keys) : out_(out), keys_(std::move(keys)) { out_.append("["); }
+
+  void add(std::span<const json::Value> row) override {
+    line_ = line_.empty() ? "\n{" : ",\n{";
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (i > 0) line_ += ',';
+      json::write_string(line_, keys_[i]);
+      line_ += ':';
+      json::write(line_, row[i]);
+    }
+    out_.append(line_.append("}"));
+  }
+
+  void finish() override { out_.append(line_.empty() ? "]" : "\n]"); }
+
+ private:
+  base::Spool& out_;
+  std::vector<std::string> keys_;
+  std::string line_;  // Empty until the first row.
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_csv_writer(base::Spool& out) { return std::make_unique<CsvWriter>(out); }
+
+std::unique_ptr<Writer> make_json_writer(base::Spool& out, std::vector<std::string> keys) {
+  return std::make_unique<JsonWriter>(out, std::move(keys));
+}
+
+}  // namespace lockstep::tabular
