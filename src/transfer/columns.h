@@ -1,0 +1,56 @@
+#pragma once
+
+#include "transfer/mapping.h"
+#include "transfer/names.h"
+#include "transfer/record_source.h"
+
+namespace lockstep::transfer {
+
+// The code of a fault in the shape of a row.
+inline constexpr std::string_view kInvalidRow = "INVALID_ROW";
+
+// Where the columns of a file go: to a field, into the rules of a mapping, or nowhere.
+class Columns {
+ public:
+  // The first three must outlive this.
+  Columns(const model::Object& object, const Mapping& mapping, const ReadOptions& reading, const WriteOptions& writing);
+
+  // Whether a column with this header would go anywhere, or be dropped on purpose.
+  bool knows(std::string_view header) const;
+
+  // Names that a header may have, for messages. Empty if the mapping reads no column.
+  std::string expected() const;
+
+  // Appends a column. Throws Error if it fits two fields, or a field that another column fills.
+  void add(std::string_view header);
+  std::size_t size() const { return columns_.size(); }
+
+  // Takes the row's cells and gives those that are to be converted: no blank ones, and none that a write would drop.
+  std::optional<Fault> route(tabular::Row& row, std::vector<Entry>& entries);
+
+ private:
+  struct Column {
+    std::string header;
+    const model::Field* field = nullptr;
+    std::optional<std::size_t> source;
+  };
+
+  std::optional<std::size_t> find_source(std::string_view header) const;
+  void claim(const model::Field* field, const std::string& claimant);
+  bool tidy(tabular::Cell& cell, const model::Field* field) const;
+  std::optional<Fault> apply_rules(std::vector<Entry>& entries) const;
+  std::size_t index_of(const model::Field* field) const;
+
+  const model::Object& object_;
+  const Mapping& mapping_;
+  const ReadOptions& reading_;
+  NameIndex fields_;
+  NameIndex sources_;
+  std::vector<Column> columns_;
+  std::vector<bool> is_written_;             // For each field.
+  std::vector<std::string> claimants_;       // For each field, what fills it.
+  std::vector<bool> has_claimed_;            // For each rule.
+  std::vector<const tabular::Cell*> cells_;  // For each source, in the current row.
+};
+
+}  // namespace lockstep::transfer

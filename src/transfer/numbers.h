@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/decimal.h"
+
+namespace lockstep::transfer {
+
+// A number as people write it, such as `$1,234.50`, `(12)` or `10,5 %`, where `separator` is `.` or `,`.
+// The other of the two may group thousands, but only where a group can be, so `1,5` is never 15.
+std::optional<base::Decimal> read_number(std::string_view text, char separator);
+
+}  // namespace lockstep::transfer

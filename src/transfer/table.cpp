@@ -1,0 +1,122 @@
+#include "transfer/table.h"
+
+#include <exception>
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "tabular/csv_reader.h"
+#include "tabular/encoding.h"
+#include "tabular/xlsx_reader.h"
+
+namespace lockstep::transfer {
+namespace {
+
+using tabular::refuse;
+
+constexpr int kHeaderSearchRows = 50;
+
+}  // namespace
+
+// A title or a note is narrower than the header under it, and a row of data is not wider than the one above it.
+bool Table::Header::gives_way_to(const Header& later) const {
+  if (row.number == 0) return true;
+  if (later.known <= known) return false;
+  const bool is_whole = known > 1 && known == row.cells.size();
+  return known == 0 || row.number == later.row.number || (!is_whole && row.cells.size() < later.row.cells.size());
+}
+
+Table::Table(base::Spool& file, const ReadOptions& options, Columns& columns)
+    : options_(options), columns_(columns), format_(options.format), content_(file.view()) {
+  tabular::refuse_binary(content_);
+  if (tabular::is_zip(content_)) {
+    if (format_.empty()) format_ = "xlsx";
+    if (format_ != "xlsx") refuse(fmt::format("`format` is {}, but the file is a workbook or an archive.", format_));
+  }
+  if (format_ == "xlsx") return;
+  content_ = tabular::decode(content_, options.encoding, decoded_);
+  if (base::trim(content_).empty()) refuse("The file is empty.");
+  if (format_.empty()) format_ = tabular::looks_like_json(content_) ? "json" : "csv";
+}
+
+void Table::open() {
+  if (format_ == "json") {
+    auto reader = std::make_unique<tabular::JsonReader>(content_, options_.json_depth,
+                                                        [&](std::string_view key) { return columns_.knows(key); });
+    json_ = reader.get();
+    reader_ = std::move(reader);
+    return;
+  }
+  Header header;
+  if (format_ == "csv") {
+    header = open_csv();
+  } else {
+    reader_ = std::make_unique<tabular::XlsxReader>(content_, options_.sheet);
+    look_for_header(*reader_, header);
+    reader_->rewind();
+  }
+  if (header.row.number == 0) {
+    if (options_.header_row) refuse(fmt::format("`headerRow` is {}, where no row starts.", *options_.header_row));
+    refuse(format_ == "csv" ? "The file is empty." : "The sheet is empty. Choose another with `sheet`.");
+  }
+  // The row may be data, and hold secrets, so the message does not show it.
+  if (const std::string expected = columns_.expected(); header.known == 0 && !expected.empty()) {
+    refuse(fmt::format("No column of the file is known. It needs a header with {}. See also `mapping`, {}.", expected,
+                       format_ == "csv" ? "`headerRow`, `delimiter` and `format`" : "`headerRow` and `sheet`"));
+  }
+  header_number_ = header.row.number;
+  for (const tabular::Cell& cell : header.row.cells) {
+    if (tabular::is_blank(cell.value)) continue;
+    while (columns_.size() < cell.column) columns_.add("");
+    columns_.add(cell.text());
+  }
+}
+
+// The delimiter is the one under which the best header appears.
+Table::Header Table::open_csv() {
+  const auto stated = options_.delimiter ? options_.delimiter : tabular::declared_delimiter(content_);
+  Header best;
+  std::exception_ptr first_failure;
+  for (const char delimiter : stated ? std::string_view(&*stated, 1) : tabular::kDelimiters) {
+    tabular::CsvReader reader(content_, delimiter);
+    Header header;
+    try {
+      look_for_header(reader, header);
+    } catch (const Error&) {
+      // Quotes make no sense under a wrong delimiter. Under the right one, reading the rows meets the fault again.
+      if (!first_failure) first_failure = std::current_exception();
+    }
+    const bool is_above = header.known > 0 && header.row.number < best.row.number;
+    if (header.row.number == 0 || (is_above ? header.gives_way_to(best) : !best.gives_way_to(header))) continue;
+    best = std::move(header);
+    delimiter_ = delimiter;
+  }
+  if (best.known == 0 && first_failure) std::rethrow_exception(first_failure);
+  reader_ = std::make_unique<tabular::CsvReader>(content_, delimiter_);
+  return best;
+}
+
+void Table::look_for_header(tabular::Reader& reader, Header& best) const {
+  const std::optional<std::int64_t> wanted = options_.header_row;
+  Header header;
+  for (int count = 0; (wanted || count < kHeaderSearchRows) && reader.next(header.row); ++count) {
+    if (wanted && header.row.number < *wanted) continue;
+    if (wanted && header.row.number > *wanted) return;
+    std::vector<std::string_view> known;
+    for (const tabular::Cell& cell : header.row.cells) {
+      if (columns_.knows(cell.text()) && !base::contains(known, cell.text())) known.push_back(cell.text());
+    }
+    header.known = known.size();
+    if (best.gives_way_to(header)) best = header;
+  }
+}
+
+bool Table::next(tabular::Row& row) {
+  do {
+    if (!reader_->next(row)) return false;
+  } while (row.number <= header_number_);
+  while (json_ != nullptr && columns_.size() < json_->keys().size()) columns_.add(json_->keys()[columns_.size()]);
+  return true;
+}
+
+}  // namespace lockstep::transfer

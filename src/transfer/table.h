@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "tabular/json_reader.h"
+#include "transfer/columns.h"
+
+namespace lockstep::transfer {
+
+// The rows of an import's file that are under its header, whatever its format.
+class Table {
+ public:
+  // Finds the format and decodes the text. All three must outlive this. Throws Error, as the other calls do.
+  Table(base::Spool& file, const ReadOptions& options, Columns& columns);
+
+  const std::string& format() const { return format_; }
+
+  // Finds the delimiter and the header, and adds the columns. Call it once, before reading.
+  void open();
+
+  // Whether the protocol's rule holds, that a point is a decimal separator and a comma groups thousands.
+  bool presumes_point() const { return format_ == "json" || delimiter_ == ','; }
+
+  bool next(tabular::Row& row);
+  void rewind() { reader_->rewind(); }
+  std::string place_of(const tabular::Row& row) const { return reader_->place_of(row); }
+
+ private:
+  // A row that could be the header.
+  struct Header {
+    tabular::Row row;
+    std::size_t known = 0;  // How many of its cells name a column.
+
+    bool gives_way_to(const Header& later) const;
+  };
+
+  void look_for_header(tabular::Reader& reader, Header& best) const;
+  Header open_csv();
+
+  const ReadOptions& options_;
+  Columns& columns_;
+  std::string format_;
+  base::Spool decoded_;
+  std::string_view content_;
+  char delimiter_ = 0;
+  std::unique_ptr<tabular::Reader> reader_;
+  const tabular::JsonReader* json_ = nullptr;  // The reader, if it is one.
+  std::int64_t header_number_ = 0;
+};
+
+}  // namespace lockstep::transfer
