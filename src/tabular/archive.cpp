@@ -25,6 +25,7 @@ void refuse_damaged(std::string_view reason) {
 }
 
 Archive::Archive(std::string_view bytes) : zip_(nullptr, zip_discard) {
+  if (bytes.empty()) refuse_damaged("it is empty");
   zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
   if (source != nullptr) zip_.reset(zip_open_from_source(source, ZIP_RDONLY, nullptr));
   if (zip_) return;

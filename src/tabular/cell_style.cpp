@@ -90,7 +90,7 @@ void CellStyle::read(std::string_view stored, bool counts_from_1904, Cell& cell)
     cell.value = json::Number{without_noise(*number * 100)};
     cell.shown = cell.value.number_text() + "%";
   } else {
-    const bool is_whole = exact->decimals() == 0 && exact->to_integer();
+    const bool is_whole = base::parse_integer(stored).has_value();
     cell.value = json::Number{is_whole || stored.size() <= 15 ? exact->to_string() : without_noise(*number)};
     if (kind == Kind::padded && is_whole && *number >= 0) {
       cell.shown = fmt::format("{:0>{}}", cell.value.number_text(), int{width});

@@ -20,7 +20,8 @@ struct CellStyle {
   static CellStyle built_in(std::int64_t id);
   static CellStyle of_format(std::string_view code);
 
-  // Sets the cell from the number that the file stores. Fractions are rounded to the 15 digits that Excel keeps.
+  // Sets the cell from the number that the file stores. All but plain integers are rounded to the 15 digits that Excel
+  // keeps.
   void read(std::string_view stored, bool counts_from_1904, Cell& cell) const;
 };
 

@@ -79,8 +79,9 @@ bool CsvReader::read_line(Row& row) {
     }
     if (at_ == text_.size() || text_[at_] != delimiter_) break;
   }
+  const bool has_line_break = line_ > row.number;
   skip_line_end();
-  return is_first_quoted && (column == 0 || quoted_count <= column);
+  return is_first_quoted && (column == 0 || quoted_count <= column || has_line_break);
 }
 
 // Nothing, and no move, if the cell is not a quoted one.

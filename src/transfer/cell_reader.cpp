@@ -86,6 +86,7 @@ Result CellReader::read(Entry& entry) const {
       return read_boolean(text);
     case Storage::date:
     case Storage::datetime:
+      if (entry.is_from_mapping && read_moment(text, DateOrder::dmy) != read_moment(text, DateOrder::ymd)) break;
       return cell.value.is_string() ? read_date(text, convention.date_order) : std::nullopt;
     case Storage::time: {
       const auto time = read_time(text);
@@ -95,6 +96,7 @@ Result CellReader::read(Entry& entry) const {
       if (!field_.options.empty()) return read_option(text);
       return cell.value.is_string() ? std::move(cell.value) : json::Value(text);
   }
+  return std::nullopt;
 }
 
 Result CellReader::read_option(std::string_view text) const {

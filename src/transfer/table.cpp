@@ -1,6 +1,7 @@
 #include "transfer/table.h"
 
 #include <exception>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -61,8 +62,10 @@ void Table::open() {
   }
   // The row may be data, and hold secrets, so the message does not show it.
   if (const std::string expected = columns_.expected(); header.known == 0 && !expected.empty()) {
-    refuse(fmt::format("No column of the file is known. It needs a header with {}. See also `mapping`, {}.", expected,
-                       format_ == "csv" ? "`headerRow`, `delimiter` and `format`" : "`headerRow` and `sheet`"));
+    const std::string_view hint = format_ == "csv"
+                                      ? "It was read as CSV; see `format`, `delimiter`, `headerRow` and `mapping`."
+                                      : "Only one sheet is read; see `sheet`, `headerRow` and `mapping`.";
+    refuse(fmt::format("No column of the file is known. It needs a header with {}. {}", expected, hint));
   }
   header_number_ = header.row.number;
   for (const tabular::Cell& cell : header.row.cells) {
@@ -102,9 +105,9 @@ void Table::look_for_header(tabular::Reader& reader, Header& best) const {
   for (int count = 0; (wanted || count < kHeaderSearchRows) && reader.next(header.row); ++count) {
     if (wanted && header.row.number < *wanted) continue;
     if (wanted && header.row.number > *wanted) return;
-    std::vector<std::string_view> known;
+    std::set<std::string_view> known;
     for (const tabular::Cell& cell : header.row.cells) {
-      if (columns_.knows(cell.text()) && !base::contains(known, cell.text())) known.push_back(cell.text());
+      if (columns_.knows(cell.text())) known.insert(cell.text());
     }
     header.known = known.size();
     if (best.gives_way_to(header)) best = header;
