@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "api/array_filter.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -18,29 +19,47 @@ constexpr auto kComparisons = std::to_array<std::pair<std::string_view, Operator
     {"$gte", Operator::greater_or_equal},
 });
 
+constexpr auto kTextTests = std::to_array<std::pair<std::string_view, Operator>>({
+    {"$contains", Operator::contains},
+    {"$icontains", Operator::icontains},
+    {"$startsWith", Operator::starts_with},
+    {"$endsWith", Operator::ends_with},
+    {"$like", Operator::like},
+    {"$ilike", Operator::ilike},
+});
+
 [[noreturn]] void refuse(const std::string& message) { throw Error(errors::kInvalidFilter, message); }
 
 Filter negate(Filter filter) { return {.op = Operator::negation, .children = {std::move(filter)}}; }
 
-// `{name}` or `${name}`.
-bool is_token(std::string_view text) {
-  if (text.starts_with('$')) text.remove_prefix(1);
-  return text.size() > 2 && text.front() == '{' && text.back() == '}' &&
-         std::all_of(text.begin() + 1, text.end() - 1, [](char c) { return base::is_alphanumeric(c) || c == '_'; });
-}
-
 const json::Value& scalar(const std::string& field, const json::Value& operand) {
-  if (operand["$field"].is_string()) throw NotBuilt("comparing two fields with $field");
-  if (is_token(operand.string())) throw NotBuilt(fmt::format("filter tokens such as {}", operand.string()));
   if (operand.is_null() || operand.is_array() || operand.is_object()) {
     refuse(fmt::format("The filter on '{}' needs a single value that is not null.", field));
   }
   return operand;
 }
 
+const json::Value& scalar_or_field(const std::string& field, const json::Value& operand) {
+  return operand["$field"].is_string() && operand.object().size() == 1 ? operand : scalar(field, operand);
+}
+
+Filter text_test(const std::string& field, Operator op, const json::Value& operand) {
+  const std::string& text = operand.is_number() ? operand.number_text() : operand.string();
+  if (!operand.is_string() && !operand.is_number()) refuse(fmt::format("The text operator on '{}' needs text.", field));
+  if (base::count_characters(text) > kMaxPatternCharacters) {
+    refuse(fmt::format("The text sought in '{}' exceeds the limit of {} characters.", field, kMaxPatternCharacters));
+  }
+  if (op == Operator::icontains && text.empty()) refuse(fmt::format("$icontains on '{}' needs some text.", field));
+  const std::size_t last_backslashes = text.size() - (text.find_last_not_of('\\') + 1);
+  if ((op == Operator::like || op == Operator::ilike) && last_backslashes % 2 == 1) {
+    refuse(fmt::format("The pattern for '{}' ends in a backslash that escapes nothing.", field));
+  }
+  return {op, field, text};
+}
+
 Filter equality(const std::string& field, const json::Value& operand) {
   if (operand.is_null()) return {Operator::is_null, field};
-  return {Operator::equal, field, scalar(field, operand)};
+  return {Operator::equal, field, scalar_or_field(field, operand)};
 }
 
 class Parser {
@@ -51,7 +70,6 @@ class Parser {
     if (depth > limits_.filter_depth) {
       refuse(fmt::format("Filter nesting is deeper than the limit of {} levels.", limits_.filter_depth));
     }
-    if (value.is_array() && depth == 1) throw NotBuilt("the array form of filters");
     if (!value.is_object()) refuse("A filter must be a JSON object.");
     if (value.object().empty()) count_condition();
     Filter filter;
@@ -84,19 +102,21 @@ class Parser {
     if (op == "$in") return membership(field, operand);
     if (op == "$nin") return negate(membership(field, operand));
     for (const auto& [name, comparison] : kComparisons) {
-      if (op == name) return {comparison, field, scalar(field, operand)};
+      if (op == name) return {comparison, field, scalar_or_field(field, operand)};
     }
     if (op == "$between") {
       if (operand.array().size() != 2) refuse(fmt::format("$between on '{}' needs a list of two values.", field));
-      return {.children = {condition(field, "$gte", operand.array()[0]), condition(field, "$lte", operand.array()[1])}};
+      return {.children = {condition(field, "$gte", scalar(field, operand.array()[0])),
+                           condition(field, "$lte", scalar(field, operand.array()[1]))}};
     }
     if (op == "$null" || op == "$exists") {
       if (!operand.is_bool()) refuse(fmt::format("{} on '{}' needs true or false.", op, field));
       const Filter is_null{Operator::is_null, field};
       return operand.is_true() == (op == "$null") ? is_null : negate(is_null);
     }
-    if (base::has_word("$contains $notContains $icontains $startsWith $endsWith $like $ilike", op)) {
-      throw NotBuilt(fmt::format("the filter operator {}", op));
+    if (op == "$notContains") return negate(text_test(field, Operator::contains, operand));
+    for (const auto& [name, test] : kTextTests) {
+      if (op == name) return text_test(field, test, operand);
     }
     refuse(fmt::format("'{}' in the filter on '{}' is not an operator.", op, field));
   }
@@ -122,6 +142,8 @@ class Parser {
 
 }  // namespace
 
-Filter parse_filter(const json::Value& value, const Limits& limits) { return Parser(limits).group(value, 1); }
+Filter parse_filter(const json::Value& value, const Limits& limits) {
+  return Parser(limits).group(value.is_array() ? to_object_form(value.array()) : value, 1);
+}
 
 }  // namespace lockstep::api

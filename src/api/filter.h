@@ -9,17 +9,34 @@
 namespace lockstep::api {
 
 // Logic is two-valued: a test on a null field is false, and `negation` is the exact complement.
-enum class Operator { all, any, negation, equal, less, less_or_equal, greater, greater_or_equal, one_of, is_null };
+enum class Operator {
+  all,
+  any,
+  negation,
+  equal,
+  less,
+  less_or_equal,
+  greater,
+  greater_or_equal,
+  one_of,
+  is_null,
+  contains,  // This and the rest are the text operators.
+  icontains,
+  starts_with,
+  ends_with,
+  like,
+  ilike,
+};
 
 // A filter as it was asked. Names and operands have not met the object yet. The default matches everything.
 struct Filter {
   Operator op = Operator::all;
   std::string field;
-  json::Value operand;
+  json::Value operand;  // One value, a list of them for `one_of`, or {"$field": name} for a comparison.
   std::vector<Filter> children;
 };
 
-// Reads the object form. Throws Error: INVALID_FILTER, or NOT_IMPLEMENTED for an operator that is not built.
+// Reads the object form or the array form. Throws Error (INVALID_FILTER).
 Filter parse_filter(const json::Value& value, const Limits& limits);
 
 }  // namespace lockstep::api

@@ -49,9 +49,9 @@ class Reader {
     if (name == "limit") query_.limit = read_count(key, value);
     if (name == "offset") query_.offset = read_count(key, value);
     if (name == "count") query_.count = read_flag(key, value);
-    if (name == "expand") read_expand(key, value);
-    if (name.starts_with("search") && !(value.is_string() && base::trim(value.string()).empty()))
-      throw NotBuilt("search");
+    if (name == "expand") read_expand(key, value, query_.selection);
+    if (name == "search") read_search(key, value);
+    if (name == "searchFields") append(query_.search.fields, names_in(key, value));
   }
 
   ListQuery finish() {
@@ -84,7 +84,7 @@ class Reader {
       throw Error(errors::kInvalidRequest,
                   fmt::format("'{}' and '{}' mean the same and differ.", earlier->second.spelling, key));
     }
-    if (base::has_word("fields orderBy expand", name)) return true;
+    if (base::has_word("fields orderBy expand searchFields", name)) return true;
     throw Error(name == "where" ? errors::kInvalidFilter : errors::kInvalidRequest,
                 fmt::format("'{}' is given more than once.", key));
   }
@@ -94,7 +94,10 @@ class Reader {
       if (value.string() == object_) return;
       throw Error(errors::kQueryObjectMismatch, fmt::format("The query names another object than '{}'.", object_));
     }
-    if (base::has_word("groupBy aggregations having", key)) throw NotBuilt("aggregates");
+    if (base::has_word("groupBy aggregations having", key)) {
+      if (is_body_) return;
+      throw Error(errors::kInvalidQuery, fmt::format("'{}' belongs in the body of POST /data/:object/query.", key));
+    }
     if (is_body_ && base::has_word("cursor distinct joins", key)) wrong_shape(key, "left out; it is retired");
     if (key.starts_with('$'))
       throw Error(errors::kUnsupportedQueryParam, fmt::format("'{}' is not a query parameter.", key));
@@ -130,8 +133,8 @@ class Reader {
 
   static Sort parse_sort(std::string_view text) {
     if (text.starts_with('-')) return {std::string(text.substr(1)), true};
-    const std::string_view field = text.substr(0, text.find(' '));
-    const std::string direction = base::lower(base::trim(text.substr(field.size())));
+    const std::string_view field = text.substr(0, text.find_first_of(" :"));
+    const std::string direction = base::lower(base::trim(text.substr(std::min(text.size(), field.size() + 1))));
     if (!direction.empty() && !base::has_word("asc desc", direction)) {
       throw Error(errors::kInvalidSort, fmt::format("The direction of '{}' must be asc or desc.", field));
     }
@@ -166,19 +169,30 @@ class Reader {
     return value.is_true() || value.string() == "true";
   }
 
-  void read_expand(const std::string& key, const json::Value& value) {
+  void read_search(const std::string& key, const json::Value& value) {
+    const json::Value& text = value.is_object() ? value["query"] : value;
+    const bool has_fields = value.object().find("fields") != nullptr;
+    if (!text.is_string() || value.object().size() > (has_fields ? 2U : 1U))
+      wrong_shape(key, "text or {query, fields?}");
+    query_.search.text = text.string();
+    if (!value["fields"].is_null()) append(query_.search.fields, names_in(key, value["fields"]));
+  }
+
+  void read_expand(const std::string& key, const json::Value& value, Selection& selection) const {
     if (!value.is_object()) {
-      for (std::string& name : names_in(key, value)) query_.selection.expand.push_back({std::move(name)});
+      for (std::string& name : names_in(key, value)) selection.expand.push_back({std::move(name)});
     }
     for (const auto& [field, inner] : value.object()) {
       if (!inner.is_object()) wrong_shape(key, "a query for each field");
-      Expand& expand = query_.selection.expand.emplace_back(Expand{field});
+      Expand& expand = selection.expand.emplace_back(Expand{field});
       for (const auto& [inner_key, inner_value] : inner.object()) {
-        if (inner_key == "expand") throw NotBuilt("expanding more than one level");
-        if (inner_key == "fields") expand.fields = names_in(key, inner_value);
-        if (inner_key == "where") expand.where = parse_filter(inner_value, limits_);
-        if (!base::has_word("object fields where limit offset orderBy", inner_key))
+        if (!base::has_word("object fields where expand limit offset orderBy", inner_key)) {
           wrong_shape(key, "without " + inner_key);
+        }
+        if (inner_value.is_null()) continue;
+        if (inner_key == "expand") read_expand(key, inner_value, expand.selection);
+        if (inner_key == "fields") expand.selection.fields = names_in(key, inner_value);
+        if (inner_key == "where") expand.where = parse_filter(inner_value, limits_);
       }
     }
   }
@@ -203,7 +217,9 @@ ListQuery parse_list_body(std::string_view object, const json::Value& body, cons
   if (!body.is_object()) throw validation_failed("query", "A query must be a JSON object.");
   Reader reader(object, true, limits);
   for (const auto& [key, value] : body.object()) reader.add(key, value);
-  return reader.finish();
+  ListQuery query = reader.finish();
+  query.grouping = parse_grouping(body, limits);
+  return query;
 }
 
 Selection parse_selection(const Parameters& parameters, const Limits& limits) {
@@ -213,6 +229,29 @@ Selection parse_selection(const Parameters& parameters, const Limits& limits) {
     }
   }
   return parameters.empty() ? Selection() : parse_list_url("", parameters, limits).selection;
+}
+
+ExportQuery parse_export(const Parameters& parameters, const Limits& limits) {
+  ExportQuery query;
+  Reader reader("", false, limits);
+  for (const auto& [key, value] : parameters) {
+    if (key == "format" && base::has_word("csv json xlsx", base::lower(value))) {
+      query.format = base::lower(value);
+    } else if (key == "header" && base::has_word("true false", value)) {
+      query.has_header = value == "true";
+    } else if (base::has_word("fields filter orderby limit search searchFields", key)) {
+      reader.add(key == "orderby" ? "$orderby" : key, value);
+    } else if (!base::has_word("locale page", key)) {
+      throw Error(errors::kValidationError,
+                  fmt::format("An export does not take {}={}. It takes format (csv, json or xlsx), header (true or "
+                              "false), fields, filter, orderby, limit, search and searchFields.",
+                              key, value));
+    }
+  }
+  query.list = reader.finish();
+  query.list.limit = std::min(query.list.limit.value_or(10'000), limits.export_rows);
+  query.list.count = false;
+  return query;
 }
 
 }  // namespace lockstep::api

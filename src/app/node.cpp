@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "app/secret_key.h"
 #include "postgres/driver.h"
 #include "sqlite/driver.h"
 #include "store/schema.h"
@@ -10,6 +11,8 @@ namespace lockstep::app {
 namespace {
 
 bool is_postgres(std::string_view url) { return url.starts_with("postgres://") || url.starts_with("postgresql://"); }
+
+std::string path_in(const std::string& file_url) { return file_url.substr(file_url.starts_with("file://") ? 7 : 5); }
 
 void check_bus(const ServeOptions& options) {
   if (options.bus.starts_with("redis"))
@@ -26,7 +29,7 @@ std::unique_ptr<store::Driver> open_store(const ServeOptions& options) {
   const std::string& url = options.database;
   if (!is_postgres(url) && !url.starts_with("file:"))
     throw std::runtime_error("--database must be file:PATH or postgres://…");
-  const std::string path = url.substr(url.starts_with("file://") ? 7 : 5);
+  const std::string path = path_in(url);
   try {
     std::unique_ptr<store::Driver> driver =
         is_postgres(url) ? postgres::open(url, options.store) : sqlite::open(path, options.store);
@@ -40,7 +43,10 @@ std::unique_ptr<store::Driver> open_store(const ServeOptions& options) {
 
 }  // namespace
 
-Node::Node(const ServeOptions& options) : options_(options), driver_(open_store(options)) {}
+Node::Node(const ServeOptions& options)
+    : options_(options),
+      driver_(open_store(options)),
+      secret_key_(options.secret_key || is_shared() ? options.secret_key : key_beside(path_in(options.database))) {}
 
 void Node::start_following() {
   if (is_shared() && options_.bus != "none") listener_.emplace(options_.database, bus_);

@@ -98,6 +98,10 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add_seconds("drain-timeout", options.drain_time, "How long requests may finish after SIGTERM");
   flags.add("max-clients", options.http.connections, "Open HTTP connections")->check(within(1, 1e6));
   flags.add("max-body", options.http.body_bytes, "Bytes in a request body")->check(within(1, kGibibyte));
+  flags.add("max-import", options.http.upload_bytes, "Bytes in an imported file")->check(within(1, 64 * kGibibyte));
+  flags.add("max-reply", options.api.reply_bytes, "Bytes in a list or an export")
+      ->check(within(1024, 1024 * kGibibyte));
+  flags.add("max-export-rows", options.api.export_rows, "Records in one export")->check(within(1, 1e9));
   flags.add("max-header", options.http.header_bytes, "Bytes in the request line and headers")
       ->check(within(256, kGibibyte));
   flags.add_seconds("header-timeout", options.http.header_time, "Time to send the headers, and each piece of a body");
@@ -107,7 +111,13 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add_seconds("statement-timeout", options.store.statement_timeout, "Time for one statement");
 }
 
-void read_admin(ServeOptions& options) {
+// These are never flags, which other users of the machine could read.
+void read_credentials(ServeOptions& options) {
+  if (const std::string key = environment("LOCKSTEP_SECRET_KEY"); !key.empty()) {
+    options.secret_key = model::SecretKey::parse(key);
+    if (!options.secret_key)
+      throw std::invalid_argument("LOCKSTEP_SECRET_KEY must be 64 hex digits; try: openssl rand -hex 32");
+  }
   options.admin_email = environment("LOCKSTEP_ADMIN_EMAIL");
   options.admin_password = environment("LOCKSTEP_ADMIN_PASSWORD");
   if (options.admin_email.empty() != options.admin_password.empty()) {
@@ -122,7 +132,8 @@ std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv
   program.set_version_flag("--version", fmt::format("lockstep {}", base::version()));
   CLI::App* serve = program.add_subcommand("serve", "Serve the HTTP API");
   serve->footer(
-      "LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD create the first admin.\n\nExample:\n"
+      "LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD create the first admin.\n"
+      "LOCKSTEP_SECRET_KEY (64 hex digits) encrypts password and secret fields.\n\nExample:\n"
       "  lockstep serve --database postgres://app@localhost/desk --artifact objectstack.json");
   ServeOptions options{.threads = usable_cores()};
   std::string log_level = "info";
@@ -144,7 +155,7 @@ std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv
 
   const std::vector<std::string_view> levels = base::split("debug info warn error", ' ');
   options.log_level = static_cast<log::Level>(std::ranges::find(levels, log_level) - levels.begin());
-  read_admin(options);
+  read_credentials(options);
   return options;
 }
 

@@ -16,6 +16,7 @@
 #include "base/version.h"
 #include "engine/installer.h"
 #include "http/server.h"
+#include "rest/route.h"
 #include "rest/router.h"
 
 namespace lockstep::app {
@@ -119,12 +120,15 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
 
   node.start_following();
   rest::Router router(engine, options.api);
-  http::Server server(listener, loops, options.http, router);
+  http::Limits limits = options.http;
+  limits.takes_files = rest::takes_files;
+  http::Server server(listener, loops, limits, router);
   announce(options, listener.port(), setup_token);
 
   await_signal(stop_signals);
   log::info("draining");
   engine.watches.stop();
+  engine.import_jobs.stop();
   if (!server.drain(net::after(options.drain_time))) {
     log::error("requests were still running at the end of --drain-timeout");
     std::_Exit(EXIT_FAILURE);  // Their fibers use all that would be destroyed now. The database rolls them back.

@@ -70,6 +70,10 @@ model::FieldRights Caller::rights(std::string_view object, std::string_view fiel
 
 bool Caller::may_read(const model::Object& object, const model::Field& field) const {
   const auto is_readable = [&](const std::string& name) { return rights(object.name, name).readable; };
+  if (field.summary && field.summary->function != "count" &&
+      !rights(field.summary->object, field.summary->field).readable) {
+    return false;
+  }
   return is_readable(field.name) && std::ranges::all_of(field.sources, is_readable);
 }
 

@@ -3,16 +3,15 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "engine/backfill.h"
+#include "engine/retype.h"
+#include "json/parse.h"
 #include "sql/ddl.h"
 
 namespace lockstep::engine {
 namespace {
 
 using store::Failure;
-
-void append(sql::Statements& to, sql::Statements more) {
-  to.insert(to.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-}
 
 sql::Table read_table(const store::Rows& described) {
   sql::Table table;
@@ -24,28 +23,30 @@ sql::Table read_table(const store::Rows& described) {
   return table;
 }
 
-[[noreturn]] void refuse(const model::Object& object, const model::Issue& issue) {
+[[noreturn]] void refuse(const model::Object& object, const model::Issue& issue, json::Object details = {}) {
+  details.set("object", object.name);
+  details.set("issues", model::to_json({issue}));
   throw api::Refusal(errors::kInvalidMetadata,
                      fmt::format("The table of '{}' cannot take this change. {}", object.name, issue.message),
-                     {{"object", object.name}, {"issues", model::to_json({issue})}});
+                     std::move(details));
+}
+
+[[noreturn]] void refuse(const model::Object& object, const Obstacle& obstacle) {
+  const char* more = obstacle.rows.size() == sql::kRowsNamed ? ", and perhaps more" : "";
+  const std::string message =
+      fmt::format("{} Records in the way: {}{}.", obstacle.message, base::join(obstacle.rows, ", "), more);
+  refuse(object, {obstacle.path, "rows_in_the_way", message}, {{"rows", json::array_of(obstacle.rows)}});
 }
 
 // For a failure in the DDL of this object. Returns if it is not the change's fault.
 void explain(const model::Object& object, const Failure& failure) {
   if (failure.kind == Failure::Kind::refused) {
-    refuse(object, {"fields." + failure.detail + ".type", "rows_in_the_way",
-                    fmt::format("The column '{}' holds values of another type, and this version converts none.",
-                                failure.detail)});
-  }
-  if (failure.kind == Failure::Kind::duplicate) {
-    const std::vector<std::string> fields = sql::clashing_fields(object, failure.detail);
-    refuse(object,
-           {fields.size() == 1 ? "fields." + fields[0] + ".unique" : "indexes", "rows_in_the_way",
-            fmt::format("Some records have the same {}, so it cannot be unique.", base::join(fields, " and "))});
+    const json::Value found = json::parse(failure.detail);
+    refuse(object, Obstacle{found["path"].string(), found["message"].string(), json::strings_in(found["rows"])});
   }
   if (failure.kind == Failure::Kind::other || failure.kind == Failure::Kind::schema_mismatch) {
     // Only someone who may change metadata sees this, and the cause is something made by hand, such as a view.
-    refuse(object, {"fields", "table_in_the_way", fmt::format("The database says: {}.", failure.detail)});
+    refuse(object, model::Issue{"fields", "table_in_the_way", fmt::format("The database says: {}.", failure.detail)});
   }
 }
 
@@ -65,15 +66,30 @@ const store::SavedItem& Change::put_live(const repository::Ref& ref, const json:
 }
 
 std::int64_t Change::remove_live(const repository::Ref& ref, const store::ItemChange::Note& note) {
-  if (ref.type == "object") std::erase_if(objects_, [&](const auto& earlier) { return earlier->name == ref.name; });
+  if (ref.type == "object") retire_object(ref.name);
   const catalog::Item* item = view_.catalog().item(ref.type, ref.name);
   if (item != nullptr && item->packaged() != nullptr) fit_table(ref, item->packaged()->body());
   return items_.remove(ref, note);
 }
 
 void Change::fit_table(std::shared_ptr<const model::Object> object) {
-  std::erase_if(objects_, [&](const auto& earlier) { return earlier->name == object->name; });
-  objects_.push_back(std::move(object));
+  const std::string& name = *unsent_.insert(object->name).first;
+  objects_[name] = std::move(object);
+}
+
+void Change::retire_object(const std::string& name) {
+  unsent_.insert(name);
+  objects_[name] = nullptr;
+}
+
+const model::Object* Change::object(std::string_view name) const {
+  const auto own = objects_.find(name);
+  return own != objects_.end() ? own->second.get() : view_.catalog().object(name);
+}
+
+void Change::refresh_summaries(const std::set<std::string>& objects) {
+  const auto find = [&](std::string_view name) { return object(name); };
+  add(backfill_summaries(find, find, objects, true, view_.dialect()));
 }
 
 void Change::fit_table(const repository::Ref& ref, const json::Value& body) {
@@ -99,10 +115,35 @@ void Change::flush() { send(false); }
 
 std::vector<store::Rows> Change::commit() { return send(true); }
 
+// Columns of another type are converted here and now, since that takes rounds of its own.
+sql::TableChange Change::plan_table(const model::Object& object, const store::Rows& described) {
+  sql::Table table = read_table(described);
+  if (!table.columns.empty() && !table.is_ours && view_.catalog().item("object", object.name) == nullptr) {
+    refuse(object, model::Issue{"name", "table_in_the_way",
+                                "The database has a table of this name that Lockstep did not make."});
+  }
+  try {
+    if (const auto obstacle = retype_columns(transaction_, object, table, view_.secret_key()))
+      refuse(object, *obstacle);
+  } catch (const store::SqlError& error) {
+    explain(object, error.failure());
+    throw;
+  }
+  return sql::fit_table(object, std::move(table), view_.dialect());
+}
+
 std::vector<store::Rows> Change::send(bool commits) {
-  const auto objects = std::exchange(objects_, {});
+  const std::set<std::string> changed = std::exchange(unsent_, {});
+  sql::Statements backfills =
+      backfill_summaries([&](std::string_view name) { return view_.catalog().object(name); },
+                         [&](std::string_view name) { return object(name); }, changed, false, view_.dialect());
+  std::vector<const model::Object*> objects;
   sql::Statements descriptions;
-  for (const auto& object : objects) descriptions.push_back(sql::describe_table(object->name, view_.dialect()));
+  for (const std::string& name : changed) {
+    if (object(name) == nullptr) continue;
+    objects.push_back(object(name));
+    descriptions.push_back(sql::describe_table(name, view_.dialect()));
+  }
   const std::vector<store::Rows> described =
       objects.empty() ? std::vector<store::Rows>() : transaction_.round(descriptions);
 
@@ -111,18 +152,14 @@ std::vector<store::Rows> Change::send(bool commits) {
   sql::Statements steps;
   std::vector<const model::Object*> subjects;  // Of each step.
   for (std::size_t i = 0; i < objects.size(); ++i) {
-    const model::Object& object = *objects[i];
-    const sql::Table table = read_table(described[i]);
-    if (!table.columns.empty() && !table.is_ours && view_.catalog().item("object", object.name) == nullptr) {
-      refuse(object, {"name", "table_in_the_way", "The database has a table of this name that Lockstep did not make."});
-    }
-    sql::TableChange change = sql::fit_table(object, table, view_.dialect());
-    subjects.insert(subjects.end(), change.steps.size(), &object);
+    sql::TableChange change = plan_table(*objects[i], described[i]);
+    subjects.insert(subjects.end(), change.steps.size(), objects[i]);
     append(round, std::move(change.locks));
     append(steps, std::move(change.steps));
   }
   subjects.insert(subjects.begin(), round.size(), nullptr);
   append(round, std::move(steps));
+  append(round, std::move(backfills));
   append(round, items_.take_statements());
   append(round, std::exchange(statements_, {}));
 

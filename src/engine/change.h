@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/gate.h"
+#include "sql/ddl.h"
 #include "store/item_change.h"
 
 namespace lockstep::engine {
@@ -34,6 +37,15 @@ class Change {
   // Makes the object's table fit it.
   void fit_table(std::shared_ptr<const model::Object> object);
 
+  // For an object that is no longer defined. Its table stays.
+  void retire_object(const std::string& name);
+
+  // An object as it is once this change commits. Null if there is none.
+  const model::Object* object(std::string_view name) const;
+
+  // Brings up to date the summaries of these objects, and those over them, after rows were written to them directly.
+  void refresh_summaries(const std::set<std::string>& objects);
+
   // Drops the table that Lockstep made for an object, if there is one and no packaged object needs it. Takes a round.
   bool drop_table(const std::string& object);
 
@@ -46,13 +58,15 @@ class Change {
 
  private:
   void fit_table(const repository::Ref& ref, const json::Value& body);
+  sql::TableChange plan_table(const model::Object& object, const store::Rows& described);
   std::vector<store::Rows> send(bool commits);
 
   View& view_;
   store::Transaction& transaction_;
   store::ItemChange items_;
   std::string source_;
-  std::vector<std::shared_ptr<const model::Object>> objects_;
+  std::map<std::string, std::shared_ptr<const model::Object>, std::less<>> objects_;  // Null for one that goes.
+  std::set<std::string> unsent_;  // Those of them that no round has dealt with.
   sql::Statements statements_;
 };
 

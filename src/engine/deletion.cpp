@@ -24,17 +24,23 @@ using Effect = plan::Dependents::Effect;
 }  // namespace
 
 Deletion::Deletion(const plan::Context& context, const model::Object& object, const std::string& id,
-                   sql::Dialect dialect)
-    : context_(context), dialect_(dialect), doomed_{{object.name, {id}}}, unexplored_{{object.name, {id}}} {}
+                   plan::Outdated& outdated, sql::Dialect dialect)
+    : context_(context),
+      outdated_(outdated),
+      dialect_(dialect),
+      doomed_{{object.name, {id}}},
+      unexplored_{{object.name, {id}}} {}
 
 sql::Statements Deletion::next_round() {
   sql::Statements statements;
   awaited_.clear();
   for (const auto& [object, ids] : std::exchange(unexplored_, {})) {
     for (plan::Dependents& dependents : plan::dependents_of(context_, *context_.catalog.object(object))) {
-      if (dependents.effect != Effect::clear) {
+      std::vector<const model::Field*> parents;
+      for (const plan::Outdated::Entry& entry : outdated_.of(*dependents.object)) parents.push_back(entry.rollup.link);
+      if (dependents.effect != Effect::clear || !parents.empty()) {
         awaited_.push_back(links_.size());
-        statements.push_back(sql::lock_dependents(dependents, ids, dialect_));
+        statements.push_back(sql::lock_dependents(dependents, ids, parents, dialect_));
       }
       links_.push_back({std::move(dependents), ids});
     }
@@ -47,19 +53,21 @@ void Deletion::take_results(std::span<const store::Rows> results) {
     Link& link = links_[awaited_[i]];
     const std::string& object = link.dependents.object->name;
     for (const store::Row row : results[i]) {
+      std::size_t column = 3;
+      for (plan::Outdated::Entry& entry : outdated_.of(*link.dependents.object)) {
+        if (const auto parent = row[column++]) entry.parents.emplace(*parent);
+      }
       if (link.dependents.effect != Effect::cascade) {
         link.found.emplace(row.text(0), row.text(2));
       } else if (doomed_[object].insert(row.text(0)).second) {
-        if (!row.flag(1))
-          throw Error(errors::kPermissionDenied,
-                      fmt::format("This would delete records of '{}' that you may not delete.", object));
+        if (!row.flag(1)) plan::deny(fmt::format("This would delete records of '{}' that you may not delete.", object));
         unexplored_[object].push_back(row.text(0));
       }
     }
   }
 }
 
-sql::Statements Deletion::finish(base::Instant now) const {
+sql::Statements Deletion::finish() const {
   sql::Statements statements;
   for (const auto& [object, ids] : doomed_) {
     statements.push_back(sql::delete_rows(*context_.catalog.object(object), {ids.begin(), ids.end()}, dialect_));
@@ -67,8 +75,8 @@ sql::Statements Deletion::finish(base::Instant now) const {
   for (const Link& link : links_) {
     const plan::Dependents& dependents = link.dependents;
     if (dependents.effect == Effect::clear)
-      statements.push_back(sql::clear_references(dependents, link.targets, now, dialect_));
-    if (dependents.effect == Effect::unlist) unlist(link, now, statements);
+      statements.push_back(sql::clear_references(dependents, link.targets, context_.now, dialect_));
+    if (dependents.effect == Effect::unlist) unlist(link, statements);
     if (dependents.effect != Effect::restrict) continue;
     const auto staying = std::ranges::count_if(
         link.found, [&](const auto& row) { return !is_doomed(dependents.object->name, row.first); });
@@ -82,7 +90,7 @@ bool Deletion::is_doomed(std::string_view object, const std::string& id) const {
   return ids != doomed_.end() && ids->second.contains(id);
 }
 
-void Deletion::unlist(const Link& link, base::Instant now, sql::Statements& statements) const {
+void Deletion::unlist(const Link& link, sql::Statements& statements) const {
   const model::Field& field = *link.dependents.field;
   std::int64_t emptied = 0;
   for (const auto& [id, list] : link.found) {
@@ -90,8 +98,8 @@ void Deletion::unlist(const Link& link, base::Instant now, sql::Statements& stat
     json::Array kept = json::parse(list).array();
     std::erase_if(kept, [&](const json::Value& target) { return is_doomed(field.reference, target.string()); });
     if (kept.empty() && field.required) ++emptied;
-    const plan::Write write{{link.dependents.object}, id, now, {{&field, json::to_string(kept)}}};
-    statements.push_back(sql::render_update(write, dialect_).back());
+    const plan::Write write{{link.dependents.object}, id, context_.now, {{&field, json::to_string(kept)}}};
+    statements.push_back(sql::update_row(write, dialect_));
   }
   if (emptied > 0) refuse_restricted(link.dependents, emptied);
 }

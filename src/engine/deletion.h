@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/dependents.h"
+#include "plan/rollup.h"
 #include "sql/statement.h"
 #include "store/rows.h"
 
@@ -16,7 +17,9 @@ namespace lockstep::engine {
 // cycles end. It does no I/O itself.
 class Deletion {
  public:
-  Deletion(const plan::Context& context, const model::Object& object, const std::string& id, sql::Dialect dialect);
+  // The parents of the rows that it finds are added to `outdated`.
+  Deletion(const plan::Context& context, const model::Object& object, const std::string& id, plan::Outdated& outdated,
+           sql::Dialect dialect);
 
   // Statements that lock the rows which point at those found last. Empty when there is nothing more to find.
   sql::Statements next_round();
@@ -25,7 +28,10 @@ class Deletion {
   void take_results(std::span<const store::Rows> results);
 
   // The writes. Throws Error if a row that stays forbids the delete.
-  sql::Statements finish(base::Instant now) const;
+  sql::Statements finish() const;
+
+  // Whether the writes may change rows other than the record's own.
+  bool reaches_other_rows() const { return !links_.empty(); }
 
  private:
   using Ids = std::vector<std::string>;
@@ -37,9 +43,10 @@ class Deletion {
   };
 
   bool is_doomed(std::string_view object, const std::string& id) const;
-  void unlist(const Link& link, base::Instant now, sql::Statements& statements) const;
+  void unlist(const Link& link, sql::Statements& statements) const;
 
   const plan::Context& context_;
+  plan::Outdated& outdated_;
   const sql::Dialect dialect_;
   std::map<std::string, std::set<std::string>, std::less<>> doomed_;  // By object.
   std::map<std::string, Ids> unexplored_;

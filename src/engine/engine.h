@@ -3,8 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/import_jobs.h"
 #include "engine/item_writes.h"
-#include "engine/records.h"
+#include "engine/record_reads.h"
+#include "engine/record_writes.h"
 #include "engine/sessions.h"
 #include "engine/users.h"
 #include "engine/watches.h"
@@ -14,14 +16,23 @@ namespace lockstep::engine {
 // Every use case of one replica. Routes enter here, so one place enforces access and one enforces the fence.
 struct Engine {
   // `without` holds the kinds of automation that the operator has agreed to go without.
-  Engine(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without)
-      : fence(replica_fence), item_writes(fence, std::move(without)), watches(fence, follower) {}
+  Engine(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without,
+         const api::Limits& limits)
+      : fence(replica_fence),
+        record_reads(fence, file_workers, limits),
+        imports(fence, file_workers, limits),
+        item_writes(fence, std::move(without)),
+        watches(fence, follower) {}
 
   replica::Fence& fence;  // For the use cases that are functions of a View.
   Passwords passwords;
   Users users{fence, passwords};
   Sessions sessions{fence, passwords};
-  Records records{fence};
+  net::Workers file_workers{2};  // They read and write the files of imports and exports.
+  RecordReads record_reads;
+  RecordWrites record_writes{fence};
+  Imports imports;
+  ImportJobs import_jobs{fence, imports, record_writes};
   ItemWrites item_writes;
   Watches watches;
 };

@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "base/log.h"
+#include "plan/access.h"
+
 namespace lockstep::engine {
 
 const auth::Caller& admitted_caller(const View& view) {
@@ -21,6 +24,16 @@ const auth::Caller& caller_with(const View& view, std::string_view any_of, Error
     throw Error(refusal, fmt::format("This needs the permission {}.", base::join(permissions, " or ")));
   }
   return caller;
+}
+
+plan::Context context_of(const View& view) {
+  return {view.catalog(), admitted_caller(view), base::now(), {}, view.secret_key()};
+}
+
+void rethrow_for(std::string_view object, const store::SqlError& error) {
+  if (!error.is(store::Failure::Kind::schema_mismatch)) throw error;
+  log::warn("a table that '{}' needs does not match its definition: {}", object, error.what());
+  throw plan::broken_object(object, "Its table, or that of an object it refers to, does not match the definition.");
 }
 
 }  // namespace lockstep::engine

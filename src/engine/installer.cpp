@@ -135,15 +135,14 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     const Objects objects = write_items(catalog, artifact, change, result.warnings);
     const std::vector<const catalog::Item*> retired = retired_items(catalog, artifact);
     if (!policy.force) require_harmless(catalog, objects, retired);
-    for (const catalog::Item* item : retired) change.items().remove_packaged(item->type, item->name);
+    for (const catalog::Item* item : retired) {
+      change.items().remove_packaged(item->type, item->name);
+      if (item->type == "object" && item->saved("") == nullptr) change.retire_object(item->name);
+    }
     record_install(catalog, artifact, change);
     change.flush();
 
-    const auto find_object = [&](std::string_view name) {
-      const auto own = objects.find(name);
-      return own != objects.end() ? own->second.get() : catalog.object(name);
-    };
-    for (std::string& note : load_seeds(artifact.seeds, find_object, change.transaction()))
+    for (std::string& note : load_seeds(artifact.seeds, change, view.secret_key()))
       result.warnings.push_back(std::move(note));
     change.commit();
     return result;

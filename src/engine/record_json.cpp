@@ -29,54 +29,56 @@ void write_cell(std::string& out, const plan::Column& column, std::optional<std:
   out += "null";
 }
 
-// The related record whose id is in the cell `at`.
-void write_related(std::string& out, const plan::Shape& shape, const store::Row& row, std::size_t at) {
-  write_object(out, shape, [&](const plan::Column& column) { write_cell(out, column, row[++at]); });
-}
-
+// The cells that a related record takes, with its id.
 std::size_t width_of(const plan::Shape& related) {
-  return 1 + static_cast<std::size_t>(
-                 std::ranges::count_if(related.columns, [](const auto& c) { return c.field->is_stored(); }));
+  std::size_t width = 1;
+  for (const plan::Column& column : related.columns) {
+    if (column.field->is_stored()) width += 1 + (column.expands_one() ? width_of(*column.expansion) : 0);
+  }
+  return width;
 }
 
 }  // namespace
 
 RecordWriter::RecordWriter(const plan::Shape& shape, std::span<const store::Rows> listed) : shape_(shape) {
-  for (const store::Rows& rows : listed) {
-    base::StringMap<store::Row>& by_id = listed_.emplace_back();
+  for (const plan::Path& path : plan::expanded_lists(shape)) {
+    const store::Rows& rows = listed[listed_.size()];
+    base::StringMap<store::Row>& by_id = listed_[path.back()];
     for (const store::Row row : rows) by_id.emplace(row.text(0), row);
   }
 }
 
 void RecordWriter::write(std::string& out, const store::Row& row) {
-  std::size_t next = 0;
-  std::size_t lists = 0;
-  write_object(out, shape_, [&](const plan::Column& column) {
-    const std::optional<std::string_view> cell = row[next++];
+  record_start_ = out.size();
+  write_record(out, shape_, row, 0);
+}
+
+void RecordWriter::write_record(std::string& out, const plan::Shape& shape, const store::Row& row, std::size_t at) {
+  write_object(out, shape, [&](const plan::Column& column) {
+    const std::optional<std::string_view> cell = row[at++];
     if (!column.expansion) return write_cell(out, column, cell);
-    if (column.field->storage == model::Storage::list)
-      return write_list(out, *column.expansion, cell.value_or("null"), lists++);
-    const std::size_t related = std::exchange(next, next + width_of(*column.expansion));
-    if (row[related]) return write_related(out, *column.expansion, row, related);
+    if (column.expands_list()) return write_list(out, column, cell.value_or("null"));
+    const std::size_t related = std::exchange(at, at + width_of(*column.expansion));
+    if (row[related]) return write_record(out, *column.expansion, row, related + 1);
     write_cell(out, column, cell);
   });
 }
 
-void RecordWriter::write_list(std::string& out, const plan::Shape& related, std::string_view ids, std::size_t list) {
+void RecordWriter::write_list(std::string& out, const plan::Column& column, std::string_view ids) {
   const json::Value parsed = json::parse(ids);
   if (!parsed.is_array()) return json::write(out, parsed);
+  const base::StringMap<store::Row>& by_id = listed_.at(&column);
   out += '[';
   for (const json::Value& id : parsed.array()) {
     if (&id != parsed.array().data()) out += ',';
-    if (const auto row = listed_.at(list).find(id.string()); row != listed_[list].end()) {
-      const std::size_t before = out.size();
-      write_related(out, related, row->second, 0);
-      listed_bytes_ += out.size() - before;
-      if (listed_bytes_ > kMaxListedBytes)
-        throw Error(errors::kInvalidRequest,
-                    "The expanded lists exceed the limit of 32 MiB. Ask for fewer records or fields.");
+    if (const auto row = by_id.find(id.string()); row != by_id.end()) {
+      write_record(out, *column.expansion, row->second, 1);
     } else {
       json::write(out, id);
+    }
+    if (out.size() - record_start_ > kMaxListedBytes) {
+      throw Error(errors::kInvalidRequest,
+                  "The expanded lists of one record exceed the limit of 32 MiB. Ask for fewer fields.");
     }
   }
   out += ']';
@@ -86,6 +88,14 @@ std::string record_json(const plan::Shape& shape, const plan::Record& record) {
   std::string out;
   write_object(out, shape, [&](const plan::Column& column) { write_cell(out, column, record[*column.field]); });
   return out;
+}
+
+void write_group(std::string& out, const plan::Groups& groups, const store::Row& row) {
+  for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
+    json::write_string(out += i == 0 ? '{' : ',', groups.outputs[i].alias);
+    write_cell(out += ':', {&groups.result->fields[i]}, row[i]);
+  }
+  out += '}';
 }
 
 }  // namespace lockstep::engine

@@ -34,9 +34,9 @@ Key key_of(const model::Object& object, const std::vector<std::string>& fields, 
 
 class Seeder {
  public:
-  Seeder(FindObject find_object, store::Transaction& transaction)
-      : find_object_(find_object), transaction_(transaction) {
-    const store::Rows owner = transaction
+  Seeder(Change& change, const model::SecretKey* secret_key)
+      : change_(change), transaction_(change.transaction()), secret_key_(secret_key) {
+    const store::Rows owner = transaction_
                                   .round({{"SELECT (SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1), "
                                            "first_admin_id FROM lockstep_installation"}})
                                   .front();
@@ -45,11 +45,10 @@ class Seeder {
 
   // Gives every record its id before any is written, so references may point forwards.
   void add(const model::SeedSet& set) {
-    const model::Object* object = find_object_(set.object);
+    const model::Object* object = change_.object(set.object);
     const auto is_usable = [&](const std::string& name) {
       const model::Field* field = object->find(name);
-      return field != nullptr && field->is_stored() && field->storage != model::Storage::json &&
-             field->storage != model::Storage::list;
+      return field != nullptr && is_comparable(field->storage);
     };
     if (object == nullptr || object->system || set.key.empty() || !std::ranges::all_of(set.key, is_usable)) {
       notes_.push_back(fmt::format("the seeds of '{}' are not loaded: it is not an app's object with the key '{}'",
@@ -90,8 +89,8 @@ class Seeder {
     for (Seed& seed : seeds_) {
       if (seed.is_refused) continue;
       try {
-        const plan::Write write =
-            plan::for_seed(*seed.object, seed.id, seed.exists, values_of(seed, remarks), owner_, base::now());
+        const plan::Write write = plan::for_seed(*seed.object, seed.id, seed.exists, values_of(seed, remarks), owner_,
+                                                 base::now(), secret_key_);
         for (sql::Statement& statement :
              (seed.exists ? sql::render_update : sql::render_insert)(write, transaction_.dialect())) {
           statements.push_back(std::move(statement));
@@ -160,7 +159,7 @@ class Seeder {
       const Seed& seed = seeds_[seeded->second];
       return seed.is_refused && !seed.exists ? model::Cell() : seed.id;
     }
-    const model::Object* object = find_object_(target);
+    const model::Object* object = change_.object(target);
     if (object == nullptr) return std::nullopt;
     const auto named = key_fields_.find(target);
     for (const std::string& name : {named != key_fields_.end() ? named->second : "name", std::string("id")}) {
@@ -184,8 +183,9 @@ class Seeder {
     return rows.empty() ? model::Cell() : rows[0].text(0);
   }
 
-  FindObject find_object_;
+  const Change& change_;
   store::Transaction& transaction_;
+  const model::SecretKey* secret_key_;
   plan::SeedOwner owner_;
   std::vector<Seed> seeds_;
   std::map<std::pair<std::string, std::string>, std::size_t> natural_keys_;  // By object and key: a place in seeds_.
@@ -195,12 +195,18 @@ class Seeder {
 
 }  // namespace
 
-std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, FindObject find_object,
-                                    store::Transaction& transaction) {
+std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, Change& change,
+                                    const model::SecretKey* secret_key) {
   if (sets.empty()) return {};
-  Seeder seeder(find_object, transaction);
-  for (const model::SeedSet& set : sets) seeder.add(set);
-  return seeder.write(sets);
+  Seeder seeder(change, secret_key);
+  std::set<std::string> seeded;
+  for (const model::SeedSet& set : sets) {
+    seeder.add(set);
+    seeded.insert(set.object);
+  }
+  std::vector<std::string> notes = seeder.write(sets);
+  change.refresh_summaries(seeded);
+  return notes;
 }
 
 }  // namespace lockstep::engine

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -27,8 +28,7 @@ void Connection::serve() {
     const Response response = handler_.handle(request);
     if (response.stream) return send_stream(response, request.method == "HEAD");
     const bool keep_alive = parser.keep_alive() && !draining_;
-    const std::string_view body = request.method == "HEAD" ? std::string_view() : response.body;
-    if (!socket_.write(render_head(response, keep_alive), body, limits_.idle_time) || !keep_alive) return;
+    if (!send(response, request.method == "HEAD", keep_alive) || !keep_alive) return;
   }
 }
 
@@ -79,6 +79,18 @@ std::optional<std::size_t> Connection::read_more(net::Deadline deadline) {
   const auto read = socket_.read_some(buffer, deadline);
   received_.append(buffer.data(), read.value_or(0));
   return read;
+}
+
+// False if the client went away.
+bool Connection::send(const Response& response, bool head_only, bool keep_alive) {
+  std::string head = render_head(response, keep_alive);
+  if (head_only) return socket_.write(head, {}, limits_.idle_time);
+  if (!response.more || response.more->size() == 0) return socket_.write(head, response.body, limits_.idle_time);
+  head += response.body;
+  return response.more->read([&](std::string_view piece) {
+    if (head.empty()) net::yield();
+    return socket_.write(std::exchange(head, {}), piece, limits_.idle_time);
+  });
 }
 
 void Connection::send_stream(const Response& response, bool head_only) {

@@ -24,6 +24,7 @@ class Connection {
   bool await_request(bool is_first);
   bool read_request(Parser& parser);
   std::optional<std::size_t> read_more(net::Deadline deadline);
+  bool send(const Response& response, bool head_only, bool keep_alive);
   void send_stream(const Response& response, bool head_only);
   void refuse(const Error& error);
 

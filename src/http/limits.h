@@ -2,11 +2,17 @@
 
 #include <chrono>
 #include <cstddef>
+#include <string_view>
 
 namespace lockstep::http {
 
 struct Limits {
   std::size_t body_bytes = std::size_t{10} << 20U;
+
+  // A request whose path passes this test may be larger, and is kept out of memory.
+  bool (*takes_files)(std::string_view path) = nullptr;
+  std::size_t upload_bytes = std::size_t{100} << 20U;
+
   std::size_t header_bytes = std::size_t{64} << 10U;  // The request line and the headers together.
 
   // For all of the headers, and then for each further piece of the body.

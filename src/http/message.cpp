@@ -54,7 +54,9 @@ std::string render_head(const Response& response, bool keep_alive) {
     head.append("Content-Type: ").append(response.content_type).append("\r\nTransfer-Encoding: chunked\r\n");
   } else if (response.status != 204 && response.status != 304) {
     head.append("Content-Type: ").append(response.content_type);
-    head.append("\r\nContent-Length: ").append(std::to_string(response.body.size())).append("\r\n");
+    head.append("\r\nContent-Length: ")
+        .append(std::to_string(response.body.size() + (response.more ? response.more->size() : 0)))
+        .append("\r\n");
   }
   head.append(keep_alive ? "Connection: keep-alive\r\n" : "Connection: close\r\n");
   for (const auto& [name, value] : response.headers) {

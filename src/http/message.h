@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "base/spool.h"
 
 namespace lockstep::http {
 
@@ -16,7 +19,8 @@ struct Request {
   std::string target;  // As sent: the path and the query, still percent-encoded.
   Pairs headers;       // Names are in lower case.
   std::string body;
-  std::string peer;  // The client's address.
+  std::shared_ptr<base::Spool> upload;  // In place of `body`, for a path that takes files.
+  std::string peer;                     // The client's address.
 
   std::string_view path() const;
   std::string_view query() const;
@@ -33,6 +37,8 @@ struct Response {
   std::string body;
   std::string_view content_type = "application/json";
   Pairs headers;  // Control characters in a value are sent as spaces, so users' text cannot add a header.
+
+  std::shared_ptr<const base::Spool> more;  // If set, it follows `body`.
 
   // If set, it is called in place of sending `body`, and the connection closes when it returns. It must not throw.
   std::function<void(const Send&)> stream;

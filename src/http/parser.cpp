@@ -28,6 +28,9 @@ class Parser::State : public beast::basic_parser<true> {
   void on_request_impl(beast::verb, Piece method, Piece target, int, Fault&) override {
     request.method = method;
     request.target = target;
+    if (limits.takes_files == nullptr || !limits.takes_files(request.path())) return;
+    request.upload = std::make_shared<base::Spool>();
+    body_limit(limits.upload_bytes);
   }
 
   void on_field_impl(beast::field, Piece name, Piece value, Fault&) override {
@@ -35,7 +38,11 @@ class Parser::State : public beast::basic_parser<true> {
   }
 
   std::size_t on_body_impl(Piece body, Fault&) override {
-    request.body.append(body);
+    if (request.upload) {
+      request.upload->append(body);
+    } else {
+      request.body.append(body);
+    }
     return body.size();
   }
 
@@ -73,6 +80,10 @@ std::size_t Parser::feed(std::string_view bytes) {
   if (fault == beast::error::header_limit || header_bytes > limits.header_bytes) {
     throw Error(errors::kHeadersTooLarge,
                 fmt::format("The request line and headers exceed the limit of {} bytes.", limits.header_bytes));
+  }
+  if (fault == beast::error::body_limit && state_->request.upload) {
+    throw Error(errors::kPayloadTooLarge,
+                fmt::format("The file exceeds the limit of {} bytes (--max-import).", limits.upload_bytes));
   }
   if (fault == beast::error::body_limit) {
     throw Error(errors::kPayloadTooLarge,

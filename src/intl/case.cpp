@@ -2,7 +2,6 @@
 
 #include <array>
 #include <map>
-#include <set>
 
 #include <utf8proc.h>
 
@@ -62,17 +61,12 @@ std::string fold(std::string_view text) {
   return folded;
 }
 
-Foldings foldings_into(std::string_view folded) {
-  Foldings foldings;
-  for (std::set<Code> seen; !folded.empty();) {
-    const Code code = take(folded);
-    if (code < kBeyondAscii || !seen.insert(code).second) continue;
-    for (auto [other, end] = unfolded().equal_range(code); other != end; ++other) {
-      append(foldings.from, other->second);
-      append(foldings.to, code);
-    }
+std::vector<std::string> others_folding_to(std::string_view character) {
+  std::vector<std::string> others;
+  for (auto [other, end] = unfolded().equal_range(take(character)); other != end; ++other) {
+    append(others.emplace_back(), other->second);
   }
-  return foldings;
+  return others;
 }
 
 }  // namespace lockstep::intl

@@ -1,6 +1,22 @@
 #include "model/autonumber.h"
 
+#include <fmt/core.h>
+
+#include "base/text.h"
+
 namespace lockstep::model {
+
+std::string Autonumber::with_count(std::int64_t count) const {
+  return fmt::format("{}{:0{}}{}", prefix, count, width, suffix);
+}
+
+std::optional<std::int64_t> Autonumber::count_in(std::string_view text) const {
+  constexpr std::size_t kMaxDigits = 18;  // The counter must have room left.
+  const std::size_t frame = prefix.size() + suffix.size();
+  if (text.size() <= frame || !text.starts_with(prefix) || !text.ends_with(suffix)) return std::nullopt;
+  const std::string_view digits = text.substr(prefix.size(), text.size() - frame);
+  return digits.size() <= kMaxDigits && base::is_digit(digits.front()) ? base::parse_integer(digits) : std::nullopt;
+}
 
 Autonumber render_autonumber(std::string_view format, base::Date today,
                              base::FunctionRef<std::string(std::string_view)> field) {

@@ -40,6 +40,7 @@ struct Summary {
   std::string relationship;  // Empty to take the field that points here.
   json::Value filter;
 
+  bool is_zero_when_empty() const { return function == "count" || function == "sum"; }
   bool operator==(const Summary&) const = default;
 };
 

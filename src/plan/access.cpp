@@ -14,16 +14,15 @@ using model::Sharing;
 // Details of details are followed this far, which also ends a cycle.
 constexpr int kMaxMasters = 8;
 
-std::string_view method_of(Operation operation) {
-  constexpr std::array kNames{"get", "list", "create", "update", "delete"};
-  return kNames.at(static_cast<std::size_t>(operation));
-}
-
 bool is_read(Operation operation) { return operation == Operation::get || operation == Operation::list; }
 
 bool allows(const model::ObjectRights& rights, Operation operation) {
   if (operation == Operation::create) return rights.create;
   return rights.read && (is_read(operation) || (operation == Operation::update ? rights.edit : rights.remove));
+}
+
+bool offers(const model::Object& object, std::string_view method) {
+  return !object.api_methods || base::contains(*object.api_methods, method);
 }
 
 json::Array allowed_methods(const std::vector<std::string>& listed) {
@@ -67,7 +66,7 @@ Condition shared_rows(const Context& context, const model::Object& object, Opera
 
 }  // namespace
 
-const model::Object& open_object(const Context& context, std::string_view name, Operation operation) {
+const model::Object& find_object(const Context& context, std::string_view name) {
   const catalog::Item* item = context.catalog.item("object", name);
   if (item == nullptr || item->effective() == nullptr)
     throw Error(errors::kObjectNotFound, fmt::format("There is no object '{}'.", name));
@@ -79,15 +78,35 @@ const model::Object& open_object(const Context& context, std::string_view name, 
   const model::Object& object = *item->object;
   if (!object.api_enabled)
     throw Error(errors::kObjectApiDisabled, fmt::format("The API of '{}' is switched off.", name));
-  if (object.api_methods && !base::contains(*object.api_methods, method_of(operation))) {
-    throw api::Refusal(errors::kObjectMethodNotAllowed,
-                       fmt::format("The API of '{}' does not offer {}.", name, method_of(operation)),
-                       {{"allowed", allowed_methods(*object.api_methods)}});
-  }
+  return object;
+}
+
+void require_method(const model::Object& object, std::string_view method) {
+  if (offers(object, method)) return;
+  throw api::Refusal(errors::kObjectMethodNotAllowed,
+                     fmt::format("The API of '{}' does not offer {}.", object.name, method),
+                     {{"allowed", allowed_methods(object.api_methods.value())}});
+}
+
+std::string_view method_of(Operation operation) {
+  constexpr std::array kNames{"get", "list", "create", "update", "delete"};
+  return kNames.at(static_cast<std::size_t>(operation));
+}
+
+const model::Object& open_object(const Context& context, std::string_view name, Operation operation) {
+  const model::Object& object = find_object(context, name);
+  require_method(object, method_of(operation));
   if (!allows(context.caller.rights(object), operation)) {
-    throw Error(errors::kPermissionDenied, fmt::format("You may not {} records of '{}'.", method_of(operation), name));
+    deny(fmt::format("You may not {} records of '{}'.", method_of(operation), name));
   }
   return object;
+}
+
+const model::Object* readable_target(const Context& context, const model::Field& reference) {
+  const model::Object* target = context.catalog.object(reference.reference);
+  if (target == nullptr || !target->api_enabled || !context.caller.rights(*target).read) return nullptr;
+  if (context.catalog.is_disabled(*context.catalog.item("object", target->name)->effective())) return nullptr;
+  return offers(*target, "get") || offers(*target, "list") ? target : nullptr;
 }
 
 Condition tenant_rows(const Context& context, const model::Object& object) {
@@ -106,5 +125,7 @@ Error broken_object(std::string_view name, std::string_view fault) {
   return {errors::kObjectBroken,
           fmt::format("The object '{}' cannot be served until its definition is saved again. {}", name, fault)};
 }
+
+void deny(const std::string& message) { throw Error(errors::kPermissionDenied, message); }
 
 }  // namespace lockstep::plan

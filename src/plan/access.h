@@ -2,9 +2,7 @@
 
 #include <string_view>
 
-#include "auth/caller.h"
 #include "base/error.h"
-#include "catalog/catalog.h"
 #include "plan/condition.h"
 
 // Who may reach which rows. Every plan takes its answer from here.
@@ -12,15 +10,18 @@ namespace lockstep::plan {
 
 enum class Operation { get, list, create, update, remove };
 
-// What every plan is made from. Plans point into the catalog, so they must not outlive it.
-struct Context {
-  const catalog::Catalog& catalog;
-  const auth::Caller& caller;
-};
+// Throws Error unless the object exists and can be served, and its API is on.
+const model::Object& find_object(const Context& context, std::string_view name);
 
-// The object of a request. Throws Error unless it exists, its API offers the operation, and the caller has that
-// right on it, in this order.
+// Throws Error unless the object's API offers the method.
+void require_method(const model::Object& object, std::string_view method);
+std::string_view method_of(Operation operation);
+
+// The object of a request: both of those, and then the caller must have that right on it.
 const model::Object& open_object(const Context& context, std::string_view name, Operation operation);
+
+// The object that a reference points at. Null if the API would show the caller none of its records.
+const model::Object* readable_target(const Context& context, const model::Field& reference);
 
 // The rows of the caller's organization.
 Condition tenant_rows(const Context& context, const model::Object& object);
@@ -31,5 +32,7 @@ Condition permitted_rows(const Context& context, const model::Object& object, Op
 
 // The error for an object whose definition is stored and cannot be served.
 Error broken_object(std::string_view name, std::string_view fault);
+
+[[noreturn]] void deny(const std::string& message);
 
 }  // namespace lockstep::plan

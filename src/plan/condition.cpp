@@ -3,30 +3,116 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "intl/case.h"
+#include "plan/tokens.h"
 
 namespace lockstep::plan {
 namespace {
 
 using api::Operator;
+using model::Field;
 using model::Storage;
 
-std::string operand_for(const model::Field& field, const json::Value& operand) {
-  model::Cell stored = json::is_storable(operand) ? model::to_stored(field.storage, operand) : std::nullopt;
-  if (!stored) {
-    throw api::Refusal(
-        errors::kInvalidFilter,
-        fmt::format("The filter's value for '{}' is not one that a {} field can hold.", field.name, field.type->name),
-        {{"field", field.name}});
-  }
-  if (field.storage != Storage::number) return std::move(*stored);
-  return model::as_kept(base::Decimal::parse(*stored).value()).to_string();
+[[noreturn]] void refuse(const Field& field, std::string_view complaint) {
+  throw api::Refusal(errors::kInvalidFilter, fmt::format("The filter on '{}' {}.", field.name, complaint),
+                     {{"field", field.name}});
 }
+
+const Field& require_plain(const Field& field) {
+  if (!field.is_stored()) throw api::invalid_field(field.name, "is computed, so a query cannot use it");
+  if (field.storage == Storage::secret) throw api::invalid_field(field.name, "is secret, so a query cannot use it");
+  return field;
+}
+
+std::string literal_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (c == '%' || c == '_' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+Condition text_test(const Field& field, Operator op, const std::string& text) {
+  if (field.storage == Storage::number) return never();
+  if (field.storage == Storage::list && op == Operator::contains) return one_of(field, {text});
+  if (field.storage == Storage::list) refuse(field, "can test its members with $contains and $notContains only");
+  if (field.storage != Storage::text) refuse(field, "has a text operator, and the field does not hold text");
+  if (op == Operator::icontains) return contains_ignoring_case(field, text);
+  if (op == Operator::ilike) return {op, &field, {intl::fold(text)}};
+  if (op == Operator::like) return {op, &field, {text}};
+  const char* before = op == Operator::starts_with ? "" : "%";
+  const char* after = op == Operator::ends_with ? "" : "%";
+  return {Operator::like, &field, {before + literal_pattern(text) + after}};
+}
+
+class Resolver {
+ public:
+  // Without a context, the filter is part of a definition.
+  Resolver(const Context* context, const model::Object& object) : context_(context), object_(object) {}
+
+  Condition resolve(const api::Filter& filter) const {
+    if (filter.op != Operator::all && filter.op != Operator::any && filter.op != Operator::negation)
+      return test(filter);
+    Condition condition{filter.op};
+    for (const api::Filter& child : filter.children) condition.children.push_back(resolve(child));
+    if (filter.op != Operator::negation && condition.children.size() == 1) return std::move(condition.children.front());
+    return condition;
+  }
+
+ private:
+  const Field& field_named(std::string_view name) const {
+    return context_ != nullptr ? queried_field(*context_, object_, name) : require_plain(require_field(object_, name));
+  }
+
+  json::Value value_of(const Field& field, const json::Value& operand) const {
+    if (!json::is_storable(operand)) refuse(field, "holds a NUL character or invalid UTF-8");
+    const std::optional<std::string_view> token = token_in(operand.string());
+    if (!token) return operand;
+    if (context_ == nullptr) refuse(field, "has a token, and its outcome is stored");
+    return value_of_token(*context_, *token);
+  }
+
+  Condition test(const api::Filter& filter) const {
+    const Field& field = field_named(filter.field);
+    Condition condition{filter.op, &field};
+    if (filter.op == Operator::is_null) return condition;
+    if (filter.op >= Operator::contains) return text_test(field, filter.op, value_of(field, filter.operand).string());
+    if (!is_comparable(field.storage)) refuse(field, "compares one value with a field that holds several");
+
+    if (filter.op == Operator::one_of) {
+      for (const json::Value& value : filter.operand.array()) {
+        condition.values.push_back(resolve_value(field, value_of(field, value)));
+      }
+    } else if (filter.operand.is_object()) {
+      condition.other = &field_named(filter.operand["$field"].string());
+      if (condition.other->storage != field.storage) refuse(field, "compares it with a field of another kind");
+    } else {
+      const json::Value value = value_of(field, filter.operand);
+      const bool is_whole_day =
+          field.storage == Storage::datetime && filter.op == Operator::less_or_equal && value.string().size() == 10;
+      condition.values.push_back(resolve_value(field, is_whole_day ? value.string() + "T23:59:59.999Z" : value));
+    }
+    return condition;
+  }
+
+  const Context* context_;
+  const model::Object& object_;
+};
 
 }  // namespace
 
 Condition never() { return {Operator::any}; }
 
-Condition equals(const model::Field& field, std::string value) { return {Operator::equal, &field, {std::move(value)}}; }
+Condition equals(const Field& field, std::string value) { return {Operator::equal, &field, {std::move(value)}}; }
+
+Condition one_of(const Field& field, std::vector<std::string> values) {
+  return {Operator::one_of, &field, std::move(values)};
+}
+
+Condition contains_ignoring_case(const Field& field, std::string_view text) {
+  return {Operator::ilike, &field, {"%" + literal_pattern(intl::fold(text)) + "%"}};
+}
 
 Condition both(Condition a, Condition b) {
   if (a.is_always()) return b;
@@ -38,46 +124,42 @@ Condition both(Condition a, Condition b) {
   return joined;
 }
 
-Condition resolve(const api::Filter& filter, const model::Object& object, const auth::Caller& caller) {
-  Condition condition{filter.op};
-  if (filter.op == Operator::all || filter.op == Operator::any || filter.op == Operator::negation) {
-    for (const api::Filter& child : filter.children) condition.children.push_back(resolve(child, object, caller));
-    if (filter.op != Operator::negation && condition.children.size() == 1) return std::move(condition.children.front());
-    return condition;
-  }
-
-  const model::Field& field = require_field(object, filter.field);
-  require_readable(object, field, caller);
-  if (!field.is_stored()) throw api::invalid_field(field.name, "is computed, so it cannot be filtered on");
-  condition.field = &field;
-  if (filter.op == Operator::is_null) return condition;
-  if (field.storage == Storage::list || field.storage == Storage::json) {
-    throw Error(errors::kInvalidFilter,
-                fmt::format("'{}' holds several values, so it cannot be compared with one.", field.name));
-  }
-
-  if (filter.op == Operator::one_of) {
-    for (const json::Value& value : filter.operand.array()) condition.values.push_back(operand_for(field, value));
-    return condition;
-  }
-  condition.values.push_back(operand_for(field, filter.operand));
-  if (field.storage == Storage::datetime && filter.op == Operator::less_or_equal &&
-      filter.operand.string().size() == 10) {
-    condition.values.front() = filter.operand.string() + "T23:59:59.999Z";  // A bare day counts whole.
-  }
-  return condition;
+Condition resolve(const Context& context, const api::Filter& filter, const model::Object& object) {
+  return Resolver(&context, object).resolve(filter);
 }
 
-const model::Field& require_field(const model::Object& object, std::string_view name) {
-  const model::Field* field = object.find(name);
+Condition resolve_stored(const api::Filter& filter, const model::Object& object) {
+  return Resolver(nullptr, object).resolve(filter);
+}
+
+std::string resolve_value(const Field& field, const json::Value& operand) {
+  model::Cell stored = json::is_storable(operand) ? model::to_stored(field.storage, operand) : std::nullopt;
+  if (!stored) refuse(field, fmt::format("has a value that a {} field cannot hold", field.type->name));
+  if (field.storage != Storage::number) return std::move(*stored);
+  return model::as_kept(base::Decimal::parse(*stored).value()).to_string();
+}
+
+bool mentions(const Condition& condition, const Field& field) {
+  return condition.field == &field || condition.other == &field ||
+         std::ranges::any_of(condition.children, [&](const Condition& child) { return mentions(child, field); });
+}
+
+const Field& require_field(const model::Object& object, std::string_view name) {
+  const Field* field = object.find(name);
   if (field == nullptr) throw api::invalid_field(name, fmt::format("is not a field of '{}'", object.name));
   return *field;
 }
 
-void require_readable(const model::Object& object, const model::Field& field, const auth::Caller& caller) {
+void require_readable(const model::Object& object, const Field& field, const auth::Caller& caller) {
   if (!caller.may_read(object, field)) {
     throw Error(errors::kPermissionDenied, fmt::format("You may not read the field '{}'.", field.name));
   }
+}
+
+const Field& queried_field(const Context& context, const model::Object& object, std::string_view name) {
+  const Field& field = require_field(object, name);
+  require_readable(object, field, context.caller);
+  return require_plain(field);
 }
 
 }  // namespace lockstep::plan

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "api/filter.h"
-#include "auth/caller.h"
 #include "model/object.h"
+#include "plan/context.h"
 
 namespace lockstep::plan {
 
 // A test on the rows of one object, with fields resolved and values in their stored form. The default always holds.
+// Its only text operators are `like` and `ilike`, whose pattern is folded. On a list they test each member, and
+// `one_of` asks whether any member is among the values.
 struct Condition {
   api::Operator op = api::Operator::all;
   const model::Field* field = nullptr;
@@ -19,20 +21,36 @@ struct Condition {
   // If set, `op` and `children` test the row of this object that `field` points at, and that row must exist.
   const model::Object* through = nullptr;
 
+  const model::Field* other = nullptr;  // If set, a comparison is with this field, and two nulls are equal.
+
   bool is_always() const { return op == api::Operator::all && children.empty() && through == nullptr; }
 };
 
 Condition never();
 Condition equals(const model::Field& field, std::string value);
+Condition one_of(const model::Field& field, std::vector<std::string> values);
+Condition contains_ignoring_case(const model::Field& field, std::string_view text);
 Condition both(Condition a, Condition b);
 
 // Throws Error for an unknown or hidden field, or an operand that does not suit its field.
-Condition resolve(const api::Filter& filter, const model::Object& object, const auth::Caller& caller);
+Condition resolve(const Context& context, const api::Filter& filter, const model::Object& object);
+
+// For a filter in a definition. It may use any field, and no token, since it must mean the same for all and for ever.
+Condition resolve_stored(const api::Filter& filter, const model::Object& object);
+
+// An operand in the stored form of a comparable field. Throws Error (INVALID_FILTER) if it does not suit the field.
+std::string resolve_value(const model::Field& field, const json::Value& operand);
+
+// Whether it tests the field.
+bool mentions(const Condition& condition, const model::Field& field);
 
 // Throws Error (INVALID_FIELD) if the object has no such field.
 const model::Field& require_field(const model::Object& object, std::string_view name);
 
 // Throws Error (PERMISSION_DENIED) if the field is hidden from the caller.
 void require_readable(const model::Object& object, const model::Field& field, const auth::Caller& caller);
+
+// Both of those, and it must be a field whose values a query may use: neither computed nor secret.
+const model::Field& queried_field(const Context& context, const model::Object& object, std::string_view name);
 
 }  // namespace lockstep::plan

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "plan/search.h"
 
 namespace lockstep::plan {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 // Below what either store allows in one statement.
 constexpr std::size_t kMaxColumns = 1600;
 constexpr std::size_t kMaxExpansions = 32;
+
+constexpr int kMaxLevels = 3;  // Deeper ids stay ids.
 
 [[noreturn]] void refuse_width() {
   throw Error(errors::kInvalidRequest,
@@ -30,41 +33,66 @@ Shape select(const Context& context, const model::Object& object, const std::vec
   return shape;
 }
 
-// Null if the caller may read none of the target's records, so that the ids stay as they are.
-std::unique_ptr<Shape> expansion_of(const Context& context, const model::Field& field, const api::Expand& expand) {
-  const model::Object* target = context.catalog.object(field.reference);
-  if (target == nullptr || !target->api_enabled || !context.caller.rights(*target).read) return nullptr;
-  if (context.catalog.is_disabled(*context.catalog.item("object", target->name)->effective())) return nullptr;
-  if (target->api_methods && !base::contains(*target->api_methods, "get") &&
-      !base::contains(*target->api_methods, "list")) {
-    return nullptr;
+// Keeps a read within what one statement can hold.
+struct Size {
+  std::size_t columns = 0;
+  std::size_t expansions = 0;
+};
+
+Shape shape_for(const Context& context, const model::Object& object, const api::Selection& selection, int level,
+                Size& size) {
+  Shape shape = select(context, object, selection.fields);
+  size.columns += 1 + shape.columns.size();
+  size.expansions += selection.expand.size();
+  if (size.columns > kMaxColumns || size.expansions > kMaxExpansions) refuse_width();
+  for (const api::Expand& expand : selection.expand) {
+    const model::Field& field = require_field(object, expand.field);
+    if (!field.is_reference()) throw api::invalid_field(field.name, "is not a reference, so it cannot be expanded");
+    const model::Object* target = readable_target(context, field);
+    if (target == nullptr) continue;
+    auto related = std::make_unique<Shape>(shape_for(context, *target, expand.selection, level + 1, size));
+    related->where = both(permitted_rows(context, *target, Operation::get), resolve(context, expand.where, *target));
+    const auto column = std::ranges::find(shape.columns, &field, &Column::field);
+    if (column != shape.columns.end() && level < kMaxLevels) column->expansion = std::move(related);
   }
-  auto shape = std::make_unique<Shape>(select(context, *target, expand.fields));
-  shape->where = both(permitted_rows(context, *target, Operation::get), resolve(expand.where, *target, context.caller));
   return shape;
 }
 
 Shape shape_for(const Context& context, const model::Object& object, const api::Selection& selection) {
-  if (selection.expand.size() > kMaxExpansions) refuse_width();
-  Shape shape = select(context, object, selection.fields);
-  std::size_t width = shape.columns.size();
-  for (const api::Expand& expand : selection.expand) {
-    const model::Field& field = require_field(object, expand.field);
-    if (!field.is_reference()) throw api::invalid_field(field.name, "is not a reference, so it cannot be expanded");
-    const auto column = std::ranges::find(shape.columns, &field, &Column::field);
-    if (column == shape.columns.end()) continue;
-    column->expansion = expansion_of(context, field, expand);
-    if (column->expansion) width += 1 + column->expansion->columns.size();
+  Size size;
+  return shape_for(context, object, selection, 0, size);
+}
+
+api::Selection export_selection(const Context& context, const model::Object& object, const api::ExportQuery& query) {
+  api::Selection selection{query.list.selection.fields};
+  for (const Column& column : select(context, object, selection.fields).columns) {
+    const model::Field& field = *column.field;
+    if (query.list.selection.fields.empty() && field.role != model::Role::id) selection.fields.push_back(field.name);
+    const model::Object* target = field.is_reference() ? readable_target(context, field) : nullptr;
+    if (target == nullptr || selection.expand.size() == kMaxExpansions) continue;
+    const std::vector<const model::Field*> names = name_fields(context, field, *target);
+    if (!names.empty()) selection.expand.push_back({field.name, {{"id", names.front()->name}}});
   }
-  if (width > kMaxColumns) refuse_width();
-  return shape;
+  if (query.format == "json" && query.list.selection.fields.empty()) {
+    selection.fields.insert(selection.fields.begin(), "id");
+  }
+  return selection;
+}
+
+void find_lists(const Shape& shape, Path& path, std::vector<Path>& found) {
+  for (const Column& column : shape.columns) {
+    if (!column.expansion) continue;
+    path.push_back(&column);
+    if (column.expands_list()) found.push_back(path);
+    find_lists(*column.expansion, path, found);
+    path.pop_back();
+  }
 }
 
 Order order_for(const Context& context, const model::Object& object, const api::Sort& sort) {
   const model::Field* field = object.find(sort.field);
   if (field != nullptr) require_readable(object, *field, context.caller);
-  if (field == nullptr || !field->is_stored() || field->storage == model::Storage::json ||
-      field->storage == model::Storage::list) {
+  if (field == nullptr || !is_comparable(field->storage)) {
     throw api::Refusal(errors::kInvalidSort,
                        fmt::format("'{}' is not a field that '{}' can be sorted by.", sort.field, object.name),
                        {{"field", sort.field}});
@@ -83,21 +111,66 @@ Read for_get(const Context& context, std::string_view object, std::string_view i
 
 Read for_list(const Context& context, std::string_view object, const api::ListQuery& query) {
   const model::Object& opened = open_object(context, object, Operation::list);
-  Read read{.shape = shape_for(context, opened, query.selection),
-            .limit = query.limit,
-            .offset = query.offset,
-            .wants_total = query.count || !query.limit};
-  read.shape.where =
-      both(permitted_rows(context, opened, Operation::list), resolve(query.where, opened, context.caller));
+  // With ties broken by id, pages never overlap and both stores agree.
+  const bool is_ordered = !query.order.empty() || query.limit || query.offset > 0;
+  Read read{shape_for(context, opened, query.selection)};
+  read.shape.where = listed_rows(context, opened, query);
+  read.paging = paging_for(context, opened, query, std::vector(is_ordered ? 1U : 0U, &opened.id()));
+  return read;
+}
 
+Read for_export(const Context& context, std::string_view object, const api::ExportQuery& query) {
+  const model::Object& found = find_object(context, object);
+  require_method(found, "list");
+  if (!context.caller.rights(found).export_records) {
+    throw Error(errors::kExportNotPermitted,
+                fmt::format("Exporting '{}' needs allowExport in a permission set.", object));
+  }
+  api::ListQuery list = query.list;
+  list.selection = export_selection(context, found, query);
+  Read read = for_list(context, object, list);
+  std::ranges::sort(read.shape.columns, {},
+                    [&](const Column& column) { return std::ranges::find(list.selection.fields, column.field->name); });
+  return read;
+}
+
+Condition listed_rows(const Context& context, const model::Object& object, const api::ListQuery& query) {
+  Condition filtered = resolve(context, query.where, object);
+  return both(permitted_rows(context, object, Operation::list),
+              both(std::move(filtered), search_rows(context, object, query.search)));
+}
+
+Paging paging_for(const Context& context, const model::Object& object, const api::ListQuery& query,
+                  const std::vector<const model::Field*>& ties) {
+  Paging paging{.limit = query.limit, .offset = query.offset, .wants_total = query.count || !query.limit};
   const auto add = [&](const Order& order) {
-    if (std::ranges::find(read.order, order.field, &Order::field) == read.order.end()) read.order.push_back(order);
+    if (std::ranges::find(paging.order, order.field, &Order::field) == paging.order.end())
+      paging.order.push_back(order);
   };
   if (query.order.size() > kMaxColumns) refuse_width();
-  for (const api::Sort& sort : query.order) add(order_for(context, opened, sort));
-  // With ties broken by id, pages never overlap and both stores agree.
-  if (!read.order.empty() || read.limit || read.offset > 0) add({&opened.id()});
-  return read;
+  for (const api::Sort& sort : query.order) add(order_for(context, object, sort));
+  for (const model::Field* field : ties) add({field});
+  return paging;
+}
+
+std::vector<const model::Field*> name_fields(const Context& context, const model::Field& reference,
+                                             const model::Object& target) {
+  std::vector<const model::Field*> fields;
+  const auto add = [&](const std::string& name) {
+    const model::Field* field = target.find(name);
+    if (field == nullptr || field->storage != model::Storage::text || base::contains(fields, field)) return;
+    if (context.caller.may_read(target, *field)) fields.push_back(field);
+  };
+  add(reference.display_field);
+  std::ranges::for_each(target.name_fields, add);
+  return fields;
+}
+
+std::vector<Path> expanded_lists(const Shape& shape) {
+  std::vector<Path> found;
+  Path path;
+  find_lists(shape, path, found);
+  return found;
 }
 
 Shape readable_shape(const Context& context, const model::Object& object) {
@@ -105,7 +178,7 @@ Shape readable_shape(const Context& context, const model::Object& object) {
   shape.columns.reserve(object.fields.size());
   const bool has_rules = context.caller.has_field_rules(object.name);
   for (const model::Field& field : object.fields) {
-    if (!has_rules || context.caller.may_read(object, field)) shape.columns.push_back({&field});
+    if ((!has_rules && !field.summary) || context.caller.may_read(object, field)) shape.columns.push_back({&field});
   }
   return shape;
 }

@@ -17,6 +17,9 @@ struct Shape;
 struct Column {
   const model::Field* field = nullptr;
   std::unique_ptr<Shape> expansion;  // Null unless the related record takes the place of its id.
+
+  bool expands_list() const { return expansion && field->storage == model::Storage::list; }
+  bool expands_one() const { return expansion && field->storage != model::Storage::list; }
 };
 
 // Which rows of an object, and which of their fields.
@@ -31,8 +34,8 @@ struct Order {
   bool descending = false;
 };
 
-struct Read {
-  Shape shape;
+// Which part of a result is wanted, in what order.
+struct Paging {
   std::vector<Order> order;
   std::optional<std::int64_t> limit;
   std::int64_t offset = 0;
@@ -42,8 +45,31 @@ struct Read {
   bool needs_count() const { return wants_total && (limit || offset > 0); }
 };
 
+struct Read {
+  Shape shape;
+  Paging paging;
+};
+
 Read for_get(const Context& context, std::string_view object, std::string_view id, const api::Selection& selection);
 Read for_list(const Context& context, std::string_view object, const api::ListQuery& query);
+
+// The columns are in the file's order. Each reference is expanded to its `id` and, if it has one, its title.
+Read for_export(const Context& context, std::string_view object, const api::ExportQuery& query);
+
+// The rows that a query's filter and search pick, among those that the caller may list.
+Condition listed_rows(const Context& context, const model::Object& object, const api::ListQuery& query);
+
+// The page that a query asks for, of rows with these fields. `ties` are the last sort keys.
+Paging paging_for(const Context& context, const model::Object& object, const api::ListQuery& query,
+                  const std::vector<const model::Field*>& ties);
+
+// The fields that the caller may read and that name the records of a reference's target, its title first.
+std::vector<const model::Field*> name_fields(const Context& context, const model::Field& reference,
+                                             const model::Object& target);
+
+// The way from a shape to each expanded list in it, at any depth.
+using Path = std::vector<const Column*>;
+std::vector<Path> expanded_lists(const Shape& shape);
 
 // Every field that the caller may read, of every row.
 Shape readable_shape(const Context& context, const model::Object& object);

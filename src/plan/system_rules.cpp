@@ -7,8 +7,6 @@
 namespace lockstep::plan {
 namespace {
 
-[[noreturn]] void deny(const std::string& message) { throw Error(errors::kPermissionDenied, message); }
-
 [[noreturn]] void refuse_set_definition() {
   throw NotBuilt("defining a permission set through /data; use /meta/permission/:name");
 }

@@ -20,6 +20,12 @@ struct Numbering {
   model::Autonumber format;
 };
 
+// A count that an imported autonumber has used, so that the counter must move past it.
+struct UsedCount {
+  Numbering number;
+  std::int64_t count = 0;
+};
+
 // Something that the database must confirm before the write: each id names a row of `target` that passes `where`.
 struct Check {
   enum class Kind { exists, permitted };
@@ -38,6 +44,7 @@ struct Write {
   base::Instant now;
   std::vector<Assignment> values;  // An update also moves `updated_at` to `now`, or just past its old value.
   std::vector<Numbering> numbers;
+  std::vector<UsedCount> used_counts;
   std::vector<Check> checks;
   std::vector<std::string> dropped;  // Fields that were sent and are read-only.
 
@@ -48,30 +55,50 @@ struct Write {
 // The stored fields of one row.
 class Record {
  public:
-  // One cell for each field of the object, in its order.
-  Record(const model::Object& object, std::vector<model::Cell> cells) : object_(object), cells_(std::move(cells)) {}
+  explicit Record(const model::Object& object) : object_(&object), cells_(object.fields.size()) {}
 
-  const model::Cell& operator[](const model::Field& field) const {
-    return cells_.at(static_cast<std::size_t>(&field - object_.fields.data()));
-  }
+  // The row as a write leaves it, but for its new autonumbers and version. `old` is null for an insert.
+  Record(const Write& write, const Record* old);
+
+  const model::Cell& operator[](const model::Field& field) const { return cells_.at(place_of(field)); }
+  model::Cell& operator[](const model::Field& field) { return cells_.at(place_of(field)); }
+
+  const std::string& id() const { return cells_.front().value(); }
 
  private:
-  const model::Object& object_;
+  std::size_t place_of(const model::Field& field) const {
+    return static_cast<std::size_t>(&field - object_->fields.data());
+  }
+
+  const model::Object* object_;
   std::vector<model::Cell> cells_;
 };
 
-// The row that an update or a delete locks first.
-struct Target {
+// The rows that updates or deletes lock first.
+struct Targets {
   const model::Object* object = nullptr;
   Operation operation = Operation::update;
-  Condition row;        // If none matches, the record does not exist.
-  Condition permitted;  // If the row fails this, the caller is refused.
+  Condition rows;       // An id that none of these has does not exist.
+  Condition permitted;  // If a row fails this, the caller is refused.
 };
 
-Write for_create(const Context& context, std::string_view object, const json::Value& input, base::Instant now);
-Target for_target(const Context& context, std::string_view object, std::string_view id, Operation operation);
-Write for_update(const Context& context, const model::Object& object, const Record& old, const json::Object& input,
-                 base::Instant now);
+enum class Creation {
+  plain,
+  clone,       // A null stays null, in spite of a default.
+  historical,  // `created_at` and autonumbers may be given.
+};
+
+Write for_create(const Context& context, std::string_view object, const json::Value& input,
+                 Creation creation = Creation::plain);
+Targets for_targets(const Context& context, std::string_view object, std::vector<std::string> ids, Operation operation);
+Write for_update(const Context& context, const model::Object& object, const Record& old, const json::Object& input);
+
+// What a clone starts from: the caller must be able to create and to get. Secrets, and fields that the caller may
+// not both read and write, are not among its columns.
+Read for_clone(const Context& context, std::string_view object, std::string_view id);
+
+// What a secret of this field is sealed for.
+std::string place_of_secret(const model::Object& object, const model::Field& field);
 
 // Whose seed rows are. Nobody is their creator.
 struct SeedOwner {
@@ -81,6 +108,6 @@ struct SeedOwner {
 
 // A seed row is checked like any other, but answers to no permission and may set read-only fields.
 Write for_seed(const model::Object& object, const std::string& id, bool exists, const json::Object& input,
-               const SeedOwner& owner, base::Instant now);
+               const SeedOwner& owner, base::Instant now, const model::SecretKey* secret_key);
 
 }  // namespace lockstep::plan

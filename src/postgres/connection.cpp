@@ -84,7 +84,7 @@ Connection::Survey Connection::survey(const std::string& url, bool asks_for_proc
   return {PQpingParams(kKeywords.data(), values_for(url).data(), 1) != PQPING_NO_RESPONSE};
 }
 
-store::Results Connection::run(const store::Round& statements, Patience patience) {
+store::Results Connection::run(const store::Round& statements, Patience patience, const store::Stream* stream) {
   const bool deallocates = prepared_.size() > (must_deallocate_ ? 0 : kMaxPrepared) && !is_in_transaction();
   if (deallocates) {
     must_deallocate_ = false;
@@ -105,7 +105,9 @@ store::Results Connection::run(const store::Round& statements, Patience patience
   store::Results results;
   results.rows.reserve(statements.size());
   for (const Step& step : steps) {
-    const Result result = receive(patience);
+    const bool is_streamed = stream != nullptr && stream->statement == step.statement &&
+                             step.kind == Step::Kind::execute && !results.failure;
+    const Result result = is_streamed ? receive_streamed(*stream, results.rows, patience) : receive(patience);
     const ExecStatusType status = PQresultStatus(result.get());
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) {
       if (step.kind == Step::Kind::execute) results.rows.push_back(decode_rows(*result));
@@ -183,6 +185,24 @@ Connection::Result Connection::receive(Patience patience) {
     if (Result result{PQgetResult(handle), PQclear}) return result;
   }
   throw ConnectionLost("the server sent fewer results than it owed");
+}
+
+// Gives the result that ends the rows. A statement must have come before this one.
+Connection::Result Connection::receive_streamed(const store::Stream& stream, std::span<const store::Rows> earlier,
+                                                Patience patience) {
+  // Taking the null that ends the last statement moves libpq on to this one, whose mode can be set only now.
+  require(PQgetResult(handle_.get()) == nullptr && PQsetSingleRowMode(handle_.get()) == 1);
+  Result result = receive(patience);
+  store::Rows batch(static_cast<std::size_t>(PQnfields(result.get())));
+  for (; PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE; result = receive(patience)) {
+    add_rows(*result, batch);
+    if (!batch.is_full_batch()) continue;
+    stream.take(earlier, batch);
+    batch.clear();
+    net::yield();
+  }
+  if (PQresultStatus(result.get()) == PGRES_TUPLES_OK) stream.take(earlier, batch);
+  return result;
 }
 
 void Connection::require(bool succeeded) const {

@@ -44,7 +44,7 @@ class Connection {
   static Survey survey(const std::string& url, bool asks_for_processes);
 
   // Sends the statements and one Sync, and suspends until all are answered. Throws ConnectionLost.
-  store::Results run(const store::Round& statements, Patience patience);
+  store::Results run(const store::Round& statements, Patience patience, const store::Stream* stream = nullptr);
 
   bool is_in_transaction() const { return PQtransactionStatus(handle_.get()) != PQTRANS_IDLE; }
 
@@ -70,6 +70,7 @@ class Connection {
 
   void send(const sql::Statement& statement, std::vector<Step>& steps);
   Result receive(Patience patience);
+  Result receive_streamed(const store::Stream& stream, std::span<const store::Rows> earlier, Patience patience);
   void require(bool succeeded) const;
 
   std::unique_ptr<PGconn, decltype(&PQfinish)> handle_;

@@ -101,7 +101,7 @@ store::Failure::Kind kind_of(std::string_view state) {
   if (base::has_word("55P03 40P01 40001", state)) return Kind::busy;
   if (state == "57014") return Kind::timeout;
   if (base::has_word("42P01 42703 42804 42883 23502", state)) return Kind::schema_mismatch;
-  if (state.starts_with("54") || state == "22003" || state == "22001") return Kind::too_large;
+  if (state.starts_with("54") || base::has_word("22001 22003 2201B", state)) return Kind::too_large;
   if (state == "25006" || base::has_word("08 53 57 58", state.substr(0, 2))) return Kind::unavailable;
   return Kind::other;
 }
@@ -109,10 +109,15 @@ store::Failure::Kind kind_of(std::string_view state) {
 }  // namespace
 
 store::Rows decode_rows(const PGresult& result) {
+  store::Rows rows(static_cast<std::size_t>(PQnfields(&result)));
+  rows.reserve(static_cast<std::size_t>(PQntuples(&result)));
+  add_rows(result, rows);
+  return rows;
+}
+
+void add_rows(const PGresult& result, store::Rows& rows) {
   const int width = PQnfields(&result);
   const int height = PQntuples(&result);
-  store::Rows rows(static_cast<std::size_t>(width));
-  rows.reserve(static_cast<std::size_t>(height));
   for (int row = 0; row < height; ++row) {
     for (int column = 0; column < width; ++column) {
       if (PQgetisnull(&result, row, column) != 0) {
@@ -123,7 +128,6 @@ store::Rows decode_rows(const PGresult& result) {
       add_cell(rows, PQftype(&result, column), {PQgetvalue(&result, row, column), length});
     }
   }
-  return rows;
 }
 
 store::Failure decode_failure(const PGresult& result) {

@@ -59,7 +59,7 @@ class PostgresDriver : public store::Driver {
   sql::Dialect dialect() const override { return sql::Dialect::postgres; }
   std::size_t batch_lanes() const override { return options_.connections * 3 / 4; }
 
-  Results read(const Round& statements, const sql::Statement& check, Lane lane) override {
+  Results read(const Round& statements, const sql::Statement& check, Lane lane, const store::Stream* stream) override {
     const net::Semaphore::Permit slot = lane == Lane::alone ? take_slot(request_slots_) : nullptr;
     const bool is_batch = lane == Lane::batch;
 
@@ -72,7 +72,7 @@ class PostgresDriver : public store::Driver {
     }
     round.push_back(&check);
 
-    Results results = read_on_any(round, is_batch ? milliseconds(0) : options_.statement_timeout);
+    Results results = read_on_any(round, is_batch ? milliseconds(0) : options_.statement_timeout, stream);
     if (statements.empty()) return results;
     if (!results.failure) results.rows.erase(results.rows.end() - 2);  // The commit's.
     results.drop_front(2);
@@ -96,31 +96,40 @@ class PostgresDriver : public store::Driver {
   }
 
   // Silence may be a slow statement, a dead server or a dead connection. A fresh connection tells them apart.
-  Results run(Connection& connection, const Round& round, milliseconds time_for_each) {
+  Results run(Connection& connection, const Round& round, milliseconds time_for_each,
+              const store::Stream* stream = nullptr) {
     const net::Deadline give_up = net::after(time_for_each * round.size() + kConnectionWait - milliseconds(100));
-    return connection.run(round, [&] {
+    const auto waits_on = [&] {
       if (net::Clock::now() >= give_up) return false;
       const Connection::Survey server = pool_.survey();
       return server.working ? base::contains(*server.working, connection.process()) : server.is_answering;
-    });
+    };
+    return connection.run(round, waits_on, stream);
   }
 
-  // A read changes nothing, so one that met a dead connection is sent again on a new one.
-  Results read_on_any(const Round& round, milliseconds time_for_each) {
+  // A read changes nothing, so one that met a dead connection is sent again on a new one, unless some of its
+  // rows were handed on.
+  Results read_on_any(const Round& round, milliseconds time_for_each, const store::Stream* stream) {
+    bool has_streamed = false;
+    const auto take = [&](std::span<const store::Rows> earlier, const store::Rows& batch) {
+      has_streamed = true;
+      stream->take(earlier, batch);
+    };
+    const store::Stream watched{stream != nullptr ? stream->statement : nullptr, take};
     const net::Deadline deadline = net::after(kConnectionWait);
     for (int tries = 1;; ++tries) {
       bool was_connected = false;
       try {
         const Pool::Lease lease = pool_.acquire(deadline);
         was_connected = true;
-        Results results = run(*lease, round, time_for_each);
+        Results results = run(*lease, round, time_for_each, &watched);
         if (lease->is_in_transaction()) run(*lease, {&kRollback}, {});
         if (is_lost_) is_lost_ = false;
         return results;
       } catch (const ConnectionLost& lost) {
         pool_.close_idle();
         const bool has_time = net::Clock::now() + kConnectionWait / 2 < deadline;
-        if (tries == 2 || !was_connected || !has_time) throw unreachable(lost);
+        if (tries == 2 || !was_connected || !has_time || has_streamed) throw unreachable(lost);
       }
     }
   }

@@ -117,7 +117,8 @@ class Fence::Run {
       wanted_ = lock;
       return transaction_ && transaction_->lock() == lock ? *transaction_ : open(lock, false);
     };
-    View view(fence_.reader_, follower(), std::move(basis), fence_.driver_.dialect(), call_.trace, opener);
+    View view(fence_.reader_, follower(), std::move(basis), fence_.driver_.dialect(), call_.trace, opener,
+              fence_.secret_key_);
     // A refusal may come from a stale view as well as an answer may.
     try {
       attempt(view);
@@ -188,8 +189,8 @@ class Fence::Run {
   bool is_known_stranger_ = false;
 };
 
-Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower)
-    : driver_(driver), reader_(reader), follower_(follower) {}
+Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower, const model::SecretKey* secret_key)
+    : driver_(driver), reader_(reader), follower_(follower), secret_key_(secret_key) {}
 
 void Fence::run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt) {
   Run run(*this, call);

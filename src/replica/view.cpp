@@ -7,8 +7,14 @@
 namespace lockstep::replica {
 
 View::View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace,
-           Opener open)
-    : reader_(reader), follower_(follower), basis_(std::move(basis)), dialect_(dialect), trace_(trace), open_(open) {
+           Opener open, const model::SecretKey* secret_key)
+    : reader_(reader),
+      follower_(follower),
+      basis_(std::move(basis)),
+      dialect_(dialect),
+      trace_(trace),
+      open_(open),
+      secret_key_(secret_key) {
   if (basis_.principal) caller_.emplace(basis_.principal, catalog(), follower.now());
 }
 
@@ -25,6 +31,14 @@ store::Rows View::look_up(sql::Statement statement) {
 
 std::vector<store::Rows> View::query(const sql::Statements& statements) { return read(statements, store::Lane::alone); }
 
+void View::stream(const sql::Statements& statements, Take take) {
+  const auto take_ours = [&](std::span<const store::Rows> earlier, const store::Rows& batch) {
+    take(earlier.last(statements.size() - 1), batch);
+  };
+  const store::Stream stream{&statements.back(), take_ours};
+  read(statements, store::Lane::alone, &stream);
+}
+
 store::Transaction& View::begin(store::Lock lock) {
   store::Transaction& transaction = open_(lock);
   const store::Cursor& cursor = basis_.snapshot->cursor;
@@ -36,9 +50,9 @@ store::Transaction& View::begin(store::Lock lock) {
 
 void View::prove() { read({}, store::Lane::batch); }
 
-std::vector<store::Rows> View::read(const sql::Statements& statements, store::Lane lane) {
+std::vector<store::Rows> View::read(const sql::Statements& statements, store::Lane lane, const store::Stream* stream) {
   const store::Cursor& cursor = basis_.snapshot->cursor;
-  store::Checked checked = reader_.read(statements, lane, cursor.position, trace_);
+  store::Checked checked = reader_.read(statements, lane, cursor.position, trace_, stream);
 
   const auto touches_us = [&](const store::Entry& entry) {
     return caller_ ? entry.touches(caller_->user_id(), caller_->principal().session_id) : entry.touches_catalog();

@@ -7,6 +7,7 @@
 
 #include "auth/caller.h"
 #include "base/function_ref.h"
+#include "model/secret_key.h"
 #include "replica/follower.h"
 #include "store/transaction.h"
 
@@ -30,10 +31,13 @@ class View {
   // Gives the transaction for this try, under the lock that is asked for.
   using Opener = base::FunctionRef<store::Transaction&(store::Lock)>;
 
-  View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace, Opener open);
+  View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace, Opener open,
+       const model::SecretKey* secret_key);
 
   const catalog::Catalog& catalog() const { return *basis_.snapshot->catalog; }
   sql::Dialect dialect() const { return dialect_; }
+
+  const model::SecretKey* secret_key() const { return secret_key_; }  // Null if this replica has none.
 
   bool has_caller() const { return caller_.has_value(); }
 
@@ -46,6 +50,11 @@ class View {
   // Statements of any cost, in one snapshot.
   std::vector<store::Rows> query(const sql::Statements& statements);
 
+  // The same, except that the rows of the last statement go to `take` in one or more batches, with those of the others.
+  // They are not proved until this returns. See store::Stream.
+  using Take = base::FunctionRef<void(std::span<const store::Rows> others, const store::Rows& batch)>;
+  void stream(const sql::Statements& statements, Take take);
+
   // The try's one transaction. Its first round starts with the guard.
   store::Transaction& begin(store::Lock lock = store::Lock::shared);
 
@@ -56,7 +65,8 @@ class View {
   void prove();
 
  private:
-  std::vector<store::Rows> read(const sql::Statements& statements, store::Lane lane);
+  std::vector<store::Rows> read(const sql::Statements& statements, store::Lane lane,
+                                const store::Stream* stream = nullptr);
 
   store::Reader& reader_;
   Follower& follower_;
@@ -65,6 +75,7 @@ class View {
   const sql::Dialect dialect_;
   store::Trace& trace_;
   const Opener open_;
+  const model::SecretKey* secret_key_;
   bool is_checked_ = false;
 };
 

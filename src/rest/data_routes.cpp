@@ -1,26 +1,23 @@
+#include <fmt/core.h>
+
 #include "api/refusal.h"
 #include "json/write.h"
+#include "rest/data_replies.h"
 #include "rest/route.h"
 
 namespace lockstep::rest {
 namespace {
 
-// `{"object":…`, for the caller to go on with.
-http::Response begin_reply(std::string_view object, std::size_t more_bytes) {
-  http::Response response;
-  response.body.reserve(more_bytes + 256);
-  json::write_string(response.body.append(R"({"object":)"), object);
-  return response;
-}
-
-http::Response record_reply(std::string_view object, const engine::Written& written, int status) {
+// `source` is the id of the record that this one is a clone of, if it is one.
+http::Response record_reply(std::string_view object, const engine::Written& written, int status,
+                            std::string_view source = "") {
   http::Response response = begin_reply(object, written.record.size());
   response.status = status;
   json::write_string(response.body.append(R"(,"id":)"), written.id);
+  if (!source.empty()) json::write_string(response.body.append(R"(,"sourceId":)"), source);
   response.body.append(R"(,"record":)").append(written.record);
   if (!written.dropped.empty()) {
-    const json::Object dropped{{"object", object}, {"fields", json::array_of(written.dropped)}, {"reason", "readonly"}};
-    json::write(response.body.append(R"(,"droppedFields":)"), json::Array{dropped});
+    json::write(response.body.append(R"(,"droppedFields":)"), json::Array{dropped_entry(object, written.dropped)});
     response.headers.emplace_back("x-objectstack-dropped-fields",
                                   base::join(written.dropped, ";reason=readonly, ") + ";reason=readonly");
   }
@@ -29,27 +26,34 @@ http::Response record_reply(std::string_view object, const engine::Written& writ
 }
 
 http::Response page_reply(Exchange& x, const api::ListQuery& query) {
-  const engine::Page page = x.engine.records.list(x.call, x.params[0], query);
-  http::Response response = begin_reply(x.params[0], page.records.size());
-  response.body.append(R"(,"records":)").append(page.records);
-  if (page.total) response.body.append(R"(,"total":)").append(std::to_string(*page.total));
-  response.body.append(page.has_more ? R"(,"hasMore":true})" : R"(,"hasMore":false})");
+  engine::Page page = x.engine.record_reads.list(x.call, x.params[0], query);
+  http::Response response = begin_reply(x.params[0]);
+  response.body.append(R"(,"records":)");
+  const std::string total = page.total ? fmt::format(R"(,"total":{})", *page.total) : "";
+  finish_reply(response, std::move(page.records), fmt::format(R"({},"hasMore":{}}})", total, page.has_more));
   return response;
 }
 
 // The body's `expectedVersion` outranks the query string's, and that outranks If-Match.
-engine::RecordAt record_at(const Exchange& x, const json::Value& body) {
+std::optional<std::string> version_in(const Exchange& x, const json::Value& body) {
   x.allow_only("expectedVersion");
   std::optional<std::string> version = optional_text(body, "expectedVersion", errors::kValidationFailed);
   if (!version && !x.text("expectedVersion").empty()) version = x.text("expectedVersion");
   if (!version && !x.request.header("if-match").value_or("").empty()) version = *x.request.header("if-match");
   if (version) version = std::string(base::unquote(*version));
   if (version == "") throw api::validation_failed("expectedVersion", "The expected version is empty.");
-  return {x.params[0], x.params[1], version == "*" ? std::nullopt : version};
+  return version == "*" ? std::nullopt : version;
+}
+
+json::Value record_in(const Exchange& x) {
+  json::Value body = x.body();
+  if (!body.is_object()) throw api::validation_failed("body", "A record must be a JSON object.");
+  return body;
 }
 
 http::Response get(Exchange& x) {
-  std::string record = x.engine.records.get(x.call, x.params[0], x.params[1], api::parse_selection(x.query, x.limits));
+  std::string record =
+      x.engine.record_reads.get(x.call, x.params[0], x.params[1], api::parse_selection(x.query, x.limits));
   return record_reply(x.params[0], {x.params[1], std::move(record)}, 200);
 }
 
@@ -62,19 +66,29 @@ http::Response query(Exchange& x) {
 
 http::Response create(Exchange& x) {
   x.allow_only("");
-  return record_reply(x.params[0], x.engine.records.create(x.call, x.params[0], x.body()), 201);
+  return record_reply(x.params[0], x.engine.record_writes.write(x.call, {.object = x.params[0], .data = x.body()}),
+                      201);
+}
+
+http::Response clone(Exchange& x) {
+  x.allow_only("");
+  const json::Value body = base::trim(x.request.body).empty() ? json::Object() : record_in(x);
+  const json::Value* wrapped = body.object().size() == 1 ? body.object().find("overrides") : nullptr;
+  const json::Value& overrides = wrapped != nullptr && (wrapped->is_object() || wrapped->is_null()) ? *wrapped : body;
+  const engine::Written written = x.engine.record_writes.clone(x.call, x.params[0], x.params[1], overrides.object());
+  return record_reply(x.params[0], written, 201, x.params[1]);
 }
 
 http::Response update(Exchange& x) {
-  json::Value body = x.body();
-  if (!body.is_object()) throw api::validation_failed("body", "A record must be a JSON object.");
-  const engine::RecordAt record = record_at(x, body);
-  body.edit_object().erase("expectedVersion");
-  return record_reply(x.params[0], x.engine.records.update(x.call, record, body.object()), 200);
+  api::Write write{api::Action::update, x.params[0], x.params[1], record_in(x)};
+  write.version = version_in(x, write.data);
+  write.data.edit_object().erase("expectedVersion");
+  return record_reply(x.params[0], x.engine.record_writes.write(x.call, write), 200);
 }
 
 http::Response remove(Exchange& x) {
-  x.engine.records.remove(x.call, record_at(x, x.optional_body()));
+  x.engine.record_writes.write(x.call,
+                               {api::Action::remove, x.params[0], x.params[1], {}, version_in(x, x.optional_body())});
   return reply(json::Object{{"object", x.params[0]}, {"id", x.params[1]}, {"success", true}});
 }
 
@@ -88,6 +102,7 @@ void add_data_routes(Routes& routes) {
   add("GET", "/api/v1/data/:", list);
   add("POST", "/api/v1/data/:/query", query);
   add("POST", "/api/v1/data/:", create);
+  add("POST", "/api/v1/data/:/:/clone", clone);
   add("PATCH", "/api/v1/data/:/:", update);
   add("DELETE", "/api/v1/data/:/:", remove);
 }

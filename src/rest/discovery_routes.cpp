@@ -23,7 +23,7 @@ json::Object discover(Exchange& x) {
   for (const std::string_view name : base::split("comments automation cron search export chunkedUpload "
                                                  "transactionalBatch websockets files analytics ai notifications i18n",
                                                  ' ')) {
-    capabilities.set(name, json::Object{{"enabled", name == "i18n"}});
+    capabilities.set(name, json::Object{{"enabled", base::has_word("export transactionalBatch i18n", name)}});
   }
   const json::Object locale = x.run([](engine::View& view) {
     const engine::Translations translations(view.catalog(), "");

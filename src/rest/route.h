@@ -13,7 +13,7 @@ enum class Envelope {
   auth,     // {"code", "message"}
   wrapped,  // {"success": false, "error": {"code", "message"}}
   flat,     // {"error": "text", "code"}
-  record,   // The same, with "object".
+  record,   // The same, with the path's "object".
 };
 
 enum class Access { anyone, session };
@@ -29,7 +29,9 @@ struct Route {
 using Routes = std::vector<Route>;
 
 // The first route that matches a request takes it.
+void add_file_routes(Routes& routes);
 void add_data_routes(Routes& routes);
+void add_bulk_routes(Routes& routes);
 void add_meta_routes(Routes& routes);
 void add_watch_route(Routes& routes);
 void add_package_routes(Routes& routes);
@@ -40,5 +42,8 @@ void add_discovery_routes(Routes& routes);
 
 // What the protocol has and this version does not serve. Each answers 501 and names it.
 void add_unbuilt_routes(Routes& routes);
+
+// Whether a request to this path may carry a file.
+bool takes_files(std::string_view path);
 
 }  // namespace lockstep::rest

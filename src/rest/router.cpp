@@ -29,8 +29,8 @@ http::Response error_reply(const Error& error, Envelope envelope, std::string_vi
   // The protocol nests these few whatever the route.
   const bool is_nested =
       envelope != Envelope::auth &&
-      base::contains(
-          std::array{errors::kForbidden, errors::kPasswordExpired, errors::kValidationError, errors::kNotFound}, code);
+      (base::contains(std::array{errors::kForbidden, errors::kPasswordExpired, errors::kValidationError}, code) ||
+       (code == errors::kNotFound && envelope != Envelope::record));
   if (envelope == Envelope::wrapped) {
     if (refusal != nullptr) body.set("details", refusal->details());
     body = {{"success", false}, {"error", body}};
@@ -38,7 +38,7 @@ http::Response error_reply(const Error& error, Envelope envelope, std::string_vi
     body = {{"error", body}};
   } else if (envelope != Envelope::auth) {
     body = {{"error", error.what()}, {"code", code.name}};
-    if (envelope == Envelope::record) body.set("object", object);
+    if (envelope == Envelope::record && !object.empty()) body.set("object", object);
     for (const auto& [key, value] : refusal != nullptr ? refusal->details() : json::Object()) body.set(key, value);
   }
   http::Response response = reply(body, code.status);
@@ -49,7 +49,8 @@ http::Response error_reply(const Error& error, Envelope envelope, std::string_vi
 
 http::Response run_route(const Route& route, Exchange& exchange) {
   const auto refusal = [&](const Error& error) {
-    return error_reply(error, route.envelope, exchange.params.empty() ? "" : exchange.params.front());
+    return error_reply(error, route.envelope,
+                       route.pattern.starts_with("/api/v1/data/:") ? exchange.params.front() : "");
   };
   try {
     exchange.call.credential = credential_of(exchange.request);
@@ -75,8 +76,9 @@ http::Response run_route(const Route& route, Exchange& exchange) {
 
 Router::Router(engine::Engine& engine, const api::Limits& limits) : engine_(engine), limits_(limits) {
   Routes routes;
-  for (const auto add : {add_unbuilt_routes, add_data_routes, add_watch_route, add_meta_routes, add_package_routes,
-                         add_i18n_routes, add_auth_routes, add_setup_routes, add_discovery_routes}) {
+  for (const auto add :
+       {add_unbuilt_routes, add_file_routes, add_data_routes, add_bulk_routes, add_watch_route, add_meta_routes,
+        add_package_routes, add_i18n_routes, add_auth_routes, add_setup_routes, add_discovery_routes}) {
     add(routes);
   }
   for (const Route& route : routes) entries_.push_back({route, base::split(route.pattern, '/')});

@@ -9,12 +9,6 @@ void add_unbuilt_routes(Routes& routes) {
           {method, pattern, envelope, Access::session, [what](Exchange&) -> http::Response { throw NotBuilt(what); }});
     }
   };
-  add(Envelope::record, "cloning", "POST", "/api/v1/data/:/:/clone");
-  add(Envelope::record, "bulk writes", "POST",
-      "/api/v1/data/:/createMany /api/v1/data/:/updateMany /api/v1/data/:/deleteMany /api/v1/data/:/batch");
-  add(Envelope::flat, "bulk writes", "POST", "/api/v1/batch");
-  add(Envelope::flat, "import", "*", "/api/v1/data/:/import/* /api/v1/data/import/jobs/*");
-  add(Envelope::record, "export", "GET", "/api/v1/data/:/export");
   add(Envelope::record, "record shares", "*", "/api/v1/data/:/:/shares/*");
   add(Envelope::flat, "state machines", "GET", "/api/v1/meta/:/:/state/:");
   add(Envelope::auth, "managing sessions and profiles", "*",

@@ -6,6 +6,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "json/write.h"
 #include "model/value_check.h"
 #include "sql/writer.h"
 
@@ -29,22 +30,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kColumnT
     {"time without time zone", "TIME TEXT"},
     {"json", "JSON TEXT"},
     {"jsonb", "LIST TEXT"},
-    {"character varying", "SECRET TEXT"},
+    {"lockstep_secret", "SECRET TEXT"},
 }};
-
-bool has_type(std::string_view described, Storage storage, Dialect dialect) {
-  const std::string_view wanted = column_type(storage, dialect);
-  return base::equals_ignoring_case(described, wanted.substr(0, wanted.find(" COLLATE")));
-}
-
-std::string column_definition(const Field& field, Dialect dialect) {
-  const std::string name = quote_name(field.name);
-  std::string definition = fmt::format("{} {}", name, column_type(field.storage, dialect));
-  if (dialect == Dialect::sqlite && (field.storage == Storage::json || field.storage == Storage::list)) {
-    definition += fmt::format(" CHECK ({0} IS NULL OR json_valid({0}))", name);
-  }
-  return definition;
-}
 
 // An index is named by what it is, so comparing names compares definitions, and no name can be too long.
 std::string index_name(const model::Object& object, const model::Index& index) {
@@ -60,6 +47,41 @@ Statement create_index(const model::Object& object, const model::Index& index) {
   if (index.unique == model::Uniqueness::organization) keys.emplace_back("(coalesce(organization_id, ''))");
   return once(fmt::format("CREATE {}INDEX {} ON {} ({})", index.unique == model::Uniqueness::none ? "" : "UNIQUE ",
                           index_name(object, index), quote_name(object.name), base::join(keys, ", ")));
+}
+
+Statement refuse_rows(const std::string& path, const std::string& message, const std::string& ids, Dialect dialect) {
+  std::string head = json::to_string(json::Object{{"path", path}, {"message", message}});
+  head.back() = ',';
+  const char* list = dialect == Dialect::postgres ? "json_agg(id)::text" : "nullif(json_group_array(id), '[]')";
+  return {fmt::format("SELECT lockstep_refuse($1 || {} || '}}') FROM ({} LIMIT {}) AS named", list, ids, kRowsNamed),
+          {head + R"("rows":)"},
+          false};
+}
+
+// The stores' own complaints name no row, and differ in how much text an index takes.
+void check_rows(const model::Object& object, const model::Index& index, Dialect dialect, Statements& steps) {
+  const std::string table = quote_name(object.name);
+  std::vector<std::string> keys;
+  for (const std::string& name : index.fields) {
+    const std::string& key = keys.emplace_back(quote_name(name));
+    if (object.find(name)->storage != Storage::text) continue;
+    const std::string bytes =
+        dialect == Dialect::postgres ? "octet_length(" + key + ")" : "length(CAST(" + key + " AS BLOB))";
+    steps.push_back(refuse_rows(
+        "fields." + name,
+        fmt::format("'{}' cannot be indexed while it holds text of over {} bytes.", name, model::kMaxIndexedBytes),
+        fmt::format("SELECT id FROM {} WHERE {} > {} ORDER BY id", table, bytes, model::kMaxIndexedBytes), dialect));
+  }
+  if (index.unique == model::Uniqueness::none) return;
+  const char* scope = index.unique == model::Uniqueness::organization ? ", coalesce(organization_id, '')" : "";
+  steps.push_back(refuse_rows(
+      index.fields.size() == 1 ? "fields." + index.fields[0] + ".unique" : "indexes",
+      fmt::format("Some records have the same {}, so it cannot be unique.", base::join(index.fields, " and ")),
+      fmt::format("SELECT id FROM (SELECT id, count(*) OVER same AS twins, min(id) OVER same AS eldest FROM {} WHERE "
+                  "{} IS NOT NULL "
+                  "WINDOW same AS (PARTITION BY {}{})) AS counted WHERE twins > 1 ORDER BY eldest, id",
+                  table, base::join(keys, " IS NOT NULL AND "), base::join(keys, ", "), scope),
+      dialect));
 }
 
 void create_table(const model::Object& object, Dialect dialect, Statements& steps) {
@@ -105,21 +127,6 @@ void add_column(const model::Object& object, const Field& field, Dialect dialect
   steps.push_back(sql.finish());
 }
 
-void fit_column(const model::Object& object, const Field& field, const Table& table, Dialect dialect,
-                Statements& steps) {
-  const auto column = table.columns.find(field.name);
-  if (column != table.columns.end()) {
-    if (has_type(column->second, field.storage, dialect)) return;
-    const std::string name = quote_name(object.name);
-    steps.push_back({fmt::format("SELECT lockstep_refuse($1) WHERE EXISTS (SELECT 1 FROM {} WHERE {} IS NOT NULL)",
-                                 name, quote_name(field.name)),
-                     {field.name},
-                     false});
-    steps.push_back(once(fmt::format("ALTER TABLE {} DROP COLUMN {}", name, quote_name(field.name))));
-  }
-  add_column(object, field, dialect, steps);
-}
-
 }  // namespace
 
 Statement describe_table(std::string_view name, Dialect dialect) {
@@ -136,27 +143,53 @@ Statement describe_table(std::string_view name, Dialect dialect) {
   return {text, {name}};
 }
 
-TableChange fit_table(const model::Object& object, const Table& table, Dialect dialect) {
-  TableChange change;
-  std::set<std::string> wanted;
-  for (const model::Index& index : object.indexes) wanted.insert(index_name(object, index));
-  for (const std::string& name : table.indexes) {
-    if (name.starts_with(kIndexPrefix) && !wanted.contains(name))
-      change.steps.push_back(once("DROP INDEX " + quote_name(name)));
-  }
-
-  if (table.columns.empty()) create_table(object, dialect, change.steps);
+TableChange fit_table(const model::Object& object, Table table, Dialect dialect) {
+  TableChange change = drop_old_indexes(object, table, dialect);
+  const bool exists = !table.columns.empty();
+  if (!exists) create_table(object, dialect, change.steps);
   for (const Field& field : object.fields) {
-    if (field.is_stored() && !table.columns.empty()) fit_column(object, field, table, dialect, change.steps);
+    if (exists && field.is_stored() && !table.columns.contains(field.name))
+      add_column(object, field, dialect, change.steps);
   }
   for (const model::Index& index : object.indexes) {
-    if (!table.indexes.contains(index_name(object, index))) change.steps.push_back(create_index(object, index));
+    if (table.indexes.contains(index_name(object, index))) continue;
+    if (exists) check_rows(object, index, dialect, change.steps);
+    change.steps.push_back(create_index(object, index));
   }
-
-  if (dialect == Dialect::postgres && !table.columns.empty() && !change.steps.empty()) {
-    change.locks.push_back(once("LOCK TABLE " + quote_name(object.name)));
-  }
+  if (!exists || change.steps.empty()) change.locks.clear();
   return change;
+}
+
+std::optional<Storage> storage_of(std::string_view described, Dialect dialect) {
+  for (std::size_t i = 1; i < kColumnTypes.size(); ++i) {
+    const auto storage = static_cast<Storage>(i);
+    if (base::equals_ignoring_case(described, plain_column_type(storage, dialect))) return storage;
+  }
+  return std::nullopt;
+}
+
+TableChange drop_old_indexes(const model::Object& object, Table& table, Dialect dialect, std::string_view replaced) {
+  TableChange change;
+  if (dialect == Dialect::postgres) change.locks.push_back(once("LOCK TABLE " + quote_name(object.name)));
+  std::set<std::string> wanted;
+  for (const model::Index& index : object.indexes) {
+    if (!base::contains(index.fields, replaced)) wanted.insert(index_name(object, index));
+  }
+  std::erase_if(table.indexes, [&](const std::string& name) {
+    const bool is_old = name.starts_with(kIndexPrefix) && !wanted.contains(name);
+    if (is_old) change.steps.push_back(once("DROP INDEX " + quote_name(name)));
+    return is_old;
+  });
+  return change;
+}
+
+std::string column_definition(const Field& field, Dialect dialect) {
+  const std::string name = quote_name(field.name);
+  std::string definition = fmt::format("{} {}", name, column_type(field.storage, dialect));
+  if (dialect == Dialect::sqlite && (field.storage == Storage::json || field.storage == Storage::list)) {
+    definition += fmt::format(" CHECK ({0} IS NULL OR json_valid({0}))", name);
+  }
+  return definition;
 }
 
 Statements drop_table(std::string_view name) {
@@ -168,6 +201,11 @@ Statements drop_table(std::string_view name) {
 std::string_view column_type(Storage storage, Dialect dialect) {
   const auto& [postgres, sqlite] = kColumnTypes.at(static_cast<std::size_t>(storage));
   return dialect == Dialect::postgres ? postgres : sqlite;
+}
+
+std::string_view plain_column_type(Storage storage, Dialect dialect) {
+  const std::string_view type = column_type(storage, dialect);
+  return type.substr(0, type.find(" COLLATE"));
 }
 
 std::string_view current_instant(Dialect dialect) {

@@ -25,14 +25,30 @@ struct TableChange {
   Statements steps;
 };
 
-// What makes `table` fit `object`. Values are never dropped: a column that is no longer a field stays, and a column
-// changes its type only while it is empty. Otherwise a step refuses, with the field's name.
-TableChange fit_table(const model::Object& object, const Table& table, Dialect dialect);
+// What makes `table` fit `object`, once no column has another type than its field. Values are never dropped: a column
+// that is no longer a field stays. If rows are in the way of an index, a step refuses with the JSON
+// {"path", "message", "rows": [id…]}.
+TableChange fit_table(const model::Object& object, Table table, Dialect dialect);
+
+// A refusal names at most this many rows.
+inline constexpr std::size_t kRowsNamed = 10;
+
+// What a column of the described type holds. Nothing for a type that Lockstep does not use.
+std::optional<model::Storage> storage_of(std::string_view described, Dialect dialect);
+
+// Locks the table, and drops those of Lockstep's indexes that the object no longer has, or that hold the field
+// `replaced`. `table` loses them too.
+TableChange drop_old_indexes(const model::Object& object, Table& table, Dialect dialect,
+                             std::string_view replaced = "");
+
+// The name and the type, for ADD COLUMN.
+std::string column_definition(const model::Field& field, Dialect dialect);
 
 Statements drop_table(std::string_view name);
 
 // The declared type of a column, and the expression for the present instant in a datetime column.
 std::string_view column_type(model::Storage storage, Dialect dialect);
+std::string_view plain_column_type(model::Storage storage, Dialect dialect);  // Without its collation.
 std::string_view current_instant(Dialect dialect);
 
 // The fields of the unique index that a store's complaint is about. Empty if it names none of this object's.

@@ -37,14 +37,6 @@ Statements checks_of(const plan::Write& write, Dialect dialect) {
   return {sql.finish()};
 }
 
-// The counter's row stays locked until the commit, so replicas never hand out one number twice.
-Statement advance_counter(const model::Object& object, const plan::Numbering& number) {
-  return {
-      "INSERT INTO lockstep_counter (object, field, prefix, value) VALUES ($1, $2, $3, 1) "
-      "ON CONFLICT (object, field, prefix) DO UPDATE SET value = lockstep_counter.value + 1",
-      {object.name, number.field->name, number.format.prefix}};
-}
-
 void write_number(Writer& sql, const model::Object& object, const plan::Numbering& number) {
   const std::string width = std::to_string(number.format.width);
   sql << "(SELECT prefix || ";
@@ -70,20 +62,18 @@ void write_update_head(Writer& sql, const model::Object& object, int source, bas
       << ")";
 }
 
-void write_refers_to(Writer& sql, const model::Field& field, int source, const std::vector<std::string>& ids) {
-  if (field.storage != model::Storage::list) {
-    sql.column(source, field).is_one_of(model::Storage::text, ids);
-    return;
-  }
-  sql << (sql.is_postgres() ? "EXISTS (SELECT 1 FROM jsonb_array_elements_text(" : "EXISTS (SELECT 1 FROM json_each(");
-  (sql.column(source, field) << ") AS listed WHERE listed.value").is_one_of(model::Storage::text, ids) << ")";
+Writer& write_update(Writer& sql, const plan::Write& write) {
+  write_update_head(sql, write.object(), sql.new_source(), write.now);
+  for (const auto& [field, value] : write.values) ((sql << ", ").name(field->name) << " = ").bind(*field, value);
+  return (sql << " WHERE id = ").bind(write.id);
 }
 
 }  // namespace
 
 Statements render_insert(const plan::Write& write, Dialect dialect) {
   Statements statements = checks_of(write, dialect);
-  for (const plan::Numbering& number : write.numbers) statements.push_back(advance_counter(write.object(), number));
+  for (const plan::UsedCount& used : write.used_counts) statements.push_back(pass_count(write.object(), used));
+  for (const plan::Numbering& number : write.numbers) statements.push_back(advance_counter(write.object(), number, 1));
 
   Writer sql(dialect);
   (sql << "INSERT INTO ").table(write.object(), sql.new_source());
@@ -101,33 +91,69 @@ Statements render_insert(const plan::Write& write, Dialect dialect) {
 Statements render_update(const plan::Write& write, Dialect dialect) {
   Statements statements = checks_of(write, dialect);
   Writer sql(dialect);
-  write_update_head(sql, write.object(), sql.new_source(), write.now);
-  for (const auto& [field, value] : write.values) ((sql << ", ").name(field->name) << " = ").bind(*field, value);
-  (sql << " WHERE id = ").bind(write.id);
-  write_returning(sql, write.reply);
+  write_returning(write_update(sql, write), write.reply);
   statements.push_back(sql.finish());
   return statements;
 }
 
-Statement lock_target(const plan::Target& target, Dialect dialect) {
+Statement insert_rows(const model::Object& object, const std::vector<const plan::Record*>& rows, Dialect dialect) {
+  Writer sql(dialect);
+  (sql << "INSERT INTO ").table(object, sql.new_source());
+  std::vector<const model::Field*> fields;
+  for (const model::Field& field : object.fields) {
+    if (!field.is_stored()) continue;
+    (sql << (fields.empty() ? " (" : ", ")).name(field.name);
+    fields.push_back(&field);
+  }
+  const auto cell = [&](std::size_t row, std::size_t column) -> const model::Cell& {
+    return (*rows[row])[*fields[column]];
+  };
+  return (sql << ") SELECT * FROM ").rows(fields, rows.size(), cell).finish();
+}
+
+Statement update_row(const plan::Write& write, Dialect dialect) {
+  Writer sql(dialect);
+  return write_update(sql, write).finish();
+}
+
+Statement advance_counter(const model::Object& object, const plan::Numbering& number, std::int64_t steps) {
+  return {
+      "INSERT INTO lockstep_counter (object, field, prefix, value) VALUES ($1, $2, $3, $4) "
+      "ON CONFLICT (object, field, prefix) DO UPDATE SET value = lockstep_counter.value + excluded.value RETURNING "
+      "value",
+      {object.name, number.field->name, number.format.prefix, steps}};
+}
+
+Statement pass_count(const model::Object& object, const plan::UsedCount& used) {
+  return {
+      "INSERT INTO lockstep_counter (object, field, prefix, value) VALUES ($1, $2, $3, $4) "
+      "ON CONFLICT (object, field, prefix) DO UPDATE SET value = excluded.value WHERE lockstep_counter.value < "
+      "excluded.value",
+      {object.name, used.number.field->name, used.number.format.prefix, used.count}};
+}
+
+Statement lock_targets(const plan::Targets& targets, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
-  (sql << "SELECT ").condition(target.permitted, source);
-  for (const model::Field& field : target.object->fields) {
+  (sql << "SELECT ").condition(targets.permitted, source);
+  for (const model::Field& field : targets.object->fields) {
     if (field.is_stored()) (sql << ", ").column(source, field);
   }
-  ((sql << " FROM ").table(*target.object, source) << " WHERE ").condition(target.row, source);
-  sql.on_postgres(target.operation == plan::Operation::remove ? " FOR UPDATE" : " FOR NO KEY UPDATE");
+  ((sql << " FROM ").table(*targets.object, source) << " WHERE ").condition(targets.rows, source);
+  sql.on_postgres(targets.operation == plan::Operation::remove ? " ORDER BY id FOR UPDATE"
+                                                               : " ORDER BY id FOR NO KEY UPDATE");
   return sql.finish();
 }
 
-Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids, Dialect dialect) {
+Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids,
+                          const std::vector<const model::Field*>& more, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
   ((sql << "SELECT id, ").condition(dependents.permitted, source) << ", ").column(source, *dependents.field);
-  write_refers_to((sql << " FROM ").table(*dependents.object, source) << " WHERE ", *dependents.field, source, ids);
-  sql.on_postgres(" ORDER BY id FOR UPDATE");
-  return sql.finish();
+  for (const model::Field* field : more) (sql << ", ").column(source, *field);
+  ((sql << " FROM ").table(*dependents.object, source) << " WHERE ")
+      .condition(plan::one_of(*dependents.field, ids), source);
+  return sql.on_postgres(" ORDER BY id FOR UPDATE").finish();
 }
 
 Statement clear_references(const plan::Dependents& dependents, const std::vector<std::string>& ids, base::Instant now,
@@ -135,8 +161,8 @@ Statement clear_references(const plan::Dependents& dependents, const std::vector
   Writer sql(dialect);
   const int source = sql.new_source();
   write_update_head(sql, *dependents.object, source, now);
-  write_refers_to((sql << ", ").name(dependents.field->name) << " = NULL WHERE ", *dependents.field, source, ids);
-  return sql.finish();
+  (sql << ", ").name(dependents.field->name) << " = NULL WHERE ";
+  return sql.condition(plan::one_of(*dependents.field, ids), source).finish();
 }
 
 Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {

@@ -14,11 +14,22 @@ namespace lockstep::sql {
 Statements render_insert(const plan::Write& write, Dialect dialect);
 Statements render_update(const plan::Write& write, Dialect dialect);
 
-// Locks the row. Gives whether the caller is permitted, and then every stored field.
-Statement lock_target(const plan::Target& target, Dialect dialect);
+// These two check nothing and return nothing.
+Statement insert_rows(const model::Object& object, const std::vector<const plan::Record*>& rows, Dialect dialect);
+Statement update_row(const plan::Write& write, Dialect dialect);
 
-// Locks the rows that point at any of `ids`. Gives each one's id, whether the caller is permitted, and the field.
-Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids, Dialect dialect);
+// Moves an autonumber's counter on, and gives its new value. The counter stays locked until the commit, so replicas
+// never hand out one number twice.
+Statement advance_counter(const model::Object& object, const plan::Numbering& number, std::int64_t steps);
+Statement pass_count(const model::Object& object, const plan::UsedCount& used);
+
+// Locks the rows, in the order of their ids. Gives whether the caller is permitted, and then every stored field.
+Statement lock_targets(const plan::Targets& targets, Dialect dialect);
+
+// Locks the rows that point at any of `ids`. Gives each one's id, whether the caller is permitted, the field, and then
+// the `more` fields.
+Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids,
+                          const std::vector<const model::Field*>& more, Dialect dialect);
 
 Statement clear_references(const plan::Dependents& dependents, const std::vector<std::string>& ids, base::Instant now,
                            Dialect dialect);

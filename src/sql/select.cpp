@@ -1,105 +1,178 @@
 #include "sql/select.h"
 
+#include <fmt/core.h>
+
+#include "sql/aggregate.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
 namespace {
 
-bool is_joined(const plan::Column& column) { return column.expansion && column.field->storage != model::Storage::list; }
+struct Join {
+  const plan::Column* column;
+  int from;
+  int source;
+};
 
-void write_related_columns(Writer& sql, const plan::Shape& shape, int source) {
-  sql.column(source, shape.object->id());
+using Joins = std::vector<Join>;
+
+// `before` goes ahead of the first cell, and becomes a comma.
+void write_cells(Writer& sql, const plan::Shape& shape, int source, std::string_view& before, Joins& joins) {
   for (const plan::Column& column : shape.columns) {
-    if (column.field->is_stored()) (sql << ", ").column(source, *column.field);
+    if (!column.field->is_stored()) continue;
+    (sql << std::exchange(before, ", ")).column(source, *column.field);
+    if (!column.expands_one()) continue;
+    const int related = joins.emplace_back(Join{&column, source, sql.new_source()}).source;
+    (sql << ", ").column(related, column.expansion->object->id());
+    write_cells(sql, *column.expansion, related, before, joins);
   }
 }
 
-void write_order(Writer& sql, const plan::Read& read, int source) {
+void write_joins(Writer& sql, const Joins& joins) {
+  for (const auto& [column, from, source] : joins) {
+    const plan::Shape& shape = *column->expansion;
+    ((sql << " LEFT JOIN ").table(*shape.object, source) << " ON ").column(source, shape.object->id()) << " = ";
+    (sql.column(from, *column->field) << " AND ").condition(shape.where, source);
+  }
+}
+
+void write_order(Writer& sql, const plan::Paging& paging, int source) {
   std::string_view before = " ORDER BY ";
-  for (const auto& [field, descending] : read.order) {
-    (sql << before).column(source, *field) << (descending ? " DESC" : "");
+  for (const auto& [field, descending] : paging.order) {
+    (sql << std::exchange(before, ", ")).column(source, *field) << (descending ? " DESC" : "");
     // PostgreSQL's rule, on both stores: null is the greatest value.
     if (!sql.is_postgres() && field->role != model::Role::id) sql << (descending ? " NULLS FIRST" : " NULLS LAST");
-    before = ", ";
   }
+}
+
+void write_paging(Writer& sql, const plan::Paging& paging, int source) {
+  write_order(sql, paging, source);
+  if (paging.limit) (sql << " LIMIT ").bind(*paging.limit + (paging.wants_total ? 0 : 1));
+  if (paging.offset == 0) return;
+  (sql << (paging.limit || sql.is_postgres() ? " OFFSET " : " LIMIT -1 OFFSET ")).bind(paging.offset);
 }
 
 void write_matches(Writer& sql, const plan::Shape& shape, int source) {
   ((sql << " FROM ").table(*shape.object, source) << " WHERE ").condition(shape.where, source);
 }
 
-void write_page(Writer& sql, const plan::Read& read, int source) {
-  write_matches(sql, read.shape, source);
-  write_order(sql, read, source);
-  if (read.limit) (sql << " LIMIT ").bind(*read.limit + (read.wants_total ? 0 : 1));
-  if (read.offset > 0) (sql << (read.limit || sql.is_postgres() ? " OFFSET " : " LIMIT -1 OFFSET ")).bind(read.offset);
-}
-
-// The page as a subquery under the same alias, so that only its rows are joined.
-void write_page_as_source(Writer& sql, const plan::Read& read, int source) {
-  std::string_view before = " FROM (SELECT ";
-  for (const model::Field& field : read.shape.object->fields) {
-    if (field.is_stored()) (sql << std::exchange(before, ", ")).column(source, field);
-  }
-  write_page(sql, read, source);
-  (sql << ") AS ").alias(source);
-}
-
 Statement select_rows(const plan::Read& read, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
-  std::vector<std::pair<const plan::Column*, int>> joins;
-  sql << "SELECT ";
-  std::string_view before;
-  for (const plan::Column& column : read.shape.columns) {
-    if (!column.field->is_stored()) continue;
-    (sql << std::exchange(before, ", ")).column(source, *column.field);
-    if (!is_joined(column)) continue;
-    joins.emplace_back(&column, sql.new_source());
-    write_related_columns(sql << ", ", *column.expansion, joins.back().second);
+  Joins joins;
+  std::string_view before = "SELECT ";
+  write_cells(sql, read.shape, source, before, joins);
+  if (before != ", ") sql << "SELECT 1";
+  if (!joins.empty()) {
+    // The page is a subquery under the same alias, so that only its rows are joined.
+    before = " FROM (SELECT ";
+    for (const model::Field& field : read.shape.object->fields) {
+      if (field.is_stored()) (sql << std::exchange(before, ", ")).column(source, field);
+    }
   }
-  if (before.empty()) sql << "1";
-
-  if (joins.empty()) {
-    write_page(sql, read, source);
-    return sql.finish();
+  write_matches(sql, read.shape, source);
+  write_paging(sql, read.paging, source);
+  if (!joins.empty()) {
+    write_joins((sql << ") AS ").alias(source), joins);
+    write_order(sql, read.paging, source);
   }
-  write_page_as_source(sql, read, source);
-  for (const auto& [column, related] : joins) {
-    const plan::Shape& shape = *column->expansion;
-    ((sql << " LEFT JOIN ").table(*shape.object, related) << " ON ").column(related, shape.object->id()) << " = ";
-    (sql.column(source, *column->field) << " AND ").condition(shape.where, related);
-  }
-  write_order(sql, read, source);
   return sql.finish();
 }
 
-Statement select_listed(const plan::Read& read, const plan::Column& column, Dialect dialect) {
+// Keeps the rows of a source whose ids are in the given step of a path.
+void write_reached(Writer& sql, const plan::Path& path, std::size_t step, int source) {
+  const model::Field& field = *path[step]->field;
+  const int holder = sql.new_source();
+  (sql << " AND ").column(source, path[step]->expansion->object->id()) << " IN (SELECT ";
+  if (path[step]->expands_list()) {
+    sql << "listed.value";
+  } else {
+    sql.column(holder, field);
+  }
+  (sql << fmt::format(" FROM lockstep_step{} AS ", step)).alias(holder);
+  if (path[step]->expands_list()) (sql << ", ").members(holder, field);
+  sql << ")";
+}
+
+// Each step of the path is a named subquery that holds its references. Nesting them would soon exceed SQLite's parser.
+Statement select_listed(const plan::Read& read, const plan::Path& path, Dialect dialect) {
   Writer sql(dialect);
+  for (std::size_t step = 0; step < path.size(); ++step) {
+    const int source = sql.new_source();
+    sql << fmt::format("{} lockstep_step{} AS (SELECT ", step == 0 ? "WITH" : ",", step);
+    write_matches(sql.column(source, *path[step]->field), step == 0 ? read.shape : *path[step - 1]->expansion, source);
+    if (step == 0) {
+      write_paging(sql, read.paging, source);
+    } else {
+      write_reached(sql, path, step - 1, source);
+    }
+    sql << ")";
+  }
+  const plan::Shape& shape = *path.back()->expansion;
   const int source = sql.new_source();
-  const int related = sql.new_source();
-  write_related_columns(sql << "SELECT ", *column.expansion, related);
-  write_matches(sql, *column.expansion, related);
-  (sql << " AND ").column(related, column.expansion->object->id()) << " IN (SELECT listed.value";
-  write_page_as_source(sql, read, source);
-  (sql << (sql.is_postgres() ? ", jsonb_array_elements_text(" : ", json_each(")).column(source, *column.field);
-  sql << ") AS listed)";
+  Joins joins;
+  std::string_view before = ", ";
+  write_cells((sql << " SELECT ").column(source, shape.object->id()), shape, source, before, joins);
+  write_joins((sql << " FROM ").table(*shape.object, source), joins);
+  write_reached((sql << " WHERE ").condition(shape.where, source), path, path.size() - 1, source);
   return sql.finish();
+}
+
+// Gives the alias of the groups.
+int write_groups(Writer& sql, const plan::Groups& groups) {
+  const int result = sql.new_source();
+  const int source = sql.new_source();
+  std::string keys;
+  for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
+    const plan::Output& output = groups.outputs[i];
+    const model::Field& field = groups.result->fields[i];
+    sql << (i == 0 ? " FROM (SELECT " : ", ");
+    if (output.function.empty()) {
+      keys += fmt::format("{}{}", i == 0 ? " GROUP BY " : ", ", i + 1);
+      write_key(sql, *output.field, output.granularity, source);
+    } else {
+      write_aggregate(sql, output.function, output.field, output.where, source);
+    }
+    sql << " AS " << field.name;
+    if (output.function != "sum") continue;
+    write_exact_sum(sql << ", ", *output.field, output.where, source);
+    sql << " AS exact_" << field.name;
+  }
+  ((sql << " FROM ").table(*groups.object, source) << " WHERE ").condition(groups.where, source) << keys;
+  ((sql << ") AS ").alias(result) << " WHERE ").condition(groups.having, result);
+  return result;
 }
 
 }  // namespace
 
 Statements render(const plan::Read& read, Dialect dialect) {
   Statements statements;
-  statements.push_back(select_rows(read, dialect));
-  for (const plan::Column& column : read.shape.columns) {
-    if (column.expansion && !is_joined(column)) statements.push_back(select_listed(read, column, dialect));
-  }
-  if (read.needs_count()) {
+  for (const plan::Path& path : plan::expanded_lists(read.shape))
+    statements.push_back(select_listed(read, path, dialect));
+  if (read.paging.needs_count()) {
     Writer sql(dialect);
     write_matches(sql << "SELECT count(*)", read.shape, sql.new_source());
     statements.push_back(sql.finish());
   }
+  statements.push_back(select_rows(read, dialect));
+  return statements;
+}
+
+Statements render(const plan::Groups& groups, Dialect dialect) {
+  Statements statements;
+  if (groups.paging.needs_count()) {
+    Writer sql(dialect);
+    write_groups(sql << "SELECT count(*)", groups);
+    statements.push_back(sql.finish());
+  }
+  Writer sql(dialect);
+  for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
+    const bool is_exact = groups.outputs[i].function == "sum" && groups.outputs[i].field->is_exact();
+    sql << (i == 0 ? "SELECT " : ", ") << (is_exact ? "exact_" : "") << groups.result->fields[i].name;
+  }
+  const int result = write_groups(sql, groups);
+  write_paging(sql, groups.paging, result);
+  statements.push_back(sql.finish());
   return statements;
 }
 

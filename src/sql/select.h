@@ -1,16 +1,20 @@
 #pragma once
 
+#include "plan/groups.h"
 #include "plan/read.h"
 #include "sql/statement.h"
 
 namespace lockstep::sql {
 
 // The statements of a read, which must share one snapshot:
-//  1. The rows. Each stored column gives a cell. An expanded single reference is followed by the related row: its
-//     id, null if there is none to show, and then its stored columns. With a limit and no total, one row more than
-//     the limit is asked for, to tell whether more follow.
-//  2. For each expanded list, in order, the related rows of the whole page, in the same form.
-//  3. If the read needs a count, that.
+//  1. For each of plan::expanded_lists(), the related rows of the whole page: an id, and then a row's cells.
+//  2. If the paging needs a count, that.
+//  3. The rows. With a limit and no total, one more than the limit is asked for, to tell whether more follow.
+// A row has a cell for each stored column. An expanded single reference is followed by the related row: its id, null
+// if there is none to show, and then its cells.
 Statements render(const plan::Read& read, Dialect dialect);
+
+// The count, if the paging needs one, and then the groups, with a cell for each output.
+Statements render(const plan::Groups& groups, Dialect dialect);
 
 }  // namespace lockstep::sql

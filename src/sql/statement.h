@@ -43,6 +43,10 @@ struct Statement {
 
 using Statements = std::vector<Statement>;
 
+inline void append(Statements& to, Statements more) {
+  to.insert(to.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
 inline Statement once(std::string text) { return {std::move(text), {}, false}; }
 
 }  // namespace lockstep::sql

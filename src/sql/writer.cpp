@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "json/write.h"
+#include "sql/ddl.h"
+#include "sql/pattern.h"
 
 namespace lockstep::sql {
 namespace {
@@ -18,17 +22,26 @@ void append_doubling(std::string& out, std::string_view text, std::string_view s
   out += text;
 }
 
+void add_to_array(std::string& array, std::optional<std::string_view> value) {
+  if (array.size() > 1) array += ',';
+  array += value ? "\"" : "NULL";
+  if (!value) return;
+  for (const char c : *value) {
+    if (c == '"' || c == '\\') array += '\\';
+    array += c;
+  }
+  array += '"';
+}
+
 std::string postgres_array(const std::vector<std::string>& values) {
   std::string array = "{";
-  for (const std::string& value : values) {
-    array += array.size() > 1 ? ",\"" : "\"";
-    for (const char c : value) {
-      if (c == '"' || c == '\\') array += '\\';
-      array += c;
-    }
-    array += '"';
-  }
+  for (const std::string& value : values) add_to_array(array, value);
   return array + "}";
+}
+
+// A compiled field's name is snake case, so it holds no quote.
+void append_column(std::string& out, int source, const model::Field& field) {
+  out.append("t").append(std::to_string(source)).append(".\"").append(field.name) += '"';
 }
 
 bool is_numeric(model::Storage storage) {
@@ -64,6 +77,12 @@ std::string quote_name(std::string_view name) {
   return quoted + '"';
 }
 
+std::string column_name(int source, const model::Field& field) {
+  std::string name;
+  append_column(name, source, field);
+  return name;
+}
+
 std::string quote_text(Dialect dialect, std::string_view text) {
   // The E form reads the same whatever standard_conforming_strings says.
   std::string quoted = dialect == Dialect::postgres ? "E'" : "'";
@@ -83,8 +102,8 @@ Writer& Writer::on_postgres(std::string_view text) { return is_postgres() ? *thi
 Writer& Writer::name(std::string_view name) { return *this << quote_name(name); }
 
 Writer& Writer::column(int source, const model::Field& field) {
-  // A compiled field's name is snake case, so it holds no quote.
-  return alias(source) << ".\"" << field.name << "\"";
+  append_column(statement_.text, source, field);
+  return *this;
 }
 
 Writer& Writer::alias(int source) { return *this << "t" << std::to_string(source); }
@@ -111,6 +130,33 @@ Writer& Writer::is_one_of(model::Storage storage, const std::vector<std::string>
   return bind(json::to_string(json::array_of(values))) << "))";
 }
 
+Writer& Writer::members(int source, const model::Field& list) {
+  return (*this << (is_postgres() ? "jsonb_array_elements_text(" : "json_each(")).column(source, list) << ") AS listed";
+}
+
+Writer& Writer::rows(const std::vector<const model::Field*>& fields, std::size_t count, CellAt cell) {
+  if (!is_postgres()) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const char* convert = is_numeric(fields[i]->storage) ? "lockstep_number" : "";
+      *this << fmt::format("{0}{1}(value ->> {2}) AS c{2}", i == 0 ? "(SELECT " : ", ", convert, i);
+    }
+    json::Array all(count, json::Array());
+    for (std::size_t row = 0; row < count; ++row) {
+      for (std::size_t i = 0; i < fields.size(); ++i) all[row].edit_array().emplace_back(cell(row, i));
+    }
+    return (*this << " FROM json_each(").bind(json::to_string(std::move(all))) << ")) AS given";
+  }
+  std::string names;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    std::string array = "{";
+    for (std::size_t row = 0; row < count; ++row) add_to_array(array, cell(row, i));
+    (*this << (i == 0 ? "unnest(" : ", ")).bind(array + "}")
+        << "::" << plain_column_type(fields[i]->storage, dialect_) << "[]";
+    names += fmt::format("{}c{}", i == 0 ? "" : ", ", i);
+  }
+  return *this << ") AS given (" << names << ")";
+}
+
 Writer& Writer::condition(const plan::Condition& condition, int source) {
   if (condition.through != nullptr) {
     const int related = new_source();
@@ -128,12 +174,37 @@ Writer& Writer::condition(const plan::Condition& condition, int source) {
              << (is_postgres() ? ") IS NOT TRUE" : ") IS NOT 1");
     case Operator::is_null:
       return column(source, *condition.field) << " IS NULL";
-    case Operator::one_of:
-      return column(source, *condition.field).is_one_of(condition.field->storage, condition.values);
     default:
-      return (column(source, *condition.field) << symbol_of(condition.op))
-          .bind(*condition.field, condition.values.front());
+      break;
   }
+  if (condition.other != nullptr) {
+    const char* is_same = is_postgres() ? " IS NOT DISTINCT FROM " : " IS ";
+    column(source, *condition.field) << (condition.op == Operator::equal ? is_same : symbol_of(condition.op));
+    return column(source, *condition.other);
+  }
+  if (condition.field->storage != model::Storage::list) {
+    return test(condition, column_name(source, *condition.field));
+  }
+  (*this << "EXISTS (SELECT 1 FROM ").members(source, *condition.field) << " WHERE ";
+  return test(condition, "listed.value") << ")";
+}
+
+Writer& Writer::test(const plan::Condition& test, const std::string& subject) {
+  if (test.op == Operator::like || test.op == Operator::ilike) return matches(test, subject);
+  if (test.op == Operator::one_of) return (*this << subject).is_one_of(test.field->storage, test.values);
+  return (*this << subject << symbol_of(test.op)).bind(*test.field, test.values.front());
+}
+
+Writer& Writer::matches(const plan::Condition& test, const std::string& subject) {
+  const std::string& pattern = test.values.front();
+  if (!is_postgres()) {
+    *this << (test.op == Operator::like ? subject : "lockstep_fold(" + subject + ")");
+    return (*this << " GLOB ").bind(to_glob(pattern));
+  }
+  if (test.op == Operator::like) return (*this << subject << " LIKE ").bind(pattern);
+  *this << "lower(" << subject << " COLLATE \"C\")";
+  const bool is_ascii = base::count_characters(pattern) == pattern.size();
+  return is_ascii ? (*this << " LIKE ").bind(pattern) : (*this << " ~ ").bind(to_regex(pattern));
 }
 
 Writer& Writer::bare(const plan::Condition& test, int source) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "model/object.h"
 #include "plan/condition.h"
 #include "sql/statement.h"
@@ -11,6 +12,9 @@
 namespace lockstep::sql {
 
 std::string quote_name(std::string_view name);
+
+// A field of the row source with that number.
+std::string column_name(int source, const model::Field& field);
 
 // For the few places where no placeholder can stand.
 std::string quote_text(Dialect dialect, std::string_view text);
@@ -43,12 +47,23 @@ class Writer {
   // What follows an expression to test it for being one of the values. The text is the same for any number of them.
   Writer& is_one_of(model::Storage storage, const std::vector<std::string>& values);
 
+  // A row source `listed` with a column `value`: the members of a list.
+  Writer& members(int source, const model::Field& list);
+
+  // A row source `given` with the columns `c0`, `c1`…, which have the types of the fields. The text is the same for any
+  // number of rows.
+  using CellAt = base::FunctionRef<const model::Cell&(std::size_t row, std::size_t column)>;
+  Writer& rows(const std::vector<const model::Field*>& fields, std::size_t count, CellAt cell);
+
   // An expression that is true for the rows that pass, and false or null for the others. It may stand in an AND.
   Writer& condition(const plan::Condition& condition, int source);
 
   Statement finish() { return std::move(statement_); }
 
  private:
+  Writer& test(const plan::Condition& test, const std::string& subject);
+  Writer& matches(const plan::Condition& test, const std::string& subject);
+
   // These two leave out the parentheses around an OR.
   Writer& bare(const plan::Condition& test, int source);
   Writer& junction(const plan::Condition& joined, int source);

@@ -5,6 +5,7 @@
 
 #include "base/decimal.h"
 #include "base/scope_exit.h"
+#include "sqlite/functions.h"
 
 namespace lockstep::sqlite {
 namespace {
@@ -13,39 +14,14 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMaxPrepared = 512;
 
-std::string_view text_of(sqlite3_value* value) {
-  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
-  return {text, static_cast<std::size_t>(sqlite3_value_bytes(value))};
-}
-
-// Numbers are read here, because SQLite's own reading of a decimal is not always the nearest double.
-template <typename OnInteger, typename OnDouble>
-auto with_number(std::string_view text, OnInteger on_integer, OnDouble on_double) {
-  if (const auto integer = base::parse_integer(text)) return on_integer(*integer);
-  return on_double(base::Decimal::parse(text).value_or(base::Decimal()).to_double().value_or(0));
-}
-
-void lockstep_number(sqlite3_context* context, int, sqlite3_value** arguments) {
-  with_number(
-      text_of(*arguments), [&](std::int64_t n) { sqlite3_result_int64(context, n); },
-      [&](double n) { sqlite3_result_double(context, n); });
-}
-
-void lockstep_refuse(sqlite3_context* context, int, sqlite3_value** arguments) {
-  if (sqlite3_value_type(*arguments) == SQLITE_NULL) return;
-  const std::string_view reason = text_of(*arguments);
-  sqlite3_result_error(context, reason.data(), static_cast<int>(reason.size()));
-  sqlite3_result_error_code(context, SQLITE_CONSTRAINT_FUNCTION);
-}
-
 int bind(sqlite3_stmt* prepared, int index, const sql::Param& param) {
   if (param.type == sql::Param::Type::null) return sqlite3_bind_null(prepared, index);
   if (param.type == sql::Param::Type::text) {
     return sqlite3_bind_text64(prepared, index, param.text.data(), param.text.size(), SQLITE_STATIC, SQLITE_UTF8);
   }
-  return with_number(
-      param.text, [&](std::int64_t n) { return sqlite3_bind_int64(prepared, index, n); },
-      [&](double n) { return sqlite3_bind_double(prepared, index, n); });
+  const auto number = read_number(param.text);
+  if (const auto* integer = std::get_if<std::int64_t>(&number)) return sqlite3_bind_int64(prepared, index, *integer);
+  return sqlite3_bind_double(prepared, index, std::get<double>(number));
 }
 
 void add_cell(store::Rows& rows, sqlite3_stmt* prepared, int column) {
@@ -71,9 +47,7 @@ Connection::Connection(const std::string& path, Access access) {
   // Otherwise the quoted name of a missing column is read as text.
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DDL, 0, nullptr);
-  sqlite3_create_function(handle, "lockstep_refuse", 1, SQLITE_UTF8, nullptr, lockstep_refuse, nullptr, nullptr);
-  sqlite3_create_function(handle, "lockstep_number", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr, lockstep_number,
-                          nullptr, nullptr);
+  add_functions(handle);
   const auto is_late = [](void* self) { return Clock::now() > static_cast<Connection*>(self)->deadline_ ? 1 : 0; };
   sqlite3_progress_handler(handle, 10'000, is_late, this);
   configure(access);
@@ -96,7 +70,7 @@ void Connection::configure(Access access) {
 }
 
 store::Results Connection::run(const store::Round& statements, std::chrono::milliseconds lock_wait,
-                               std::chrono::milliseconds time_for_each) {
+                               std::chrono::milliseconds time_for_each, const store::Stream* stream) {
   if (prepared_.size() > kMaxPrepared) prepared_.clear();
   sqlite3_busy_timeout(handle_.get(), static_cast<int>(lock_wait.count()));
   store::Results results;
@@ -104,17 +78,26 @@ store::Results Connection::run(const store::Round& statements, std::chrono::mill
   for (const sql::Statement* statement : statements) {
     deadline_ = Clock::now() + time_for_each;
     store::Rows rows;
-    if (const int code = execute(*statement, rows); code != SQLITE_DONE) {
+    const bool is_streamed = stream != nullptr && stream->statement == statement;
+    const auto hand_on = [&] {
+      stream->take(results.rows, rows);
+      rows.clear();
+    };
+    const auto after_each_row = [&] {
+      if (is_streamed && rows.is_full_batch()) hand_on();
+    };
+    if (const int code = execute(*statement, rows, after_each_row); code != SQLITE_DONE) {
       results.failure = failure_of(code);
       results.failure->statement = results.rows.size();
       break;
     }
+    if (is_streamed) hand_on();
     results.rows.push_back(std::move(rows));
   }
   return results;
 }
 
-int Connection::execute(const sql::Statement& statement, store::Rows& rows) {
+int Connection::execute(const sql::Statement& statement, store::Rows& rows, base::FunctionRef<void()> after_each_row) {
   Prepared single(nullptr, sqlite3_finalize);
   sqlite3_stmt* prepared = nullptr;
   if (const auto known = prepared_.find(statement.text); known != prepared_.end()) {
@@ -139,6 +122,7 @@ int Connection::execute(const sql::Statement& statement, store::Rows& rows) {
   if (code == SQLITE_ROW) rows.reserve(1);
   for (; code == SQLITE_ROW; code = sqlite3_step(prepared)) {
     for (int column = 0; column < width; ++column) add_cell(rows, prepared, column);
+    after_each_row();
   }
   return code;
 }

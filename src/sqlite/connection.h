@@ -21,7 +21,7 @@ class Connection {
 
   // Waits up to `lock_wait` for other processes, and stops each statement after `time_for_each`.
   store::Results run(const store::Round& statements, std::chrono::milliseconds lock_wait,
-                     std::chrono::milliseconds time_for_each);
+                     std::chrono::milliseconds time_for_each, const store::Stream* stream = nullptr);
 
   bool is_in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
 
@@ -29,7 +29,7 @@ class Connection {
   using Prepared = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
   void configure(Access access);
-  int execute(const sql::Statement& statement, store::Rows& rows);
+  int execute(const sql::Statement& statement, store::Rows& rows, base::FunctionRef<void()> after_each_row);
   store::Failure failure_of(int code) const;
 
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> handle_{nullptr, sqlite3_close_v2};

@@ -30,7 +30,7 @@ class Readers {
   }
 
   // In one snapshot.
-  store::Results read(store::Round round, std::chrono::milliseconds time_for_each) {
+  store::Results read(store::Round round, std::chrono::milliseconds time_for_each, const store::Stream* stream) {
     round.insert(round.begin(), &kBegin);
     store::Results results;
     threads_.run([&] {
@@ -40,7 +40,7 @@ class Readers {
         const std::lock_guard lock(mutex_);
         idle_.push_back(std::move(connection));
       });
-      results = connection->run(round, std::chrono::seconds(2), time_for_each);
+      results = connection->run(round, std::chrono::seconds(2), time_for_each, stream);
     });
     results.drop_front(1);
     return results;
@@ -70,12 +70,13 @@ class SqliteDriver : public store::Driver {
   sql::Dialect dialect() const override { return sql::Dialect::sqlite; }
   std::size_t batch_lanes() const override { return kBatchLanes; }
 
-  store::Results read(const store::Round& statements, const sql::Statement& check, Lane lane) override {
+  store::Results read(const store::Round& statements, const sql::Statement& check, Lane lane,
+                      const store::Stream* stream) override {
     store::Round round = statements;
     round.push_back(&check);
     const auto time_for_each =
         lane == Lane::batch ? std::min(store::kBatchStatementTime, statement_timeout_) : statement_timeout_;
-    return (lane == Lane::alone ? slow_ : quick_).read(std::move(round), time_for_each);
+    return (lane == Lane::alone ? slow_ : quick_).read(std::move(round), time_for_each, stream);
   }
 
   std::unique_ptr<store::Session> begin(const store::Intent& intent) override { return writer_.begin(intent); }

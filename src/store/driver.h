@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "sql/statement.h"
 #include "store/failure.h"
 #include "store/rows.h"
@@ -29,6 +31,14 @@ struct Results {
 
   // Forgets the first `count` statements, which the caller added itself. Their failure counts as the next one's.
   void drop_front(std::size_t count);
+};
+
+// Takes the rows of one statement of a round as they come, so that they are never all in memory. It may be called on
+// another thread, and must not suspend. What it throws ends the round.
+struct Stream {
+  const sql::Statement* statement;
+  // `earlier` holds the rows of the statements before it, perhaps behind some that the driver added.
+  base::FunctionRef<void(std::span<const Rows> earlier, const Rows& batch)> take;
 };
 
 // The one lock that orders record writes against metadata changes.
@@ -73,7 +83,8 @@ class Driver {
   virtual std::size_t batch_lanes() const = 0;
 
   // Runs the statements and then `check`, whose snapshot is no older than theirs. Its rows come last.
-  virtual Results read(const Round& statements, const sql::Statement& check, Lane lane) = 0;
+  // `stream` may be null.
+  virtual Results read(const Round& statements, const sql::Statement& check, Lane lane, const Stream* stream) = 0;
 
   virtual std::unique_ptr<Session> begin(const Intent& intent) = 0;
 

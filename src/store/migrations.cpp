@@ -110,6 +110,26 @@ constexpr std::string_view kFormat1Items = R"({
     {"name": "org_admin", "label": "Organization Admin"}, {"name": "org_owner", "label": "Organization Owner"},
     {"name": "platform_admin", "label": "Platform Admin"}]})";
 
+constexpr std::array kFormat2Schema{
+    "CREATE TABLE lockstep_import_job (id {text} PRIMARY KEY, object {text} NOT NULL, user_id {text} NOT NULL, "
+    "status {text} NOT NULL, is_dry_run {boolean} NOT NULL, write_mode {text} NOT NULL, total bigint NOT NULL, "
+    "created bigint NOT NULL DEFAULT 0, updated bigint NOT NULL DEFAULT 0, skipped bigint NOT NULL DEFAULT 0, "
+    "failed bigint NOT NULL DEFAULT 0, error {text}, created_at {instant} NOT NULL, started_at {instant}, "
+    "completed_at {instant}, reverted_at {instant}, seen_at {instant}){keyed}",
+    "CREATE INDEX lockstep_import_job_age ON lockstep_import_job (created_at)",
+    "CREATE TABLE lockstep_import_row (job_id {text}, ordinal bigint, number bigint NOT NULL, is_failed {boolean} NOT "
+    "NULL, "
+    "result {text} NOT NULL, old_values {text}, PRIMARY KEY (job_id, ordinal)){keyed}",
+};
+
+// SQLite's connections have a lockstep_number() of their own.
+constexpr std::array kFormat2Postgres{
+    "CREATE DOMAIN lockstep_secret AS text",
+    "CREATE FUNCTION lockstep_number(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE "
+    "SET extra_float_digits = 1 AS $$ SELECT CASE WHEN $1 = trunc($1) AND $1 BETWEEN -9223372036854775808 AND "
+    "9223372036854775807 THEN trunc($1) ELSE $1::float8::text::numeric END $$",
+};
+
 sql::Statement in_dialect(std::string_view pattern, sql::Dialect dialect) {
   const bool is_sqlite = dialect == sql::Dialect::sqlite;
   const std::string_view instant = sql::column_type(Storage::datetime, dialect);
@@ -144,8 +164,16 @@ Migration to_format_1(sql::Dialect dialect) {
   return step;
 }
 
+Migration to_format_2(sql::Dialect dialect) {
+  Migration step;
+  for (const char* pattern : kFormat2Schema) step.schema.push_back(in_dialect(pattern, dialect));
+  if (dialect == sql::Dialect::sqlite) return step;
+  for (const char* text : kFormat2Postgres) step.schema.push_back(sql::once(text));
+  return step;
+}
+
 }  // namespace
 
-std::vector<Migration> migrations(sql::Dialect dialect) { return {to_format_1(dialect)}; }
+std::vector<Migration> migrations(sql::Dialect dialect) { return {to_format_1(dialect), to_format_2(dialect)}; }
 
 }  // namespace lockstep::store

@@ -31,7 +31,8 @@ std::shared_ptr<const LogPage> take_page(Results& results) {
 
 Reader::Reader(Driver& driver) : driver_(driver) {}
 
-Checked Reader::read(const sql::Statements& statements, Lane lane, std::int64_t since, Trace& trace) {
+Checked Reader::read(const sql::Statements& statements, Lane lane, std::int64_t since, Trace& trace,
+                     const Stream* stream) {
   const auto texts = [&] {
     std::vector<std::string> all = texts_of(round_of(statements));
     all.push_back(check_statement(driver_.dialect(), since).text);
@@ -46,17 +47,17 @@ Checked Reader::read(const sql::Statements& statements, Lane lane, std::int64_t 
     lane = Lane::alone;
   }
   const net::Clock::time_point started = net::Clock::now();
-  Checked outcome = read_alone(round_of(statements), lane, since);
+  Checked outcome = read_alone(round_of(statements), lane, since, stream);
   trace.add_round(started, texts);
   return outcome;
 }
 
-Checked Reader::read_alone(const Round& statements, Lane lane, std::int64_t since) {
+Checked Reader::read_alone(const Round& statements, Lane lane, std::int64_t since, const Stream* stream) {
   const sql::Statement check = check_statement(driver_.dialect(), since);
-  Checked outcome{driver_.read(statements, check, lane)};
+  Checked outcome{driver_.read(statements, check, lane, stream)};
   if (outcome.results.failure && outcome.results.failure->statement < statements.size()) {
     // The failure took the check with it. A stale catalog may be its cause, so it is needed all the more.
-    Results again = driver_.read({}, check, lane);
+    Results again = driver_.read({}, check, lane, nullptr);
     outcome.page = take_page(again);
   } else {
     outcome.page = take_page(outcome.results);
@@ -116,7 +117,7 @@ void Reader::run(const Batch& batch) {
     Round round;
     round.reserve(waiting.size());
     for (const Member* member : waiting) round.push_back(member->statement);
-    Results results = driver_.read(round, check, Lane::batch);
+    Results results = driver_.read(round, check, Lane::batch, nullptr);
     const std::size_t answered = std::min(results.rows.size(), waiting.size());
     for (std::size_t i = 0; i < answered; ++i) waiting[i]->outcome.results.rows.push_back(std::move(results.rows[i]));
 

@@ -28,8 +28,9 @@ class Reader {
   explicit Reader(Driver& driver);  // The driver must outlive this.
 
   // `since` is the position from which the page of the log must start. The batch lane takes at most one statement,
-  // whose cost must be bounded. Suspends. Throws Unavailable if the check could not be made.
-  Checked read(const sql::Statements& statements, Lane lane, std::int64_t since, Trace& trace);
+  // whose cost must be bounded, and no stream. Suspends. Throws Unavailable if the check could not be made.
+  Checked read(const sql::Statements& statements, Lane lane, std::int64_t since, Trace& trace,
+               const Stream* stream = nullptr);
 
  private:
   struct Member {
@@ -45,7 +46,7 @@ class Reader {
     net::Event done;
   };
 
-  Checked read_alone(const Round& statements, Lane lane, std::int64_t since);
+  Checked read_alone(const Round& statements, Lane lane, std::int64_t since, const Stream* stream);
   void join_batch(Member& member, std::int64_t since);
   void lead(const std::shared_ptr<Batch>& batch, std::unique_lock<std::mutex>& lock);
   void run(const Batch& batch);

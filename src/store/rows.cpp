@@ -19,6 +19,11 @@ void Rows::add(std::optional<std::string_view> cell) {
   if (cell) bytes_ += *cell;
 }
 
+void Rows::clear() {
+  bytes_.clear();
+  cells_.clear();
+}
+
 void Rows::reserve(std::size_t rows) {
   cells_.reserve(rows * width_);
   bytes_.reserve(rows * width_ * 16);

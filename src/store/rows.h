@@ -42,6 +42,10 @@ class Rows {
 
   std::size_t size() const { return width_ == 0 ? 0 : cells_.size() / width_; }
   bool empty() const { return cells_.empty(); }
+
+  // Whether it holds enough to be handed on as one batch of a stream.
+  bool is_full_batch() const { return bytes_.size() + cells_.size() * sizeof(Cell) > 128 * std::size_t{1024}; }
+  void clear();
   Row operator[](std::size_t index) const { return {*this, index}; }
   Row begin() const { return {*this, 0}; }
   Row end() const { return {*this, size()}; }

@@ -36,11 +36,10 @@ void upgrade(Transaction& transaction, const State& state) {
   pending.erase(pending.begin(), pending.begin() + state.format);
 
   sql::Statements steps;
-  const auto append = [&](const sql::Statements& more) { steps.insert(steps.end(), more.begin(), more.end()); };
-  for (const Migration& migration : pending) append(migration.schema);
-  append(install_triggers(dialect));
-  for (const Migration& migration : pending) append(migration.data);
-  append({{"UPDATE lockstep_installation SET format = $1", {kFormat}}, log_everything(dialect)});
+  for (const Migration& migration : pending) append(steps, migration.schema);
+  append(steps, install_triggers(dialect));
+  for (const Migration& migration : pending) append(steps, migration.data);
+  append(steps, {{"UPDATE lockstep_installation SET format = $1", {kFormat}}, log_everything(dialect)});
   transaction.commit(steps);
 
   if (state.format == kFormat) {

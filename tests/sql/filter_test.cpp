@@ -88,7 +88,7 @@ TEST_P(Filters, MatchTheRowsThatTwoValuedLogicDoes) {
 
     for (int round = 0; round < 300; ++round) {
       const Sample wanted = sample(4);
-      const plan::Read read = plan::for_list({catalog, caller}, "order",
+      const plan::Read read = plan::for_list({catalog, caller, {}}, "order",
                                              {.selection = {{"id"}}, .where = api::parse_filter(wanted.filter, {})});
       const store::Rows found = store.execute(render(read, GetParam())).front();
       std::vector<bool> holds(rows);

@@ -3,11 +3,10 @@
 // `files` are not run. `cases` are, and must fail: a name that passes, or that matches no case, fails the run.
 export const notYet = [
   { waitsFor: 'hooks and actions', files: ['logic-hooks'] },
-  { waitsFor: 'formulas, CEL defaults and validation rules', files: ['logic-rules'] },
   {
-    waitsFor: 'bulk writes, import and export',
-    files: ['data-bulk'],
-    cases: { 'data-query': ['there is no default page size, and pages never overlap even when the sort ties'] },
+    waitsFor: 'formulas, CEL defaults and validation rules',
+    files: ['logic-rules'],
+    cases: { apps: ['seeds are loaded once, with defaults and autonumbers, and natural keys become ids'] },
   },
   {
     waitsFor: 'row policies',
@@ -17,18 +16,6 @@ export const notYet = [
         "policies read current_user and are joined by OR, leaving out disabled ones and other positions'",
         'a negated policy admits null values, and one that cannot become a filter admits nothing',
         'a check policy judges the record as it would be after an insert or update',
-      ],
-    },
-  },
-  {
-    waitsFor: 'aggregates',
-    cases: {
-      'access-permissions': ['filtering, sorting, grouping or aggregating on an unreadable field is refused'],
-      'data-query': [
-        'aggregates skip nulls; over no rows, counts and sums are 0 and the rest null',
-        'groupBy gives one record for each value, null included; where comes before it and having after',
-        'dates group into days, ISO weeks, months, quarters and years',
-        'a malformed aggregate is refused',
       ],
     },
   },
@@ -76,17 +63,6 @@ export const notYet = [
     },
   },
   {
-    waitsFor: 'the array form of filters',
-    cases: {
-      apps: [
-        'seeds are loaded once, with defaults and autonumbers, and natural keys become ids',
-        'its list, search and record page queries are answered',
-        'its recent items are kept per user as JSON',
-      ],
-      'data-query': ['the array form: conditions, groups and operator words'],
-    },
-  },
-  {
     waitsFor: 'MCP and OpenAPI',
     cases: {
       apps: [
@@ -95,77 +71,6 @@ export const notYet = [
         'tools describe objects and write records through the same rules and hooks as /data',
         "tools act with the key holder's permissions, and never on system objects",
         "the document lists each object's routes and both ways to authenticate",
-      ],
-    },
-  },
-  {
-    waitsFor: 'password and file fields',
-    cases: {
-      'data-fields': [
-        'a field that was never given a value reads as null, whatever its type',
-        'text keeps its spaces, line breaks and characters',
-        'email, url and phone are checked, and each bad field gets an entry',
-        'numbers come back as numbers, also when sent as text',
-        'booleans come back as booleans',
-        'dates, instants and times each have one form on the way out',
-        'a single choice takes an option value, not its label',
-        'a multiple choice is an ordered array, and a lone value is wrapped',
-        'structured fields keep their value and refuse another shape',
-        'a password reads as a mask, and an empty one as null',
-        'a reference must be the id of a record of its target',
-        'deleting a referenced record clears, cascades or is refused, as the field says',
-      ],
-    },
-  },
-  {
-    waitsFor: 'summary fields',
-    cases: { 'data-fields': ['a summary follows its children as they are added, changed, moved and deleted'] },
-  },
-  {
-    waitsFor: 'text operators and $field in filters',
-    cases: {
-      'data-query': [
-        'negative operators and $not include rows where the field is null',
-        'text operators heed case; $icontains ignores it',
-        'wildcard and quote characters in text operands are literal',
-        '$like and $ilike match a pattern against the whole value',
-        'a field can be compared with another field of the same row',
-        'a malformed filter is refused',
-      ],
-    },
-  },
-  {
-    waitsFor: 'filter tokens',
-    cases: {
-      'data-query': [
-        'date tokens stand for days counted from today',
-        'tokens also give instants and the caller, but only as a whole operand',
-      ],
-    },
-  },
-  {
-    waitsFor: 'nested expands',
-    cases: { 'data-query': ['an expand in a body selects, filters and nests three levels deep'] },
-  },
-  {
-    waitsFor: 'search',
-    cases: {
-      'data-query': [
-        'search needs every word in some text field or option label, in any case',
-        'searchableFields sets what is searched, and searchFields can only narrow it',
-      ],
-    },
-  },
-  {
-    waitsFor: 'cloning',
-    cases: {
-      'data-records': [
-        'the server stamps who wrote a record and when; a clone belongs to whoever made it',
-        'unknown objects, records, fields and methods are refused, and nothing is written',
-        'a clone copies values, takes overrides, and is checked like any new record',
-        'apiEnabled false hides every data route, but not the definition',
-        'apiMethods allows only the operations it lists',
-        'clone false refuses cloning and nothing else',
       ],
     },
   },

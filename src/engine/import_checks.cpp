@@ -1,0 +1,98 @@
+#include "engine/import_checks.h"
+
+#include "engine/write_refusals.h"
+
+namespace lockstep::engine {
+
+void UniqueKeys::want(const plan::Record& record, const plan::Record* old, bool has_given_id) {
+  for (Change& change : changes_of(record, old, has_given_id)) {
+    if (change.taken) change.finder->want(std::move(*change.taken));
+  }
+}
+
+void UniqueKeys::ask(store::Transaction& transaction) {
+  for (auto& [index, finder] : finders_) finder.ask(transaction);
+}
+
+void UniqueKeys::claim(const plan::Record& record, const plan::Record* old, bool has_given_id, Ledger& ledger) {
+  const std::vector<Change> changes = changes_of(record, old, has_given_id);
+  for (const Change& change : changes) {
+    if (!change.taken || change.finder->holders(*change.taken, &ledger).count == 0) continue;
+    std::vector<std::string> names;
+    for (const model::Field* field : change.finder->fields()) names.push_back(field->name);
+    refuse_duplicate(names);
+  }
+  for (const Change& change : changes) {
+    if (change.given_up) ledger.set_holders(change.finder->fields(), *change.given_up, {});
+    if (change.taken) ledger.set_holders(change.finder->fields(), *change.taken, {1, record.id()});
+  }
+}
+
+std::vector<UniqueKeys::Change> UniqueKeys::changes_of(const plan::Record& record, const plan::Record* old,
+                                                       bool has_given_id) {
+  std::vector<Change> changes;
+  const auto add = [&](const model::Index* index) {
+    const bool is_scoped = index != nullptr && index->unique == model::Uniqueness::organization;
+    const model::Field* scope = is_scoped ? object_.find(model::Role::organization) : nullptr;
+    const model::Cell organization = scope != nullptr ? record[*scope] : std::nullopt;
+    auto finder = finders_.find({index, organization});
+    if (finder == finders_.end()) {
+      Fields fields;
+      for (const std::string& name : index != nullptr ? index->fields : std::vector{object_.id().name})
+        fields.push_back(object_.find(name));
+      plan::Condition where;
+      if (scope != nullptr)
+        where = organization ? plan::equals(*scope, *organization) : plan::Condition{api::Operator::is_null, scope};
+      finder = finders_.try_emplace({index, organization}, object_, std::move(fields), std::move(where)).first;
+    }
+    const Fields& fields = finder->second.fields();
+    Change change{&finder->second, key_of(record, fields), old != nullptr ? key_of(*old, fields) : std::nullopt};
+    if (change.taken != change.given_up) changes.push_back(std::move(change));
+  };
+  if (old == nullptr && has_given_id) add(nullptr);
+  for (const model::Index& index : object_.indexes) {
+    if (index.unique != model::Uniqueness::none) add(&index);
+  }
+  return changes;
+}
+
+void ChunkChecks::want(const plan::Write& write) {
+  for (const plan::Check& check : write.checks) {
+    const auto known = asked_.find({check.field, check.kind});
+    if (known == asked_.end()) {
+      asked_.try_emplace({check.field, check.kind}, Asked{check});
+    } else {
+      std::ranges::copy(check.ids, std::back_inserter(known->second.check.ids));
+    }
+  }
+}
+
+void ChunkChecks::ask(store::Transaction& transaction) {
+  if (asked_.empty()) return;
+  sql::Statements statements;
+  for (const auto& [key, asked] : asked_) statements.push_back(sql::find_passing(asked.check, transaction.dialect()));
+  const std::vector<store::Rows> results = transaction.round(statements);
+  auto rows = results.begin();
+  for (auto& [key, asked] : asked_) {
+    for (const store::Row row : *rows++) asked.passed.insert(row.text(0));
+  }
+}
+
+void ChunkChecks::require(const plan::Write& write, const Ledger& ledger) const {
+  std::vector<model::Cell> bad_ids(write.checks.size());
+  bool has_failed = false;
+  for (std::size_t i = 0; i < write.checks.size(); ++i) {
+    const plan::Check& check = write.checks[i];
+    const std::set<std::string>& passed = asked_.at({check.field, check.kind}).passed;
+    const auto bad = std::ranges::find_if(check.ids, [&](const std::string& id) {
+      return !passed.contains(id) &&
+             (check.target != &write.object() || ledger.holders({&check.target->id()}, {id}) == nullptr);
+    });
+    if (bad == check.ids.end()) continue;
+    bad_ids[i] = *bad;
+    has_failed = true;
+  }
+  if (has_failed) refuse_checks(write, bad_ids);
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,107 @@
+#include "engine/import_lookup.h"
+
+#include "json/parse.h"
+#include "json/write.h"
+
+namespace lockstep::engine {
+namespace {
+
+std::string text_of(const Fields& fields, const sql::Key& key) {
+  std::string text;
+  for (std::size_t i = 0; i < fields.size(); ++i)
+    (text.append(fields[i]->name) += ' ').append(key[i].value_or("")) += '\0';
+  return text;
+}
+
+}  // namespace
+
+const Holders* Ledger::holders(const Fields& fields, const sql::Key& key) const {
+  if (const auto own = keys_.find(text_of(fields, key)); own != keys_.end()) return &own->second;
+  return under_ != nullptr && !under_->keys_.empty() ? under_->holders(fields, key) : nullptr;
+}
+
+void Ledger::set_holders(const Fields& fields, const sql::Key& key, Holders holders) {
+  keys_[text_of(fields, key)] = std::move(holders);
+}
+
+bool Ledger::recall(const model::Object& object, const std::string& id, plan::Record& record) const {
+  const auto own = records_.find(id);
+  if (own == records_.end()) return under_ != nullptr && under_->recall(object, id, record);
+  const json::Value cells = json::parse(own->second);
+  for (const auto& [name, cell] : cells.object()) {
+    if (const model::Field* field = object.find(name)) record[*field] = cell.is_null() ? model::Cell() : cell.string();
+  }
+  return true;
+}
+
+void Ledger::remember(const model::Object& object, const plan::Record& record) {
+  json::Object cells;
+  for (const model::Field& field : object.fields) {
+    const bool matters = field.indexed || field.role == model::Role::id || field.role == model::Role::organization;
+    if (matters) cells.set(field.name, record[field]);
+  }
+  records_[record.id()] = json::to_string(std::move(cells));
+}
+
+void Ledger::absorb(Ledger&& other) {
+  for (auto& [key, holders] : other.keys_) keys_[key] = std::move(holders);
+  for (auto& [id, record] : other.records_) records_[id] = std::move(record);
+}
+
+void KeyFinder::ask(store::Transaction& transaction) {
+  if (found_.empty()) return;
+  std::vector<sql::Key> keys;
+  for (const auto& [key, holders] : found_) keys.push_back(key);
+  const std::vector<store::Rows> results =
+      transaction.round({sql::find_keys(*object_, fields_, keys, where_, transaction.dialect())});
+  for (const store::Row row : results.front()) {
+    sql::Key key;
+    while (key.size() < fields_.size()) key.emplace_back(row[2 + key.size()]);
+    found_[key] = {row.integer(0), row.text(1)};
+  }
+}
+
+Holders KeyFinder::holders(const sql::Key& key, const Ledger* ledger) const {
+  if (const Holders* noted = ledger != nullptr ? ledger->holders(fields_, key) : nullptr) return *noted;
+  const auto found = found_.find(key);
+  return found == found_.end() ? Holders() : found->second;
+}
+
+std::optional<sql::Key> key_of(const plan::Record& record, const Fields& fields) {
+  sql::Key key;
+  for (const model::Field* field : fields) {
+    if (!key.emplace_back(record[*field])) return std::nullopt;
+  }
+  return key;
+}
+
+ReferenceFinder::ReferenceFinder(const plan::Context& context, const model::Field& reference, const Ledger* ledger)
+    : ledger_(ledger) {
+  const model::Object* target = context.catalog.object(reference.reference);
+  if (target == nullptr) return;
+  finders_.emplace_back(*target, Fields{&target->id()}, plan::tenant_rows(context, *target));
+  if (plan::readable_target(context, reference) == nullptr) return;
+  for (const model::Field* name : plan::name_fields(context, reference, *target)) {
+    finders_.emplace_back(*target, Fields{name}, plan::permitted_rows(context, *target, plan::Operation::get));
+  }
+}
+
+void ReferenceFinder::ask(store::Transaction& transaction) {
+  for (KeyFinder& finder : finders_) {
+    for (const auto& [text, holders] : found_) {
+      if (holders.count == 0 && base::is_storable(text)) finder.want({text});
+    }
+    finder.ask(transaction);
+    for (auto& [text, holders] : found_) {
+      if (holders.count == 0) holders = finder.holders({text}, ledger_);
+    }
+  }
+}
+
+Fields ReferenceFinder::fields() const {
+  Fields all;
+  for (const KeyFinder& finder : finders_) all.push_back(finder.fields().front());
+  return all;
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "engine/import_chunk.h"
+
+namespace lockstep::engine {
+
+// Decides which rows of a file make up each chunk. It does no I/O.
+class ImportQueue {
+ public:
+  explicit ImportQueue(transfer::RecordSource& source) : source_(source) {}
+
+  // Empty once every row is settled. It reads the file, so it may take long.
+  std::vector<PendingRow> next_chunk();
+
+  // Takes back the rows of a committed chunk that are not settled.
+  void advance(std::vector<PendingRow> chunk, const ChunkResult& result);
+
+  // Takes back a chunk that the database refused. Chunks are halved until the row to blame is alone, and that fails.
+  void retreat(std::vector<PendingRow> chunk, const Error& refusal);
+
+ private:
+  static constexpr std::size_t kMaxRows = 1000;
+
+  transfer::RecordSource& source_;
+  std::deque<PendingRow> ready_;
+  std::multimap<std::string, PendingRow> waiting_;  // By the name that each waits for.
+  std::size_t chunk_rows_ = kMaxRows;
+};
+
+}  // namespace lockstep::engine

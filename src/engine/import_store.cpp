@@ -1,0 +1,73 @@
+#include "engine/import_store.h"
+
+#include <map>
+
+#include "sql/modify.h"
+#include "sql/rollup.h"
+
+namespace lockstep::engine {
+namespace {
+
+struct Counter {
+  const plan::Numbering* number = nullptr;
+  std::int64_t wanted = 0;
+  std::int64_t last_given = 0;
+};
+
+// In one order for every transaction: that of the fields, as for a single create.
+using CounterKey = std::pair<const model::Field*, std::string_view>;
+
+CounterKey key_of(const plan::Numbering& number) { return {number.field, number.format.prefix}; }
+
+void give_numbers(store::Transaction& transaction, const std::vector<AcceptedRow>& rows) {
+  std::map<CounterKey, const plan::UsedCount*> highest;
+  std::map<CounterKey, Counter> counters;
+  for (const AcceptedRow& row : rows) {
+    for (const plan::UsedCount& used : row.write->used_counts) {
+      const plan::UsedCount*& known = highest[key_of(used.number)];
+      if (known == nullptr || known->count < used.count) known = &used;
+    }
+    for (const plan::Numbering& number : row.write->numbers) {
+      ++counters.try_emplace(key_of(number), Counter{&number}).first->second.wanted;
+    }
+  }
+  if (highest.empty() && counters.empty()) return;
+
+  const model::Object& object = rows.front().write->object();
+  sql::Statements statements;
+  for (const auto& [key, used] : highest) statements.push_back(sql::pass_count(object, *used));
+  for (const auto& [key, counter] : counters)
+    statements.push_back(sql::advance_counter(object, *counter.number, counter.wanted));
+  const std::vector<store::Rows> results = transaction.round(statements);
+  std::size_t next = highest.size();
+  for (auto& [key, counter] : counters) counter.last_given = results[next++][0].integer(0) - counter.wanted;
+  for (const AcceptedRow& row : rows) {
+    for (const plan::Numbering& number : row.write->numbers) {
+      (*row.outcome)[*number.field] = number.format.with_count(++counters.at(key_of(number)).last_given);
+    }
+  }
+}
+
+}  // namespace
+
+sql::Statements store_rows(const catalog::Catalog& catalog, store::Transaction& transaction,
+                           const std::vector<AcceptedRow>& rows) {
+  give_numbers(transaction, rows);
+  const sql::Dialect dialect = transaction.dialect();
+  plan::Outdated outdated(catalog);
+  sql::Statements statements;
+  std::vector<const plan::Record*> inserts;
+  for (const AcceptedRow& row : rows) {
+    const model::Object& object = row.write->object();
+    outdated.note(object, row.old, row.outcome);
+    if (row.old == nullptr) inserts.push_back(row.outcome);
+    if (!inserts.empty() && (row.old != nullptr || &row == &rows.back())) {
+      statements.push_back(sql::insert_rows(object, std::exchange(inserts, {}), dialect));
+    }
+    if (row.old != nullptr) statements.push_back(sql::update_row(*row.write, dialect));
+  }
+  append(statements, sql::render_refresh(outdated, dialect));
+  return statements;
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "api/query.h"
+#include "base/spool.h"
+#include "engine/gate.h"
+#include "net/workers.h"
+#include "plan/read.h"
+
+namespace lockstep::engine {
+
+struct Page {
+  base::Spool records;  // A JSON array.
+  std::optional<std::int64_t> total;
+  bool has_more = false;
+};
+
+struct Exported {
+  base::Spool file;
+  std::string label;  // The object's.
+  base::Instant wall_clock;
+  bool is_cut = false;  // Whether more records match than the limit let through.
+};
+
+// The reads of /data. Each takes one round trip, suspends, and throws Error for a refusal. Rows go to a spool as they
+// come, so a reply takes bounded memory, and none of it is sent before the check has passed.
+class RecordReads {
+ public:
+  RecordReads(replica::Fence& fence, net::Workers& workers, const api::Limits& limits)
+      : fence_(fence), workers_(workers), limits_(limits) {}
+
+  // Gives a JSON object.
+  std::string get(Call& call, std::string_view object, std::string_view id, const api::Selection& selection);
+
+  // Records or, if the query has a grouping, groups.
+  Page list(Call& call, std::string_view object, const api::ListQuery& query);
+
+  Exported export_file(Call& call, std::string_view object, const api::ExportQuery& query);
+
+ private:
+  replica::Fence& fence_;
+  net::Workers& workers_;
+  const api::Limits& limits_;
+};
+
+// The one record of a plan::for_get(), as JSON. Throws Error if there is none.
+std::string read_record(View& view, const plan::Read& read, std::string_view id);
+
+Error record_not_found(std::string_view object, std::string_view id);
+
+}  // namespace lockstep::engine

@@ -1,0 +1,140 @@
+#include "engine/record_writes.h"
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "engine/record_reads.h"
+#include "json/parse.h"
+
+namespace lockstep::engine {
+namespace {
+
+constexpr std::size_t kNoWrite = std::numeric_limits<std::size_t>::max();
+
+void require_bulk(const plan::Context& context, std::string_view name, api::Action action) {
+  const model::Object& object = plan::find_object(context, name);
+  plan::require_method(object, "bulk");
+  if (action != api::Action::upsert) return plan::require_method(object, api::name_of(action));
+  for (const char* method : {"create", "update"}) plan::require_method(object, method);
+}
+
+api::Refusal for_write(const Error& error, std::size_t index, std::string_view object) {
+  const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
+  json::Object details = refusal != nullptr ? refusal->details() : json::Object();
+  details.set("object", object);
+  details.set("index", index);
+  return {error.code(), error.what(), std::move(details)};
+}
+
+// Tries the writes of a bulk in one transaction. Around one that is refused, tries those before and after it likewise.
+class BulkRun {
+ public:
+  BulkRun(replica::Fence& fence, Call& call, std::string_view object, const api::Bulk& bulk, bool is_bulk_route)
+      : fence_(fence), call_(call), object_(object), bulk_(bulk), is_bulk_route_(is_bulk_route) {}
+
+  std::vector<Outcome> run() {
+    settle(bulk_.writes.size());
+    outcomes_.resize(bulk_.writes.size(),
+                     Error(kNotAttempted, "This write was not tried, because an earlier one failed."));
+    return std::move(outcomes_);
+  }
+
+ private:
+  // Settles the writes up to `end`. False if the run must stop.
+  bool settle(std::size_t end) {
+    do {
+      const std::size_t first = outcomes_.size();
+      std::size_t reached = kNoWrite;
+      const std::optional<Error> refusal = attempt(end, reached);
+      if (!refusal) return true;
+      if (reached == kNoWrite) {
+        outcomes_.resize(end, *refusal);
+        return false;
+      }
+      if (bulk_.is_atomic) {
+        outcomes_.resize(reached,
+                         Error(kRolledBack, fmt::format("This write was undone, because write {} failed.", reached)));
+      } else if (reached > 0 && !settle(first + reached)) {
+        return false;
+      }
+      outcomes_.emplace_back(*refusal);
+      if (bulk_.is_atomic || !bulk_.continues_on_error) return false;
+    } while (outcomes_.size() < end);
+    return true;
+  }
+
+  // `reached` stays kNoWrite for a refusal that is no write's own.
+  std::optional<Error> attempt(std::size_t end, std::size_t& reached) {
+    const auto writes = std::span(bulk_.writes).subspan(outcomes_.size(), end - outcomes_.size());
+    try {
+      std::vector<Written> written = fence_.run(call_, [&](View& view) {
+        reached = kNoWrite;
+        const plan::Context context = context_of(view);
+        if (is_bulk_route_) require_bulk(context, object_, bulk_.action);
+        try {
+          return Mutation(view, context, writes, reached).commit();
+        } catch (const store::SqlError& error) {
+          rethrow_for(object_, error);
+        }
+      });
+      std::ranges::move(written, std::back_inserter(outcomes_));
+      has_written_ = true;
+      return std::nullopt;
+    } catch (const Error& error) {
+      if (error.code() == errors::kUnavailable) reached = kNoWrite;
+      if (reached == kNoWrite && !has_written_) throw;
+      return error;
+    }
+  }
+
+  replica::Fence& fence_;
+  Call& call_;
+  const std::string_view object_;
+  const api::Bulk& bulk_;
+  const bool is_bulk_route_;
+  std::vector<Outcome> outcomes_;
+  bool has_written_ = false;
+};
+
+}  // namespace
+
+Written RecordWrites::write(Call& call, const api::Write& write) {
+  return run_on(fence_, call, write.object, [&](View& view, const plan::Context& context) {
+    std::size_t reached = 0;
+    return std::move(Mutation(view, context, {&write, 1}, reached).commit().front());
+  });
+}
+
+Written RecordWrites::clone(Call& call, std::string_view object, std::string_view id, const json::Object& overrides) {
+  return run_on(fence_, call, object, [&](View& view, const plan::Context& context) {
+    api::Write write{.object = std::string(object),
+                     .data = json::parse(read_record(view, plan::for_clone(context, object, id), id))};
+    for (const auto& [name, value] : overrides) write.data.edit_object().set(name, value);
+    std::size_t reached = 0;
+    return std::move(Mutation(view, context, {&write, 1}, reached).commit(plan::Creation::clone).front());
+  });
+}
+
+std::vector<Written> RecordWrites::write_all(Call& call, std::string_view object, const api::Writes& writes) {
+  return run_on(fence_, call, object, [&](View& view, const plan::Context& context) {
+    if (!object.empty()) require_bulk(context, object, api::Action::create);
+    std::size_t reached = 0;
+    try {
+      for (; reached < writes.size(); ++reached) require_bulk(context, writes[reached].object, writes[reached].action);
+      return Mutation(view, context, writes, reached).commit();
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error& error) {
+      throw for_write(error, reached, writes.at(reached).object);
+    } catch (const store::SqlError& error) {
+      rethrow_for(writes.at(reached).object, error);
+    }
+  });
+}
+
+std::vector<Outcome> RecordWrites::write_each(Call& call, std::string_view object, const api::Bulk& bulk,
+                                              bool is_bulk_route) {
+  return BulkRun(fence_, call, object, bulk, is_bulk_route).run();
+}
+
+}  // namespace lockstep::engine

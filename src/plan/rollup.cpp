@@ -1,0 +1,118 @@
+#include "plan/rollup.h"
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+
+namespace lockstep::plan {
+namespace {
+
+using model::Field;
+
+constexpr int kMaxLevels = 5;
+
+[[noreturn]] void refuse(const model::Object& parent, const Field& summary, std::string_view complaint) {
+  const std::string message = fmt::format("The summary '{}.{}' {}", parent.name, summary.name, complaint);
+  const model::Issue issue{fmt::format("fields.{}.summaryOperations", summary.name), "custom", message};
+  throw api::Refusal(errors::kInvalidMetadata, message, {{"issues", model::to_json({issue})}});
+}
+
+bool can_link(const Field& field, const model::Object& parent) {
+  return field.reference == parent.name && field.storage == model::Storage::text;
+}
+
+Total total_for(const model::Object& parent, const Field& field, const model::Object& child) {
+  const model::Summary& summary = *field.summary;
+  Total total{&field};
+  if (summary.function != "count") {
+    total.source = child.find(summary.field);
+    if (total.source == nullptr || total.source->storage != model::Storage::number) {
+      refuse(parent, field, fmt::format("needs '{}.{}' to be a number field.", child.name, summary.field));
+    }
+  }
+  try {
+    if (!summary.filter.is_null()) total.where = resolve_stored(api::parse_filter(summary.filter, {}), child);
+  } catch (const Error& error) {
+    refuse(parent, field, fmt::format("cannot use its filter. {}", error.what()));
+  }
+  return total;
+}
+
+// With `below`, only the totals that read one of its own.
+std::vector<Rollup> find_rollups(FindObject find_object, const model::Object& child, const Rollup* below, int level) {
+  std::vector<Rollup> rollups;
+  for (const Field& link : child.fields) {
+    const model::Object* parent =
+        link.is_reference() && link.role == model::Role::none ? find_object(link.reference) : nullptr;
+    if (parent == nullptr) continue;
+    Rollup rollup{parent, &child, &link};
+    for (const Field& field : parent->fields) {
+      if (!field.summary || field.summary->object != child.name || link_of(*parent, field, child) != &link) continue;
+      Total total = total_for(*parent, field, child);
+      const auto is_read = [&](const Total& lower) { return total.reads(*lower.field); };
+      if (below != nullptr && std::ranges::none_of(below->totals, is_read)) continue;
+      if (level == kMaxLevels) {
+        refuse(*parent, field,
+               fmt::format("depends on itself, or on more than {} levels of summaries.", kMaxLevels - 1));
+      }
+      rollup.totals.push_back(std::move(total));
+    }
+    if (rollup.totals.empty()) continue;
+    rollup.above = find_rollups(find_object, *parent, &rollup, level + 1);
+    rollups.push_back(std::move(rollup));
+  }
+  std::ranges::stable_sort(rollups, {}, [](const Rollup& rollup) { return std::string_view(rollup.parent->name); });
+  return rollups;
+}
+
+bool is_changed(const Rollup& rollup, const Record& before, const Record& after) {
+  return std::ranges::any_of(rollup.child->fields, [&](const Field& field) {
+    if (before[field] == after[field] && field.role != model::Role::updated_at) return false;
+    return &field == rollup.link || std::ranges::any_of(rollup.totals, [&](const Total& t) { return t.reads(field); });
+  });
+}
+
+}  // namespace
+
+std::vector<Rollup> rollups_of(FindObject find_object, const model::Object& child) {
+  return find_rollups(find_object, child, nullptr, 0);
+}
+
+const Field* link_of(const model::Object& parent, const Field& summary, const model::Object& child) {
+  if (const std::string& name = summary.summary->relationship; !name.empty()) {
+    const Field* named = child.find(name);
+    if (named != nullptr && can_link(*named, parent)) return named;
+    refuse(parent, summary,
+           fmt::format("needs '{}.{}' to refer to one record of '{}'.", child.name, name, parent.name));
+  }
+  if (const Field* master = child.master(); master != nullptr && can_link(*master, parent)) return master;
+  const auto first = std::ranges::find_if(child.fields, [&](const Field& field) { return can_link(field, parent); });
+  return first == child.fields.end() ? nullptr : &*first;
+}
+
+std::vector<Outdated::Entry>& Outdated::of(const model::Object& child) {
+  const auto [known, is_new] = entries_.try_emplace(child.name);
+  if (is_new) {
+    for (Rollup& rollup : rollups_of([&](std::string_view name) { return catalog_.object(name); }, child)) {
+      known->second.push_back({std::move(rollup)});
+    }
+  }
+  return known->second;
+}
+
+void Outdated::note(const model::Object& object, const Record* before, const Record* after) {
+  for (auto& [rollup, parents] : of(object)) {
+    if (before != nullptr && after != nullptr && !is_changed(rollup, *before, *after)) continue;
+    for (const Record* row : {before, after}) {
+      if (const model::Cell parent = row != nullptr ? (*row)[*rollup.link] : std::nullopt) parents.insert(*parent);
+    }
+  }
+}
+
+void Outdated::note(const Write& write, const Record* old) {
+  if (of(write.object()).empty()) return;
+  const Record after(write, old);
+  note(write.object(), old, &after);
+}
+
+}  // namespace lockstep::plan

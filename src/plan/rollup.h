@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "base/function_ref.h"
+#include "plan/write.h"
+
+// Summary fields. They are stored, and worked out again in the transaction that changes one of their children.
+namespace lockstep::plan {
+
+// Null for a name that is not an object's.
+using FindObject = base::FunctionRef<const model::Object*(std::string_view)>;
+
+struct Total {
+  const model::Field* field = nullptr;
+  const model::Field* source = nullptr;  // Null for a count.
+  Condition where;
+
+  bool reads(const model::Field& input) const { return source == &input || mentions(where, input); }
+};
+
+// The summaries of `parent` over the rows of `child` that point at it through `link`.
+struct Rollup {
+  const model::Object* parent = nullptr;
+  const model::Object* child = nullptr;
+  const model::Field* link = nullptr;
+  std::vector<Total> totals;
+  std::vector<Rollup> above;  // Those that read these totals in turn.
+};
+
+// All that a write to `child` may change. Throws Error (INVALID_METADATA) for a summary that does not fit its child,
+// or that depends on itself.
+std::vector<Rollup> rollups_of(FindObject find_object, const model::Object& child);
+
+// The field through which a summary finds its children. Null while they have none that points here.
+const model::Field* link_of(const model::Object& parent, const model::Field& summary, const model::Object& child);
+
+// Gathers the records whose summaries the writes of one transaction put out of date.
+class Outdated {
+ public:
+  struct Entry {
+    Rollup rollup;
+    std::set<std::string> parents;
+  };
+
+  explicit Outdated(const catalog::Catalog& catalog) : catalog_(catalog) {}
+
+  std::vector<Entry>& of(const model::Object& child);
+
+  // One of the two rows is null for an insert or a delete.
+  void note(const model::Object& object, const Record* before, const Record* after);
+  void note(const Write& write, const Record* old);
+
+  // By child, so that every transaction locks parents in the same order.
+  const std::map<std::string_view, std::vector<Entry>>& entries() const { return entries_; }
+
+ private:
+  const catalog::Catalog& catalog_;
+  std::map<std::string_view, std::vector<Entry>> entries_;
+};
+
+}  // namespace lockstep::plan

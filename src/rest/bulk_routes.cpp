@@ -1,0 +1,92 @@
+#include "rest/data_replies.h"
+#include "rest/route.h"
+
+namespace lockstep::rest {
+namespace {
+
+json::Object result_of(std::size_t index, const api::Bulk& bulk, const engine::Outcome& outcome) {
+  const api::Write& write = bulk.writes[index];
+  const auto* written = std::get_if<engine::Written>(&outcome);
+  json::Object result;
+  if (written != nullptr || write.id) result.set("id", written != nullptr ? written->id : write.id);
+  result.set("success", written != nullptr);
+  result.set("index", index);
+  if (written == nullptr) {
+    const auto& error = std::get<Error>(outcome);
+    json::Object entry{{"code", error.code().name}, {"message", error.what()}};
+    if (error.code().status != 0) entry.set("httpStatus", error.code().status);
+    result.set("errors", json::Array{entry});
+    return result;
+  }
+  if (bulk.returns_records && !written->record.empty()) result.set("data", json::verbatim(written->record));
+  if (!written->dropped.empty())
+    result.set("droppedFields", json::Array{dropped_entry(write.object, written->dropped)});
+  return result;
+}
+
+template <api::Bulk (*kParse)(std::string_view, const json::Value&)>
+http::Response report(Exchange& x) {
+  x.allow_only("");
+  const api::Bulk bulk = kParse(x.params[0], x.body());
+  json::Array results;
+  std::size_t failed = 0;
+  for (const engine::Outcome& outcome : x.engine.record_writes.write_each(x.call, x.params[0], bulk)) {
+    if (std::holds_alternative<Error>(outcome)) ++failed;
+    results.emplace_back(result_of(results.size(), bulk, outcome));
+  }
+  return reply(json::Object{{"success", failed == 0},
+                            {"operation", api::name_of(bulk.action)},
+                            {"total", results.size()},
+                            {"succeeded", results.size() - failed},
+                            {"failed", failed},
+                            {"results", results}});
+}
+
+http::Response create_many(Exchange& x) {
+  x.allow_only("");
+  const std::string& object = x.params[0];
+  json::Array records;
+  std::vector<std::string> dropped;
+  for (const engine::Written& written :
+       x.engine.record_writes.write_all(x.call, object, api::parse_create_many(object, x.body()))) {
+    records.push_back(json::verbatim(written.record));
+    std::ranges::copy_if(written.dropped, std::back_inserter(dropped),
+                         [&](const std::string& field) { return !base::contains(dropped, field); });
+  }
+  json::Object body{{"object", object}, {"records", records}, {"count", records.size()}};
+  if (!dropped.empty()) body.set("droppedFields", json::Array{dropped_entry(object, dropped)});
+  return reply(std::move(body), 201);
+}
+
+http::Response batch(Exchange& x) {
+  x.allow_only("");
+  const api::Writes writes = api::parse_batch(x.body());
+  json::Array results;
+  json::Array dropped;
+  for (const engine::Written& written : x.engine.record_writes.write_all(x.call, "", writes)) {
+    if (!written.dropped.empty()) {
+      dropped.emplace_back(dropped_entry(writes[results.size()].object, written.dropped))
+          .edit_object()
+          .set("index", results.size());
+    }
+    results.push_back(written.record.empty() ? json::Value(true) : json::verbatim(written.record));
+  }
+  json::Object body{{"results", std::move(results)}};
+  if (!dropped.empty()) body.set("droppedFields", std::move(dropped));
+  return reply(std::move(body));
+}
+
+}  // namespace
+
+void add_bulk_routes(Routes& routes) {
+  const auto add = [&](std::string_view pattern, http::Response (*handle)(Exchange&)) {
+    routes.push_back({"POST", pattern, Envelope::record, Access::session, handle});
+  };
+  add("/api/v1/data/:/createMany", create_many);
+  add("/api/v1/data/:/updateMany", report<api::parse_update_many>);
+  add("/api/v1/data/:/deleteMany", report<api::parse_delete_many>);
+  add("/api/v1/data/:/batch", report<api::parse_object_batch>);
+  add("/api/v1/batch", batch);
+}
+
+}  // namespace lockstep::rest

@@ -1,0 +1,72 @@
+#include "sql/aggregate.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+namespace lockstep::sql {
+namespace {
+
+struct Period {
+  std::string_view name;
+  std::string_view postgres;  // For to_char().
+  std::string_view sqlite;
+};
+
+// An ISO week belongs to the year of its Thursday.
+constexpr auto kPeriods = std::to_array<Period>({
+    {"day", "YYYY-MM-DD", "date({0})"},
+    {"week", R"(IYYY-"W"IW)",
+     "strftime('%Y-W', {0}, '-3 days', 'weekday 4') || "
+     "printf('%02d', (strftime('%j', {0}, '-3 days', 'weekday 4') + 6) / 7)"},
+    {"month", "YYYY-MM", "strftime('%Y-%m', {0})"},
+    {"quarter", R"(YYYY-"Q"Q)", "strftime('%Y-Q', {0}) || ((strftime('%m', {0}) + 2) / 3)"},
+    {"year", "YYYY", "strftime('%Y', {0})"},
+});
+
+// `opening` ends in a parenthesis, or in DISTINCT.
+Writer& write_call(Writer& sql, std::string_view opening, const model::Field* field, const plan::Condition& where,
+                   int source) {
+  sql << opening;
+  (field != nullptr ? sql.column(source, *field) : sql << "*") << ")";
+  return where.is_always() ? sql : (sql << " FILTER (WHERE ").condition(where, source) << ")";
+}
+
+}  // namespace
+
+void write_key(Writer& sql, const model::Field& field, std::string_view granularity, int source) {
+  const auto* period = std::ranges::find(kPeriods, granularity, &Period::name);
+  if (period == kPeriods.end()) {
+    sql.column(source, field);
+  } else if (sql.is_postgres()) {
+    (sql << "to_char(").column(source, field);
+    sql << (field.storage == model::Storage::date ? "::timestamp" : " AT TIME ZONE 'UTC'");
+    sql << ", '" << period->postgres << "') COLLATE \"C\"";
+  } else {
+    sql << fmt::format(fmt::runtime(period->sqlite), column_name(source, field));
+  }
+}
+
+void write_aggregate(Writer& sql, std::string_view function, const model::Field* field, const plan::Condition& where,
+                     int source) {
+  if (function.starts_with("count")) {
+    write_call(sql, function == "count" ? "count(" : "count(DISTINCT ", field, where, source).on_postgres("::numeric");
+  } else if (function == "sum") {
+    write_exact_sum(sql << "lockstep_number(", *field, where, source);
+    sql << ")";
+  } else if (function != "avg") {
+    write_call(sql, fmt::format("{}(", function), field, where, source);
+  } else if (sql.is_postgres()) {
+    // The quotient has as many decimals as the dividend.
+    write_call(sql, "lockstep_number(sum(", field, where, source) << " * 1." << std::string(30, '0') << " / ";
+    write_call(sql, "count(", field, where, source) << ")";
+  } else {
+    write_call(sql, "lockstep_number(lockstep_mean(", field, where, source) << ")";
+  }
+}
+
+void write_exact_sum(Writer& sql, const model::Field& field, const plan::Condition& where, int source) {
+  write_call(sql, sql.is_postgres() ? "coalesce(sum(" : "coalesce(lockstep_sum(", &field, where, source) << ", 0)";
+}
+
+}  // namespace lockstep::sql

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <variant>
+
+#include <sqlite3.h>
+
+namespace lockstep::sqlite {
+
+// Numbers are read here, because SQLite's own reading of a decimal is not always the nearest double.
+std::variant<std::int64_t, double> read_number(std::string_view text);
+
+// Gives a connection the functions that the server's statements call. Nothing in the schema needs them.
+//   lockstep_refuse(text)   fails the statement with that text, unless it is null
+//   lockstep_number(text)   the number that is kept for a decimal
+//   lockstep_fold(text)     intl::fold()
+//   lockstep_sum(number), lockstep_mean(number)   aggregates in exact decimal arithmetic, as text
+void add_functions(sqlite3* handle);
+
+}  // namespace lockstep::sqlite
