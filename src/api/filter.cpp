@@ -64,7 +64,7 @@ Filter equality(const std::string& field, const json::Value& operand) {
 
 class Parser {
  public:
-  explicit Parser(const Limits& limits) : limits_(limits) {}
+  Parser(const Limits& limits, bool is_policy) : limits_(limits), is_policy_(is_policy) {}
 
   Filter group(const json::Value& value, std::size_t depth) {
     if (depth > limits_.filter_depth) {
@@ -114,6 +114,8 @@ class Parser {
       const Filter is_null{Operator::is_null, field};
       return operand.is_true() == (op == "$null") ? is_null : negate(is_null);
     }
+    if (is_policy_ && op == "$member") return {Operator::is_member, field};
+    if (is_policy_ && op == "$has") return text_test(field, Operator::has, operand);
     if (op == "$notContains") return negate(text_test(field, Operator::contains, operand));
     for (const auto& [name, test] : kTextTests) {
       if (op == name) return text_test(field, test, operand);
@@ -137,13 +139,16 @@ class Parser {
   }
 
   const Limits& limits_;
+  const bool is_policy_;
   std::size_t conditions_ = 0;
 };
 
 }  // namespace
 
 Filter parse_filter(const json::Value& value, const Limits& limits) {
-  return Parser(limits).group(value.is_array() ? to_object_form(value.array()) : value, 1);
+  return Parser(limits, false).group(value.is_array() ? to_object_form(value.array()) : value, 1);
 }
+
+Filter parse_policy_filter(const json::Value& value) { return Parser({}, true).group(value, 1); }
 
 }  // namespace lockstep::api

@@ -20,7 +20,9 @@ enum class Operator {
   greater_or_equal,
   one_of,
   is_null,
-  contains,  // This and the rest are the text operators.
+  is_member,  // The value is the id of a member of the caller's organization.
+  has,        // A list has the value.
+  contains,   // This and the rest are the text operators.
   icontains,
   starts_with,
   ends_with,
@@ -38,5 +40,8 @@ struct Filter {
 
 // Reads the object form or the array form. Throws Error (INVALID_FILTER).
 Filter parse_filter(const json::Value& value, const Limits& limits);
+
+// For what expr::reduce() gives, which alone may hold `$member` and `$has`.
+Filter parse_policy_filter(const json::Value& value);
 
 }  // namespace lockstep::api

@@ -43,10 +43,13 @@ std::unique_ptr<store::Driver> open_store(const ServeOptions& options) {
 
 }  // namespace
 
-Node::Node(const ServeOptions& options)
-    : options_(options),
-      driver_(open_store(options)),
-      secret_key_(options.secret_key || is_shared() ? options.secret_key : key_beside(path_in(options.database))) {}
+Node::Node(const ServeOptions& options) : options_(options), driver_(open_store(options)) {}
+
+replica::Provisions Node::provisions() const {
+  replica::Provisions all = options_.provisions;
+  if (!all.secret_key && !is_shared()) all.secret_key = key_beside(path_in(options_.database));
+  return all;
+}
 
 void Node::start_following() {
   if (is_shared() && options_.bus != "none") listener_.emplace(options_.database, bus_);

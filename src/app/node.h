@@ -23,12 +23,13 @@ class Node {
   void start_following();
 
  private:
+  replica::Provisions provisions() const;
+
   const ServeOptions& options_;
   std::unique_ptr<store::Driver> driver_;
-  const std::optional<model::SecretKey> secret_key_;
   store::Reader reader_{*driver_};
   replica::Follower follower_{*driver_, reader_, options_.cached_sessions};
-  replica::Fence fence_{*driver_, reader_, follower_, secret_key_ ? &*secret_key_ : nullptr};
+  replica::Fence fence_{*driver_, reader_, follower_, provisions()};
   engine::Engine engine_{fence_, follower_, options_.without, options_.api};
   net::Bell bus_;
   std::optional<postgres::Listener> listener_;

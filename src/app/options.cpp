@@ -111,11 +111,22 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add_seconds("statement-timeout", options.store.statement_timeout, "Time for one statement");
 }
 
+void read_settings(model::SettingValues& settings) {
+  for (const model::SettingNamespace& space : model::setting_namespaces()) {
+    for (const model::SettingKey& key : space.keys) {
+      const std::string value = environment(space.variable_of(key));
+      if (value.empty() || settings.put(space.name, key.name, {"env", value, true})) continue;
+      throw std::invalid_argument(
+          fmt::format("{}: '{}' is not a value that this setting takes", space.variable_of(key), value));
+    }
+  }
+}
+
 // These are never flags, which other users of the machine could read.
 void read_credentials(ServeOptions& options) {
   if (const std::string key = environment("LOCKSTEP_SECRET_KEY"); !key.empty()) {
-    options.secret_key = model::SecretKey::parse(key);
-    if (!options.secret_key)
+    options.provisions.secret_key = model::SecretKey::parse(key);
+    if (!options.provisions.secret_key)
       throw std::invalid_argument("LOCKSTEP_SECRET_KEY must be 64 hex digits; try: openssl rand -hex 32");
   }
   options.admin_email = environment("LOCKSTEP_ADMIN_EMAIL");
@@ -156,6 +167,7 @@ std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv
   const std::vector<std::string_view> levels = base::split("debug info warn error", ' ');
   options.log_level = static_cast<log::Level>(std::ranges::find(levels, log_level) - levels.begin());
   read_credentials(options);
+  read_settings(options.provisions.settings);
   return options;
 }
 

@@ -9,7 +9,7 @@
 #include "api/limits.h"
 #include "base/log.h"
 #include "http/limits.h"
-#include "model/secret_key.h"
+#include "replica/provisions.h"
 #include "store/driver.h"
 
 namespace lockstep::app {
@@ -25,7 +25,7 @@ struct ServeOptions {
 
   std::string admin_email;
   std::string admin_password;
-  std::optional<model::SecretKey> secret_key;
+  replica::Provisions provisions;
 
   std::size_t threads = 1;
   std::size_t cached_sessions = 10'000;

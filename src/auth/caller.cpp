@@ -14,6 +14,15 @@ model::ObjectRights wildcard_on_system_object(const model::ObjectRights& wildcar
 
 }  // namespace
 
+model::ObjectRights granted_by(const model::PermissionSet& set, const model::Object& object) {
+  model::ObjectRights rights;
+  if (const auto named = set.objects.find(object.name); named != set.objects.end()) rights |= named->second;
+  if (const auto all = set.objects.find("*"); all != set.objects.end()) {
+    rights |= object.system ? wildcard_on_system_object(all->second) : all->second;
+  }
+  return rights;
+}
+
 Caller::Caller(std::shared_ptr<const Principal> principal, const catalog::Catalog& catalog, base::Instant now)
     : principal_(std::move(principal)), valid_{.until = principal_->expires_at} {
   positions_.reserve(4);
@@ -44,13 +53,19 @@ bool Caller::has(std::string_view system_permission) const {
 model::ObjectRights Caller::rights(const model::Object& object) const {
   model::ObjectRights rights;
   for (const model::PermissionSet* set : sets_) {
-    if (base::contains(set->closed_objects, object.name) || base::contains(set->closed_objects, "*")) return {};
-    if (const auto named = set->objects.find(object.name); named != set->objects.end()) rights |= named->second;
-    if (const auto all = set->objects.find("*"); all != set->objects.end()) {
-      rights |= object.system ? wildcard_on_system_object(all->second) : all->second;
-    }
+    if (set->is_broken) return {};
+    rights |= granted_by(*set, object);
   }
+  rights.read &= first_lacking(object.required.read).empty();
+  rights.create &= first_lacking(object.required.create).empty();
+  rights.edit &= first_lacking(object.required.update).empty();
+  rights.remove &= first_lacking(object.required.remove).empty();
   return rights;
+}
+
+std::string_view Caller::first_lacking(const std::vector<std::string>& system_permissions) const {
+  const auto lacking = std::ranges::find_if(system_permissions, [&](const std::string& name) { return !has(name); });
+  return lacking == system_permissions.end() ? std::string_view() : *lacking;
 }
 
 model::FieldRights Caller::rights(std::string_view object, std::string_view field) const {

@@ -28,6 +28,7 @@ class Caller {
   const std::vector<const model::PermissionSet*>& sets() const { return sets_; }
 
   bool has(std::string_view system_permission) const;
+  std::string_view first_lacking(const std::vector<std::string>& system_permissions) const;  // Empty if none is.
   model::ObjectRights rights(const model::Object& object) const;
   model::FieldRights rights(std::string_view object, std::string_view field) const;
 
@@ -48,6 +49,9 @@ class Caller {
   std::vector<std::string_view> positions_;
   std::vector<const model::PermissionSet*> sets_;
 };
+
+// What one set gives on an object, by name or through `*`.
+model::ObjectRights granted_by(const model::PermissionSet& set, const model::Object& object);
 
 // Positions that follow from who someone is. No row can assign one.
 inline constexpr std::string_view kImplicitPositions = "everyone org_owner org_admin org_member platform_admin";

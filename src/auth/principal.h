@@ -26,6 +26,8 @@ struct Principal {
   std::string active_organization;  // Empty if the session has left its organization.
 
   std::string user_id;
+  std::string name;
+  std::string email;
   bool must_change_password = false;
   std::string organization;
   std::string role;  // In the organization: owner, admin or member.

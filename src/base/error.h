@@ -46,7 +46,10 @@ inline constexpr ErrorCode kPasswordTooShort{400, "PASSWORD_TOO_SHORT"};
 inline constexpr ErrorCode kInvalidPassword{400, "INVALID_PASSWORD"};
 inline constexpr ErrorCode kQueryObjectMismatch{400, "QUERY_OBJECT_MISMATCH"};
 inline constexpr ErrorCode kReplyTooLarge{400, "REPLY_TOO_LARGE"};
+inline constexpr ErrorCode kSettingsActionFailed{400, "SETTINGS_ACTION_FAILED"};
+inline constexpr ErrorCode kSettingsValidation{400, "SETTINGS_VALIDATION"};
 inline constexpr ErrorCode kStatementTimeout{400, "STATEMENT_TIMEOUT"};
+inline constexpr ErrorCode kUnknownKey{400, "UNKNOWN_KEY"};
 inline constexpr ErrorCode kUnsupportedQueryParam{400, "UNSUPPORTED_QUERY_PARAM"};
 inline constexpr ErrorCode kUserExists{400, "USER_ALREADY_EXISTS_USE_ANOTHER_EMAIL"};
 inline constexpr ErrorCode kValidationError{400, "VALIDATION_ERROR"};
@@ -66,6 +69,7 @@ inline constexpr ErrorCode kNotOverridable{403, "NOT_OVERRIDABLE"};
 inline constexpr ErrorCode kPasswordExpired{403, "PASSWORD_EXPIRED"};
 inline constexpr ErrorCode kPermissionDenied{403, "PERMISSION_DENIED"};
 inline constexpr ErrorCode kSelfRegistrationClosed{403, "SELF_REGISTRATION_CLOSED"};
+inline constexpr ErrorCode kSettingsForbidden{403, "SETTINGS_FORBIDDEN"};
 
 inline constexpr ErrorCode kCommitNotFound{404, "COMMIT_NOT_FOUND"};
 inline constexpr ErrorCode kEndpointNotFound{404, "ENDPOINT_NOT_FOUND"};
@@ -77,11 +81,13 @@ inline constexpr ErrorCode kObjectNotFound{404, "OBJECT_NOT_FOUND"};
 inline constexpr ErrorCode kObjectPackageDisabled{404, "OBJECT_PACKAGE_DISABLED"};
 inline constexpr ErrorCode kRecordNotFound{404, "RECORD_NOT_FOUND"};
 inline constexpr ErrorCode kResourceNotFound{404, "RESOURCE_NOT_FOUND"};
+inline constexpr ErrorCode kUnknownNamespace{404, "UNKNOWN_NAMESPACE"};
 inline constexpr ErrorCode kVersionNotFound{404, "VERSION_NOT_FOUND"};
 
 inline constexpr ErrorCode kMethodNotAllowed{405, "METHOD_NOT_ALLOWED"};
 inline constexpr ErrorCode kObjectMethodNotAllowed{405, "OBJECT_API_METHOD_NOT_ALLOWED"};
 inline constexpr ErrorCode kRequestTimeout{408, "REQUEST_TIMEOUT"};
+inline constexpr ErrorCode kActionDisabled{409, "ACTION_DISABLED"};
 inline constexpr ErrorCode kAlreadyReverted{409, "ALREADY_REVERTED"};
 inline constexpr ErrorCode kAmbiguousMatch{409, "AMBIGUOUS_MATCH"};
 
@@ -91,6 +97,7 @@ inline constexpr ErrorCode kDestructiveChange{409, "DESTRUCTIVE_CHANGE"};
 inline constexpr ErrorCode kMetadataConflict{409, "METADATA_CONFLICT"};
 inline constexpr ErrorCode kObjectBroken{409, "OBJECT_BROKEN"};
 inline constexpr ErrorCode kResourceConflict{409, "RESOURCE_CONFLICT"};
+inline constexpr ErrorCode kSettingsLocked{409, "SETTINGS_LOCKED"};
 inline constexpr ErrorCode kUniqueViolation{409, "UNIQUE_VIOLATION"};
 inline constexpr ErrorCode kVersionNotRestorable{409, "VERSION_NOT_RESTORABLE"};
 

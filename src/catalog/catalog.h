@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "catalog/item.h"
 #include "catalog/shared_map.h"
 #include "model/permission_set.h"
+#include "model/settings.h"
 
 namespace lockstep::catalog {
 
@@ -28,6 +30,12 @@ struct Position {
 
 // The ids of the sets that are bound to one position.
 using Bindings = std::vector<std::string>;
+
+// The rows of sys_setting and sys_metadata_activation.
+struct Switches {
+  model::SettingValues settings;
+  std::set<std::string, std::less<>> disabled_actions;
+};
 
 // A field that points at some object.
 struct Referrer {
@@ -65,6 +73,9 @@ class Catalog {
   const Position* position_named(std::string_view name) const { return positions_by_name_.find(name); }
   const Bindings* bindings(std::string_view position_id) const { return bindings_.find(position_id); }
 
+  const Switches& switches() const { return *switches_; }
+  void set_switches(std::shared_ptr<const Switches> switches) { switches_ = std::move(switches); }
+
   // Each replaces what was under its key. An item without layers, or a null pointer, removes it.
   void put_item(const std::shared_ptr<const Item>& item);
   void put_set(std::string_view id, const std::shared_ptr<const Set>& set);
@@ -81,6 +92,7 @@ class Catalog {
   SharedMap<Position> positions_;
   SharedMap<Position> positions_by_name_;
   SharedMap<Bindings> bindings_;
+  std::shared_ptr<const Switches> switches_ = std::make_shared<Switches>();
   std::int64_t seq_ = 0;
 };
 

@@ -70,7 +70,10 @@ void Deletion::take_results(std::span<const store::Rows> results) {
 sql::Statements Deletion::finish() const {
   sql::Statements statements;
   for (const auto& [object, ids] : doomed_) {
-    statements.push_back(sql::delete_rows(*context_.catalog.object(object), {ids.begin(), ids.end()}, dialect_));
+    const model::Object& holder = *context_.catalog.object(object);
+    const Ids all(ids.begin(), ids.end());
+    statements.push_back(sql::delete_rows(holder, all, dialect_));
+    if (!holder.system) statements.push_back(sql::delete_shares(holder, all, dialect_));  // An id may be used again.
   }
   for (const Link& link : links_) {
     const plan::Dependents& dependents = link.dependents;

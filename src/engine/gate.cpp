@@ -26,8 +26,12 @@ const auth::Caller& caller_with(const View& view, std::string_view any_of, Error
   return caller;
 }
 
+intl::Zone zone_of(const View& view) {
+  return view.provisions().settings.zone().value_or(view.catalog().switches().settings.zone().value_or(intl::Zone()));
+}
+
 plan::Context context_of(const View& view) {
-  return {view.catalog(), admitted_caller(view), base::now(), {}, view.secret_key()};
+  return {view.catalog(), admitted_caller(view), base::now(), zone_of(view), view.secret_key()};
 }
 
 void rethrow_for(std::string_view object, const store::SqlError& error) {

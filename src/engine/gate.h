@@ -15,6 +15,9 @@ const auth::Caller& admitted_caller(const View& view);
 // The same, holding at least one of these system permissions, which have single spaces between them.
 const auth::Caller& caller_with(const View& view, std::string_view any_of, ErrorCode refusal);
 
+// That of the localization settings.
+intl::Zone zone_of(const View& view);
+
 // What the admitted caller's plans are made from.
 plan::Context context_of(const View& view);
 

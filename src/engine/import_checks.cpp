@@ -56,7 +56,8 @@ std::vector<UniqueKeys::Change> UniqueKeys::changes_of(const plan::Record& recor
   return changes;
 }
 
-void ChunkChecks::want(const plan::Write& write) {
+void ChunkChecks::want(const plan::Write& write, bool is_update) {
+  if (!write.policy.is_always()) policed_[is_update].push_back(&write);
   for (const plan::Check& check : write.checks) {
     const auto known = asked_.find({check.field, check.kind});
     if (known == asked_.end()) {
@@ -68,6 +69,11 @@ void ChunkChecks::want(const plan::Write& write) {
 }
 
 void ChunkChecks::ask(store::Transaction& transaction) {
+  for (const auto& [is_update, writes] : policed_) {
+    const store::Rows places =
+        transaction.round({sql::find_outside_policy(writes, R"("its place")", transaction.dialect())}).front();
+    for (const store::Row row : places) outside_policy_.insert(writes.at(static_cast<std::size_t>(row.integer(0))));
+  }
   if (asked_.empty()) return;
   sql::Statements statements;
   for (const auto& [key, asked] : asked_) statements.push_back(sql::find_passing(asked.check, transaction.dialect()));
@@ -79,6 +85,7 @@ void ChunkChecks::ask(store::Transaction& transaction) {
 }
 
 void ChunkChecks::require(const plan::Write& write, const Ledger& ledger) const {
+  if (outside_policy_.contains(&write)) refuse_outside_policy();
   std::vector<model::Cell> bad_ids(write.checks.size());
   bool has_failed = false;
   for (std::size_t i = 0; i < write.checks.size(); ++i) {

@@ -37,9 +37,9 @@ class UniqueKeys {
 // The checks of a chunk's writes, made once for each field.
 class ChunkChecks {
  public:
-  void want(const plan::Write& write);
+  void want(const plan::Write& write, bool is_update);  // The write must outlive this.
 
-  // Takes a round trip, unless nothing is wanted.
+  // Takes up to three round trips.
   void ask(store::Transaction& transaction);
 
   // Throws the Error that the single write would get. A record that only the ledger knows passes.
@@ -52,6 +52,8 @@ class ChunkChecks {
   };
 
   std::map<std::pair<const model::Field*, plan::Check::Kind>, Asked> asked_;
+  std::map<bool, std::vector<const plan::Write*>> policed_;  // Updates have other policies than inserts.
+  std::set<const plan::Write*> outside_policy_;
 };
 
 }  // namespace lockstep::engine

@@ -193,7 +193,7 @@ class Chunk {
       const plan::Write& write =
           row.write.emplace(row.old ? plan::for_update(context_, object_, *row.old, row.values.object())
                                     : plan::for_create(context_, object_.name, row.values, creation));
-      checks.want(write);
+      checks.want(write, row.old.has_value());
       keys.want(row.outcome.emplace(write, row.old_record()), row.old_record(), !row.values["id"].is_null());
     });
     checks.ask(transaction_);

@@ -198,6 +198,7 @@ void Mutation::explain(const Failure& failure, const std::vector<Queued>& sent) 
   if (culprit == sent.end()) return;
   reached_ = culprit->index;
   const std::optional<plan::Write>& plan = culprit->plan;
+  if (failure.kind == Failure::Kind::refused && failure.detail == sql::kOutsidePolicy) refuse_outside_policy();
   if (plan && failure.kind == Failure::Kind::refused) refuse_checks(*plan, bad_ids_in(*plan, failure.detail));
   if (plan && failure.kind == Failure::Kind::duplicate)
     refuse_duplicate(sql::clashing_fields(plan->object(), failure.detail));

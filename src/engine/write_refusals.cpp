@@ -29,4 +29,6 @@ void refuse_duplicate(const std::vector<std::string>& fields) {
 
 void refuse_row_access() { plan::deny("You may not change this record."); }
 
+void refuse_outside_policy() { plan::deny("A row policy does not allow you to write a record with these values."); }
+
 }  // namespace lockstep::engine

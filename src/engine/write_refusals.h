@@ -13,5 +13,6 @@ namespace lockstep::engine {
 [[noreturn]] void refuse_duplicate(const std::vector<std::string>& fields);
 
 [[noreturn]] void refuse_row_access();
+[[noreturn]] void refuse_outside_policy();
 
 }  // namespace lockstep::engine

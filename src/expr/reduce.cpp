@@ -139,7 +139,7 @@ class Reducer {
     if (is_column(collection)) {
       auto value = scalar(item);
       if (!value || value->is_null()) return std::nullopt;
-      return condition(collection, "$contains", std::move(*value));
+      return condition(collection, "$has", std::move(*value));
     }
 
     auto values = list(collection);

@@ -15,7 +15,7 @@ namespace lockstep::expr {
 // - Columns are not checked. Each one that the policy names is in the filter, even where a constant decides the result,
 //   so an unknown column can fail the policy for every caller alike.
 // - `f in current_user.org_user_ids` gives {"f":{"$member":true}}, without reading that list.
-// - `x in f` gives `$contains`, which is membership only if `f` is multi-valued.
+// - `x in f` gives {"f":{"$has":x}}, which needs `f` to be multi-valued.
 // - Operands are literal: text such as `{today}` must not be read as a token.
 std::optional<json::Value> reduce(const Tree& policy, const json::Object& current_user);
 

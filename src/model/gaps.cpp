@@ -46,7 +46,6 @@ void find_in_object(std::string_view name, const json::Value& body, Gaps& gaps) 
   const auto add_if = [&](bool present, Kind kind, const char* key, std::string_view switch_name = "") {
     if (present) gaps.push_back({kind, key, fmt::format("{} on the object '{}'", key, name), switch_name});
   };
-  add_if(is_set(body["requiredPermissions"]), Kind::restriction, "requiredPermissions");
   add_if(body["access"]["default"].string() == "private", Kind::restriction, "access");
   add_if(is_set(body["tenancy"]["tenantField"]), Kind::restriction, "tenancy");
   add_if(base::has_word("engine-owned append-only better-auth", body["managedBy"].string()), Kind::restriction,
@@ -58,11 +57,6 @@ void find_in_object(std::string_view name, const json::Value& body, Gaps& gaps) 
 }
 
 void find_in_permission_set(std::string_view name, const json::Value& body, Gaps& gaps) {
-  for (const json::Value& policy : body["rowLevelSecurity"].array()) {
-    if (policy["enabled"].is_false()) continue;
-    gaps.push_back({Kind::restriction, "rowLevelSecurity",
-                    fmt::format("the row policy '{}' of '{}'", policy["name"].string(), name)});
-  }
   for (const char* key : {"isDefault", "adminScope"}) {
     if (is_set(body[key])) gaps.push_back({Kind::grant, key, fmt::format("{} on the permission set '{}'", key, name)});
   }

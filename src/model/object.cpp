@@ -132,6 +132,14 @@ void read_sharing(const Reader& definition, Object& object) {
   }
 }
 
+void read_required_permissions(const Reader& definition, Object& object) {
+  const auto of = [&](std::string_view operation) {
+    return definition["requiredPermissions"].is_array() ? definition.texts("requiredPermissions")
+                                                        : definition.child("requiredPermissions").texts(operation);
+  };
+  object.required = {of("read"), of("create"), of("update"), of("delete")};
+}
+
 void read_flags(const Reader& enable, Object& object) {
   object.api_enabled = enable.flag("apiEnabled", true);
   object.can_clone = enable.flag("clone", true);
@@ -198,6 +206,7 @@ std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& is
   for (Field& field : object->fields) link_field(definition, field, *object);
   read_indexes(definition, *object);
   read_sharing(definition, *object);
+  read_required_permissions(definition, *object);
   read_flags(definition.child("enable"), *object);
   read_search_fields(definition, *object);
   read_name_fields(body, *object);

@@ -38,6 +38,12 @@ struct Object {
   bool api_enabled = true;
   std::optional<std::vector<std::string>> api_methods;  // Nothing means all.
   bool can_clone = true;
+
+  // The system permissions that a caller needs, whatever the sets grant.
+  struct Required {
+    std::vector<std::string> read, create, update, remove;
+  } required;
+
   std::vector<std::string> search_fields;  // What a search looks at, unless it names fewer.
   std::vector<std::string> name_fields;    // Text fields that people know a record by. The first is its title.
   std::optional<SystemTraits> system;

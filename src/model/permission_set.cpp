@@ -4,6 +4,9 @@
 #include <array>
 #include <utility>
 
+#include "expr/parse.h"
+#include "expr/source_error.h"
+
 namespace lockstep::model {
 namespace {
 
@@ -41,6 +44,29 @@ void read_field_rules(const Reader& rules, PermissionSet& set) {
   }
 }
 
+std::optional<Policy::Expression> read_expression(const Reader& policy, std::string_view key) {
+  Policy::Expression expression{policy.text(key)};
+  if (base::trim(expression.source).empty()) return std::nullopt;
+  try {
+    expression.tree = expr::parse(expression.source, expr::Syntax::policy);
+  } catch (const expr::SourceError&) {
+    expression.tree.reset();  // The protocol saves it without complaint.
+  }
+  return expression;
+}
+
+Policy read_policy(const Reader& definition) {
+  Policy policy{definition.text("name"),
+                definition.has("object") ? definition.text("object") : "*",
+                definition.has("operation") ? definition.one_of("operation", "select insert update delete all") : "all",
+                definition.texts("positions"),
+                read_expression(definition, "using"),
+                read_expression(definition, "check")};
+  if (!policy.checks) policy.checks = policy.picks;
+  if (!policy.checks) definition.fail("using", "custom", "A policy needs `using`, `check` or both.");
+  return policy;
+}
+
 }  // namespace
 
 ObjectRights& ObjectRights::operator|=(const ObjectRights& other) {
@@ -72,9 +98,9 @@ PermissionSet compile_permission_set(const json::Value& body, Issues& issues) {
   set.system_permissions = definition.texts("systemPermissions");
   set.tabs = definition.child("tabPermissions").members();
   for (const Reader& policy : definition.children("rowLevelSecurity")) {
-    if (policy.flag("enabled", true)) set.closed_objects.push_back(policy.has("object") ? policy.text("object") : "*");
+    if (policy.flag("enabled", true)) set.policies.push_back(read_policy(policy));
   }
-  return issues.size() == known_issues ? set : PermissionSet{.name = set.name, .closed_objects = {"*"}};
+  return issues.size() == known_issues ? set : PermissionSet{.name = set.name, .is_broken = true};
 }
 
 }  // namespace lockstep::model

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "expr/tree.h"
 #include "model/issue.h"
 
 namespace lockstep::model {
@@ -28,6 +29,21 @@ struct FieldRights {
   bool editable = true;
 };
 
+// A row policy. An expression that does not parse has no tree, and admits no row.
+struct Policy {
+  struct Expression {
+    std::string source;
+    std::optional<expr::Tree> tree;
+  };
+
+  std::string name;
+  std::string object;                  // Or `*`.
+  std::string operation;               // select, insert, update, delete or all.
+  std::vector<std::string> positions;  // If there are any, it binds only those who hold one.
+  std::optional<Expression> picks;     // Its `using`.
+  std::optional<Expression> checks;    // Its `check`, or else its `using`.
+};
+
 struct PermissionSet {
   std::string name;
   base::StringMap<ObjectRights> objects;                 // `*` covers every object.
@@ -35,8 +51,9 @@ struct PermissionSet {
   std::vector<std::string> system_permissions;
   json::Object tabs;
 
-  // Objects that this set restricts in a way that cannot be enforced. Its holders are refused them; `*` is all.
-  std::vector<std::string> closed_objects;
+  std::vector<Policy> policies;  // Those that are enabled.
+
+  bool is_broken = false;  // Then its holders are refused every object.
 
   // Whether it may be given to every user at once.
   bool is_low_privilege() const;

@@ -110,6 +110,40 @@ constexpr std::string_view kBinding = R"({
     "permission_set_id": {"type": "lookup", "label": "Permission Set", "reference": "sys_permission_set",
                           "required": true}}})";
 
+constexpr std::string_view kShare = R"({
+  "name": "sys_record_share", "label": "Record Share", "sharingModel": "public_read", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "object_name": {"type": "text", "label": "Object"},
+    "record_id": {"type": "text", "label": "Record"},
+    "recipient_type": {"type": "text", "label": "Recipient Type"},
+    "recipient_id": {"type": "user", "label": "Recipient"},
+    "access_level": {"type": "text", "label": "Access Level"},
+    "granted_by": {"type": "user", "label": "Granted By"},
+    "reason": {"type": "textarea", "label": "Reason"}}})";
+
+constexpr std::string_view kSetting = R"({
+  "name": "sys_setting", "label": "Setting", "sharingModel": "public_read", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "namespace": {"type": "text", "label": "Namespace"},
+    "key": {"type": "text", "label": "Key"},
+    "scope": {"type": "text", "label": "Scope"},
+    "user_id": {"type": "user", "label": "User"},
+    "value": {"type": "json", "label": "Value"},
+    "locked": {"type": "boolean", "label": "Locked"},
+    "encrypted": {"type": "boolean", "label": "Encrypted"},
+    "updated_by": {"type": "user", "label": "Last Modified By"}}})";
+
+constexpr std::string_view kActivation = R"({
+  "name": "sys_metadata_activation", "label": "Activation", "sharingModel": "public_read", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "metadata_type": {"type": "text", "label": "Type"},
+    "name": {"type": "text", "label": "Name"},
+    "package_id": {"type": "text", "label": "Package"},
+    "active": {"type": "boolean", "label": "Active"}}})";
+
 SystemObject define(std::string_view text, SystemTraits traits = {}) {
   json::Value body = json::parse(text);
   body.edit_object().set("isSystem", true);
@@ -131,6 +165,9 @@ const std::vector<SystemObject>& system_objects() {
       define(kPosition, {.in_catalog = true}),
       define(kAssignment),
       define(kBinding, {.in_catalog = true}),
+      define(kShare),
+      define(kSetting, {.in_catalog = true}),
+      define(kActivation, {.in_catalog = true}),
   };
   return kObjects;
 }

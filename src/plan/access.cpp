@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "plan/policies.h"
 
 namespace lockstep::plan {
 namespace {
@@ -16,15 +17,6 @@ constexpr int kMaxMasters = 8;
 
 bool is_read(Operation operation) { return operation == Operation::get || operation == Operation::list; }
 
-bool allows(const model::ObjectRights& rights, Operation operation) {
-  if (operation == Operation::create) return rights.create;
-  return rights.read && (is_read(operation) || (operation == Operation::update ? rights.edit : rights.remove));
-}
-
-bool offers(const model::Object& object, std::string_view method) {
-  return !object.api_methods || base::contains(*object.api_methods, method);
-}
-
 json::Array allowed_methods(const std::vector<std::string>& listed) {
   json::Array allowed = json::array_of(listed);
   const bool creates = base::contains(listed, "create");
@@ -35,33 +27,52 @@ json::Array allowed_methods(const std::vector<std::string>& listed) {
   return allowed;
 }
 
-const model::Field* owner_of(const model::Object& object) {
-  if (object.system) return object.find(object.system->user_field);
-  const model::Field* owner = object.find(model::Role::owner);
-  return owner != nullptr ? owner : object.find(model::Role::created_by);
+// Shares are joined, never cached, so giving or withdrawing one evicts nobody.
+Condition shared_with_caller(const Context& context, const model::Object& object, Operation operation) {
+  const model::Object& shares = *context.catalog.object("sys_record_share");
+  Condition given = both(equals(*shares.find("recipient_id"), context.caller.user_id()),
+                         equals(*shares.find("object_name"), object.name));
+  if (!is_read(operation)) given.children.push_back(equals(*shares.find("access_level"), "edit"));
+  Condition rows = through(object.id(), shares, *shares.find("record_id"), std::move(given));
+  rows.is_gathered = operation == Operation::list;
+  return rows;
 }
 
-Condition shared_rows(const Context& context, const model::Object& object, Operation operation, int masters) {
-  const model::ObjectRights rights = context.caller.rights(object);
-  if (!allows(rights, operation)) return never();
-  if (rights.modify_all || (rights.view_all && is_read(operation))) return {};
+Condition reachable_rows(const Context& context, const model::Object& object, Operation operation, int masters);
 
+std::vector<Ground> grounds_for(const Context& context, const model::Object& object, Operation operation, int masters) {
+  const model::ObjectRights rights = context.caller.rights(object);
+  if (rights.modify_all || (rights.view_all && is_read(operation))) return {{Ground::Kind::bypass}};
   if (object.sharing == Sharing::controlled_by_parent) {
     const model::Object* master = context.catalog.object(object.master()->reference);
-    if (master == nullptr || masters == kMaxMasters) return never();
-    const Operation on_master = is_read(operation) ? operation : Operation::update;
-    return {.field = object.master(),
-            .children = {shared_rows(context, *master, on_master, masters + 1)},
-            .through = master};
+    if (master == nullptr || masters == kMaxMasters) return {};
+    Condition on_master =
+        reachable_rows(context, *master, is_read(operation) ? operation : Operation::update, masters + 1);
+    return {{Ground::Kind::master, through(*object.master(), *master, master->id(), std::move(on_master))}};
   }
-  if (is_read(operation) && object.sharing != Sharing::private_to_owner) return {};
-
   const model::Field* owner = owner_of(object);
-  if (object.sharing == Sharing::public_read_write &&
-      (operation != Operation::remove || owner == nullptr || context.caller.is_organization_admin())) {
-    return {};
-  }
-  return owner != nullptr ? equals(*owner, context.caller.user_id()) : never();
+  const bool is_open_to_writes =
+      object.sharing == Sharing::public_read_write &&
+      (operation != Operation::remove || owner == nullptr || context.caller.is_organization_admin());
+  if (is_read(operation) ? object.sharing != Sharing::private_to_owner : is_open_to_writes)
+    return {{Ground::Kind::sharing_model}};
+
+  std::vector<Ground> grounds;
+  if (owner != nullptr) grounds.push_back({Ground::Kind::owner, equals(*owner, context.caller.user_id())});
+  if (!object.system && operation != Operation::remove)
+    grounds.push_back({Ground::Kind::share, shared_with_caller(context, object, operation)});
+  return grounds;
+}
+
+Condition reachable_rows(const Context& context, const model::Object& object, Operation operation, int masters) {
+  if (!allows(context.caller.rights(object), operation)) return never();
+  Condition rows = never();
+  for (Ground& ground : grounds_for(context, object, operation, masters))
+    rows.children.push_back(std::move(ground.rows));
+  if (rows.children.size() == 1) rows = Condition(std::move(rows.children.front()));
+  rows = both(std::move(rows), admitted_by(picking_policies(context, object, "select")));
+  if (is_read(operation)) return rows;
+  return both(std::move(rows), admitted_by(picking_policies(context, object, method_of(operation))));
 }
 
 }  // namespace
@@ -79,6 +90,10 @@ const model::Object& find_object(const Context& context, std::string_view name) 
   if (!object.api_enabled)
     throw Error(errors::kObjectApiDisabled, fmt::format("The API of '{}' is switched off.", name));
   return object;
+}
+
+bool offers(const model::Object& object, std::string_view method) {
+  return !object.api_methods || base::contains(*object.api_methods, method);
 }
 
 void require_method(const model::Object& object, std::string_view method) {
@@ -117,8 +132,23 @@ Condition tenant_rows(const Context& context, const model::Object& object) {
                        {api::Operator::is_null, organization}}};
 }
 
+bool allows(const model::ObjectRights& rights, Operation operation) {
+  if (operation == Operation::create) return rights.create;
+  return rights.read && (is_read(operation) || (operation == Operation::update ? rights.edit : rights.remove));
+}
+
+const model::Field* owner_of(const model::Object& object) {
+  if (object.system) return object.find(object.system->user_field);
+  const model::Field* owner = object.find(model::Role::owner);
+  return owner != nullptr ? owner : object.find(model::Role::created_by);
+}
+
+std::vector<Ground> sharing_grounds(const Context& context, const model::Object& object, Operation operation) {
+  return grounds_for(context, object, operation, 0);
+}
+
 Condition permitted_rows(const Context& context, const model::Object& object, Operation operation) {
-  return both(tenant_rows(context, object), shared_rows(context, object, operation, 0));
+  return both(tenant_rows(context, object), reachable_rows(context, object, operation, 0));
 }
 
 Error broken_object(std::string_view name, std::string_view fault) {

@@ -13,7 +13,8 @@ enum class Operation { get, list, create, update, remove };
 // Throws Error unless the object exists and can be served, and its API is on.
 const model::Object& find_object(const Context& context, std::string_view name);
 
-// Throws Error unless the object's API offers the method.
+// Whether the object's API offers the method. The second throws Error if not.
+bool offers(const model::Object& object, std::string_view method);
 void require_method(const model::Object& object, std::string_view method);
 std::string_view method_of(Operation operation);
 
@@ -26,8 +27,25 @@ const model::Object* readable_target(const Context& context, const model::Field&
 // The rows of the caller's organization.
 Condition tenant_rows(const Context& context, const model::Object& object);
 
-// The rows on which the caller may perform the operation, by object rights and sharing. None that the caller may
-// not read.
+// Whether object rights allow the operation. Changing a record needs the right to read it.
+bool allows(const model::ObjectRights& rights, Operation operation);
+
+// The field that says whose a record is. Null if there is none.
+const model::Field* owner_of(const model::Object& object);
+
+// One way in which sharing lets the caller reach rows.
+struct Ground {
+  enum class Kind { bypass, sharing_model, master, owner, share };
+
+  Kind kind;
+  Condition rows;
+};
+
+// A row needs one of these.
+std::vector<Ground> sharing_grounds(const Context& context, const model::Object& object, Operation operation);
+
+// The rows on which the caller may perform the operation, by object rights, sharing and row policies. None that the
+// caller may not read.
 Condition permitted_rows(const Context& context, const model::Object& object, Operation operation);
 
 // The error for an object whose definition is stored and cannot be served.

@@ -48,8 +48,11 @@ Condition text_test(const Field& field, Operator op, const std::string& text) {
 
 class Resolver {
  public:
-  // Without a context, the filter is part of a definition.
-  Resolver(const Context* context, const model::Object& object) : context_(context), object_(object) {}
+  enum class Origin { request, definition, policy };
+
+  // A definition has no context.
+  Resolver(Origin origin, const Context* context, const model::Object& object)
+      : origin_(origin), context_(context), object_(object) {}
 
   Condition resolve(const api::Filter& filter) const {
     if (filter.op != Operator::all && filter.op != Operator::any && filter.op != Operator::negation)
@@ -62,21 +65,34 @@ class Resolver {
 
  private:
   const Field& field_named(std::string_view name) const {
-    return context_ != nullptr ? queried_field(*context_, object_, name) : require_plain(require_field(object_, name));
+    return origin_ == Origin::request ? queried_field(*context_, object_, name)
+                                      : require_plain(require_field(object_, name));
   }
 
   json::Value value_of(const Field& field, const json::Value& operand) const {
     if (!json::is_storable(operand)) refuse(field, "holds a NUL character or invalid UTF-8");
     const std::optional<std::string_view> token = token_in(operand.string());
-    if (!token) return operand;
-    if (context_ == nullptr) refuse(field, "has a token, and its outcome is stored");
+    if (!token || origin_ == Origin::policy) return operand;
+    if (origin_ == Origin::definition) refuse(field, "has a token, and its outcome is stored");
     return value_of_token(*context_, *token);
+  }
+
+  // Members are joined, never cached, so one who joins or leaves evicts nobody else.
+  Condition is_member(const Field& field) const {
+    if (field.storage != Storage::text) refuse(field, "needs the id of a user");
+    const model::Object& members = *context_->catalog.object("sys_member");
+    return through(field, members, *members.find("user_id"),
+                   equals(*members.find(model::Role::organization), context_->caller.principal().organization));
   }
 
   Condition test(const api::Filter& filter) const {
     const Field& field = field_named(filter.field);
     Condition condition{filter.op, &field};
     if (filter.op == Operator::is_null) return condition;
+    if (filter.op == Operator::is_member) return is_member(field);
+    if (filter.op == Operator::has && field.storage != Storage::list) refuse(field, "needs a list");
+    if (filter.op == Operator::has)
+      return text_test(field, Operator::contains, value_of(field, filter.operand).string());
     if (filter.op >= Operator::contains) return text_test(field, filter.op, value_of(field, filter.operand).string());
     if (!is_comparable(field.storage)) refuse(field, "compares one value with a field that holds several");
 
@@ -96,6 +112,7 @@ class Resolver {
     return condition;
   }
 
+  Origin origin_;
   const Context* context_;
   const model::Object& object_;
 };
@@ -114,6 +131,12 @@ Condition contains_ignoring_case(const Field& field, std::string_view text) {
   return {Operator::ilike, &field, {"%" + literal_pattern(intl::fold(text)) + "%"}};
 }
 
+Condition through(const Field& field, const model::Object& object, const Field& key, Condition where) {
+  Condition joined{.field = &field, .through = &object, .key = &key};
+  joined.children.push_back(std::move(where));
+  return joined;
+}
+
 Condition both(Condition a, Condition b) {
   if (a.is_always()) return b;
   if (b.is_always()) return a;
@@ -125,11 +148,15 @@ Condition both(Condition a, Condition b) {
 }
 
 Condition resolve(const Context& context, const api::Filter& filter, const model::Object& object) {
-  return Resolver(&context, object).resolve(filter);
+  return Resolver(Resolver::Origin::request, &context, object).resolve(filter);
 }
 
 Condition resolve_stored(const api::Filter& filter, const model::Object& object) {
-  return Resolver(nullptr, object).resolve(filter);
+  return Resolver(Resolver::Origin::definition, nullptr, object).resolve(filter);
+}
+
+Condition resolve_policy(const Context& context, const api::Filter& filter, const model::Object& object) {
+  return Resolver(Resolver::Origin::policy, &context, object).resolve(filter);
 }
 
 std::string resolve_value(const Field& field, const json::Value& operand) {

@@ -18,8 +18,12 @@ struct Condition {
   std::vector<std::string> values;
   std::vector<Condition> children;
 
-  // If set, `op` and `children` test the row of this object that `field` points at, and that row must exist.
+  // If set, `op` and `children` test the rows of this object whose `key` equals `field`, and one must pass.
   const model::Object* through = nullptr;
+  const model::Field* key = nullptr;
+
+  // Those rows are few, and many are tested against them, so they are best gathered first.
+  bool is_gathered = false;
 
   const model::Field* other = nullptr;  // If set, a comparison is with this field, and two nulls are equal.
 
@@ -30,6 +34,7 @@ Condition never();
 Condition equals(const model::Field& field, std::string value);
 Condition one_of(const model::Field& field, std::vector<std::string> values);
 Condition contains_ignoring_case(const model::Field& field, std::string_view text);
+Condition through(const model::Field& field, const model::Object& object, const model::Field& key, Condition where);
 Condition both(Condition a, Condition b);
 
 // Throws Error for an unknown or hidden field, or an operand that does not suit its field.
@@ -37,6 +42,9 @@ Condition resolve(const Context& context, const api::Filter& filter, const model
 
 // For a filter in a definition. It may use any field, and no token, since it must mean the same for all and for ever.
 Condition resolve_stored(const api::Filter& filter, const model::Object& object);
+
+// For a row policy. It may use any field, and its operands are literal.
+Condition resolve_policy(const Context& context, const api::Filter& filter, const model::Object& object);
 
 // An operand in the stored form of a comparable field. Throws Error (INVALID_FILTER) if it does not suit the field.
 std::string resolve_value(const model::Field& field, const json::Value& operand);

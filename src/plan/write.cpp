@@ -7,6 +7,7 @@
 #include "api/refusal.h"
 #include "base/crypto.h"
 #include "json/parse.h"
+#include "plan/policies.h"
 #include "plan/system_rules.h"
 
 namespace lockstep::plan {
@@ -172,8 +173,18 @@ void check_transfer(const Context& context, const Write& write, const json::Obje
   if (!rights.transfer && !rights.modify_all) deny("You may not give a record to another owner.");
 }
 
+void add_policy(const Context& context, const Record* old, Write& write) {
+  write.policy = admitted_by(checking_policies(context, write.object(), old != nullptr ? "update" : "insert"));
+  if (write.policy.is_always()) return;
+  const Record outcome(write, old);
+  for (const Field& field : write.object().fields) {
+    if (mentions(write.policy, field)) write.policy_inputs.push_back({&field, outcome[field]});
+  }
+}
+
 void add_checks(const Context& context, const Record* old, Write& write) {
   const model::Object& object = write.object();
+  add_policy(context, old, write);
   for (const auto& [field, value] : write.values) {
     const bool is_stamp =
         field->role != Role::none && (field->role != Role::owner || value == context.caller.user_id());

@@ -46,7 +46,9 @@ struct Write {
   std::vector<Numbering> numbers;
   std::vector<UsedCount> used_counts;
   std::vector<Check> checks;
-  std::vector<std::string> dropped;  // Fields that were sent and are read-only.
+  Condition policy;                       // The row that results must pass this.
+  std::vector<Assignment> policy_inputs;  // That row's values in the fields that it tests.
+  std::vector<std::string> dropped;       // Fields that were sent and are read-only.
 
   const model::Object& object() const { return *reply.object; }
   const Assignment* find(std::string_view field) const;

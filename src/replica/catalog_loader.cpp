@@ -30,12 +30,18 @@ constexpr std::string_view kRows =
     "UNION ALL SELECT 'position', id, name, CASE WHEN active = true THEN '1' END, '', '', '', '', '' "
     "FROM sys_position WHERE {position} "
     "UNION ALL SELECT 'binding', position_id, permission_set_id, '', '', '', '', '', '' "
-    "FROM sys_position_permission_set WHERE {binding}";
+    "FROM sys_position_permission_set WHERE {binding} "
+    "UNION ALL SELECT 'setting', namespace, key, scope, CAST(value AS text), CASE WHEN locked = true THEN '1' END, '', "
+    "'', '' "
+    "FROM sys_setting WHERE user_id IS NULL AND {switches} "
+    "UNION ALL SELECT 'off', metadata_type, name, '', '', '', '', '', '' "
+    "FROM sys_metadata_activation WHERE NOT active = true AND {switches}";
 
-std::string rows_where(sql::Dialect dialect, const std::array<std::string_view, 4>& conditions) {
+std::string rows_where(sql::Dialect dialect, const std::array<std::string_view, 5>& conditions) {
   return fmt::format(fmt::runtime(kRows), fmt::arg("head", store::head_columns(dialect)),
                      fmt::arg("item", conditions[0]), fmt::arg("set", conditions[1]),
-                     fmt::arg("position", conditions[2]), fmt::arg("binding", conditions[3]));
+                     fmt::arg("position", conditions[2]), fmt::arg("binding", conditions[3]),
+                     fmt::arg("switches", conditions[4]));
 }
 
 std::shared_ptr<const catalog::Set> read_set(const store::Row& row) {
@@ -51,18 +57,28 @@ std::shared_ptr<const catalog::Set> read_set(const store::Row& row) {
   if (!issues.empty()) {
     log::warn("the permission set '{}' is broken, so its holders are refused all records: {}", row.text(2),
               model::summarize(issues));
-  } else if (!set->definition.closed_objects.empty()) {
-    log::warn(
-        "the permission set '{}' has row policies, which this version does not enforce, so its holders are refused: {}",
-        row.text(2), base::join(set->definition.closed_objects, ", "));
   }
   return set;
+}
+
+std::shared_ptr<const catalog::Switches> read_switches(const store::Rows& rows) {
+  auto switches = std::make_shared<catalog::Switches>();
+  for (const store::Row row : rows) {
+    if (row[0] == "off" && row[1] == "action") switches->disabled_actions.insert(row.text(2));
+    if (row[0] != "setting") continue;
+    const json::Value value = json::try_parse(row.text(4)).value_or(nullptr);
+    if (!value.is_null() && !switches->settings.put(row.text(1), row.text(2), {row.text(3), value, row.flag(5)})) {
+      log::warn("the setting {}.{} is unknown or has a value that it does not take, and is left out", row.text(1),
+                row.text(2));
+    }
+  }
+  return switches;
 }
 
 }  // namespace
 
 sql::Statement load_everything(sql::Dialect dialect) {
-  return sql::once(rows_where(dialect, {"true", "true", "true", "true"}));
+  return sql::once(rows_where(dialect, {"true", "true", "true", "true", "true"}));
 }
 
 sql::Statement load_changes(sql::Dialect dialect, std::int64_t since) {
@@ -70,7 +86,8 @@ sql::Statement load_changes(sql::Dialect dialect, std::int64_t since) {
       rows_where(dialect, {"(type, name) IN (SELECT subject, detail FROM e WHERE kind = 'item' AND position > $1)",
                            "id IN (SELECT subject FROM e WHERE kind = 'set' AND position > $1)",
                            "id IN (SELECT subject FROM e WHERE kind = 'position' AND position > $1)",
-                           "position_id IN (SELECT subject FROM e WHERE kind = 'bindings' AND position > $1)"});
+                           "position_id IN (SELECT subject FROM e WHERE kind = 'bindings' AND position > $1)",
+                           "EXISTS (SELECT 1 FROM e WHERE kind = 'switches' AND position > $1)"});
   // The range tells the planner that few entries are meant, so that it looks each address up by its index.
   return {fmt::format(
               "WITH e AS (SELECT position, token, kind, subject, detail FROM lockstep_log WHERE position BETWEEN $1 "
@@ -117,6 +134,9 @@ std::shared_ptr<const catalog::Catalog> apply_rows(const catalog::Catalog& base,
       next->put_position(key, std::make_shared<catalog::Position>(catalog::Position{key, row.text(2), row.flag(3)}));
   }
 
+  if (entries.empty() || std::ranges::find(entries, Entry::Kind::switches, &Entry::kind) != entries.end()) {
+    next->set_switches(read_switches(rows));
+  }
   for (auto& [position, sets] : bindings) next->put_bindings(position, std::move(sets));
   for (auto& [address, layers] : items) {
     const auto item = catalog::make_item(address.first, address.second, std::move(layers));

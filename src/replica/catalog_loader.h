@@ -17,7 +17,7 @@ sql::Statement load_changes(sql::Dialect dialect, std::int64_t since);
 // The head and the entries in the rows of either statement. Throws Unavailable if the format is too new.
 store::LogPage log_in(const store::Rows& rows);
 
-// `base` with everything that `entries` address replaced by what the rows hold.
+// `base` with everything that `entries` address replaced by what the rows hold. Without entries, the rows are all.
 std::shared_ptr<const catalog::Catalog> apply_rows(const catalog::Catalog& base, std::span<const store::Entry> entries,
                                                    const store::Rows& rows);
 

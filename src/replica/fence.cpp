@@ -118,7 +118,7 @@ class Fence::Run {
       return transaction_ && transaction_->lock() == lock ? *transaction_ : open(lock, false);
     };
     View view(fence_.reader_, follower(), std::move(basis), fence_.driver_.dialect(), call_.trace, opener,
-              fence_.secret_key_);
+              fence_.provisions_);
     // A refusal may come from a stale view as well as an answer may.
     try {
       attempt(view);
@@ -189,8 +189,8 @@ class Fence::Run {
   bool is_known_stranger_ = false;
 };
 
-Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower, const model::SecretKey* secret_key)
-    : driver_(driver), reader_(reader), follower_(follower), secret_key_(secret_key) {}
+Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower, Provisions provisions)
+    : driver_(driver), reader_(reader), follower_(follower), provisions_(std::move(provisions)) {}
 
 void Fence::run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt) {
   Run run(*this, call);

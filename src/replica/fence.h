@@ -22,8 +22,8 @@ struct Call {
 // Runs requests against a catalog and a caller that are proved current. Any fiber may use it.
 class Fence {
  public:
-  // All must outlive this.
-  Fence(store::Driver& driver, store::Reader& reader, Follower& follower, const model::SecretKey* secret_key = nullptr);
+  // The first three must outlive this.
+  Fence(store::Driver& driver, store::Reader& reader, Follower& follower, Provisions provisions = {});
 
   // Calls `attempt` with the cached view, and returns what it returns or throws the Error that it throws, once the
   // view is proved. The proof travels with the attempt's own statements; one that sends none waits for it afterwards.
@@ -49,7 +49,7 @@ class Fence {
   store::Driver& driver_;
   store::Reader& reader_;
   Follower& follower_;
-  const model::SecretKey* secret_key_;
+  const Provisions provisions_;
   net::Semaphore changing_{1};  // Metadata changes queue here, not on connections.
   net::Semaphore holding_{1};   // One starved reader at a time holds changes off, for all the others too.
 };

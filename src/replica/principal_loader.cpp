@@ -14,27 +14,38 @@ Instant instant_in(std::optional<std::string_view> cell, Instant open, Instant u
   return base::parse_instant(*cell).value_or(unreadable);
 }
 
+// `bearer` gives the id, expiry, active organization and user of whatever $1 stands for.
+std::string principal_text(sql::Dialect dialect, std::string_view bearer) {
+  return fmt::format(
+      "WITH me AS (SELECT s.id, s.expires_at, s.active_organization_id, s.user_id, u.must_change_password, "
+      "m.organization_id, m.role, u.name, u.email "
+      "FROM ({}) AS s JOIN sys_user AS u ON u.id = s.user_id JOIN sys_member AS m ON m.user_id = s.user_id "
+      "WHERE u.banned = false ORDER BY m.created_at, m.id LIMIT 1) "
+      "SELECT {}, me.id, me.expires_at, me.active_organization_id, me.user_id, me.must_change_password, "
+      "me.organization_id, me.role, "
+      "held.kind, held.name, held.organization_id, held.valid_from, held.valid_until, me.name, me.email "
+      "FROM lockstep_head AS h CROSS JOIN me LEFT JOIN ("
+      "SELECT 'set' AS kind, permission_set_id AS name, organization_id, valid_from, valid_until "
+      "FROM sys_user_permission_set WHERE user_id = (SELECT user_id FROM me) "
+      "UNION ALL SELECT 'position', position, organization_id, valid_from, valid_until FROM sys_user_position "
+      "WHERE user_id = (SELECT user_id FROM me)"
+      ") AS held ON held.organization_id IS NULL OR held.organization_id = me.organization_id WHERE h.id = 1",
+      bearer, store::head_columns(dialect));
+}
+
 }  // namespace
 
 sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& credential) {
-  return {
-      fmt::format(
-          "WITH me AS (SELECT s.id, s.expires_at, s.active_organization_id, s.user_id, u.must_change_password, "
-          "m.organization_id, m.role "
-          "FROM sys_session AS s JOIN sys_user AS u ON u.id = s.user_id JOIN sys_member AS m ON m.user_id = s.user_id "
-          "WHERE s.token = $1 AND u.banned = false ORDER BY m.created_at, m.id LIMIT 1) "
-          "SELECT {}, me.id, me.expires_at, me.active_organization_id, me.user_id, me.must_change_password, "
-          "me.organization_id, me.role, "
-          "held.kind, held.name, held.organization_id, held.valid_from, held.valid_until "
-          "FROM lockstep_head AS h CROSS JOIN me LEFT JOIN ("
-          "SELECT 'set' AS kind, permission_set_id AS name, organization_id, valid_from, valid_until FROM "
-          "sys_user_permission_set "
-          "WHERE user_id = (SELECT user_id FROM me) "
-          "UNION ALL SELECT 'position', position, organization_id, valid_from, valid_until FROM sys_user_position "
-          "WHERE user_id = (SELECT user_id FROM me)"
-          ") AS held ON held.organization_id IS NULL OR held.organization_id = me.organization_id WHERE h.id = 1",
-          store::head_columns(dialect)),
-      {credential.digest}};
+  return {principal_text(dialect,
+                         "SELECT id, expires_at, active_organization_id, user_id FROM sys_session WHERE token = $1"),
+          {credential.digest}};
+}
+
+sql::Statement load_principal_of_user(sql::Dialect dialect, std::string_view user_id) {
+  return {principal_text(dialect,
+                         "SELECT '' AS id, 'infinity' AS expires_at, '' AS active_organization_id, "
+                         "id AS user_id FROM sys_user WHERE id = $1"),
+          {user_id}};
 }
 
 std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
@@ -44,6 +55,8 @@ std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
                             .expires_at = instant_in(first[4], Instant::min(), Instant::min()),
                             .active_organization = first.text(5),
                             .user_id = first.text(6),
+                            .name = first.text(15),
+                            .email = first.text(16),
                             .must_change_password = first[7] != "0",
                             .organization = first.text(8),
                             .role = first.text(9)};

@@ -17,6 +17,9 @@ struct LoadedPrincipal {
 // One statement, of bounded cost.
 sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& credential);
 
+// What a session of this user would have. It is never cached.
+sql::Statement load_principal_of_user(sql::Dialect dialect, std::string_view user_id);
+
 // Nothing if the credential is unknown, or its user is banned or belongs to no organization.
 std::optional<LoadedPrincipal> read_principal(const store::Rows& rows);
 

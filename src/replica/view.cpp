@@ -7,14 +7,14 @@
 namespace lockstep::replica {
 
 View::View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace,
-           Opener open, const model::SecretKey* secret_key)
+           Opener open, const Provisions& provisions)
     : reader_(reader),
       follower_(follower),
       basis_(std::move(basis)),
       dialect_(dialect),
       trace_(trace),
       open_(open),
-      secret_key_(secret_key) {
+      provisions_(provisions) {
   if (basis_.principal) caller_.emplace(basis_.principal, catalog(), follower.now());
 }
 

@@ -7,8 +7,8 @@
 
 #include "auth/caller.h"
 #include "base/function_ref.h"
-#include "model/secret_key.h"
 #include "replica/follower.h"
+#include "replica/provisions.h"
 #include "store/transaction.h"
 
 namespace lockstep::replica {
@@ -32,12 +32,13 @@ class View {
   using Opener = base::FunctionRef<store::Transaction&(store::Lock)>;
 
   View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace, Opener open,
-       const model::SecretKey* secret_key);
+       const Provisions& provisions);
 
   const catalog::Catalog& catalog() const { return *basis_.snapshot->catalog; }
   sql::Dialect dialect() const { return dialect_; }
 
-  const model::SecretKey* secret_key() const { return secret_key_; }  // Null if this replica has none.
+  const Provisions& provisions() const { return provisions_; }
+  const model::SecretKey* secret_key() const { return provisions_.secret_key ? &*provisions_.secret_key : nullptr; }
 
   bool has_caller() const { return caller_.has_value(); }
 
@@ -75,7 +76,7 @@ class View {
   const sql::Dialect dialect_;
   store::Trace& trace_;
   const Opener open_;
-  const model::SecretKey* secret_key_;
+  const Provisions& provisions_;
   bool is_checked_ = false;
 };
 

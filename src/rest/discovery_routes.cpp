@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/version.h"
+#include "engine/settings.h"
 #include "engine/translations.h"
 #include "rest/route.h"
 
@@ -29,7 +30,7 @@ json::Object discover(Exchange& x) {
     const engine::Translations translations(view.catalog(), "");
     return json::Object{{"default", translations.default_locale()},
                         {"supported", json::array_of(translations.locales())},
-                        {"timezone", "UTC"}};
+                        {"timezone", engine::setting_value(view, "localization", "timezone")}};
   });
   return {{"version", base::version()},
           {"name", "Lockstep"},

@@ -28,7 +28,9 @@ struct Route {
 
 using Routes = std::vector<Route>;
 
-// The first route that matches a request takes it.
+// Every route. The first that matches a request takes it.
+Routes all_routes();
+
 void add_file_routes(Routes& routes);
 void add_data_routes(Routes& routes);
 void add_bulk_routes(Routes& routes);
@@ -36,6 +38,8 @@ void add_meta_routes(Routes& routes);
 void add_watch_route(Routes& routes);
 void add_package_routes(Routes& routes);
 void add_i18n_routes(Routes& routes);
+void add_settings_routes(Routes& routes);
+void add_access_routes(Routes& routes);
 void add_auth_routes(Routes& routes);
 void add_setup_routes(Routes& routes);
 void add_discovery_routes(Routes& routes);

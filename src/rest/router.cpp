@@ -75,13 +75,7 @@ http::Response run_route(const Route& route, Exchange& exchange) {
 }  // namespace
 
 Router::Router(engine::Engine& engine, const api::Limits& limits) : engine_(engine), limits_(limits) {
-  Routes routes;
-  for (const auto add :
-       {add_unbuilt_routes, add_file_routes, add_data_routes, add_bulk_routes, add_watch_route, add_meta_routes,
-        add_package_routes, add_i18n_routes, add_auth_routes, add_setup_routes, add_discovery_routes}) {
-    add(routes);
-  }
-  for (const Route& route : routes) entries_.push_back({route, base::split(route.pattern, '/')});
+  for (const Route& route : all_routes()) entries_.push_back({route, base::split(route.pattern, '/')});
 }
 
 http::Response Router::handle(const http::Request& request) {

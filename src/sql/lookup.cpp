@@ -34,11 +34,41 @@ Statement find_keys(const model::Object& object, const std::vector<const model::
   return planned_anew(sql << " GROUP BY " << columns);
 }
 
+Statement test_rows(const model::Object& object, const plan::Condition& where,
+                    const std::vector<plan::Condition>& tests, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  sql << "SELECT id";
+  for (const plan::Condition& test : tests) (sql << ", ").condition(test, source);
+  return ((sql << " FROM ").table(object, source) << " WHERE ").condition(where, source).finish();
+}
+
 Statement find_passing(const plan::Check& check, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
   ((sql << "SELECT id FROM ").table(*check.target, source) << " WHERE id").is_one_of(model::Storage::text, check.ids);
   return planned_anew((sql << " AND ").condition(check.where, source).on_postgres(" FOR KEY SHARE"));
+}
+
+Statement find_outside_policy(const std::vector<const plan::Write*>& writes, std::string_view result, Dialect dialect) {
+  const plan::Write& first = *writes.front();
+  Writer sql(dialect);
+  std::vector<const model::Field*> fields{&first.object().id()};
+  sql << "SELECT " << result << " FROM (SELECT c0 AS \"its place\"";
+  for (const plan::Assignment& input : first.policy_inputs) {
+    sql << ", c" << std::to_string(fields.size());
+    if (input.field->storage == model::Storage::text) sql.on_postgres(" COLLATE \"C\"");
+    (sql << " AS ").name(input.field->name);
+    fields.push_back(input.field);
+  }
+  std::vector<model::Cell> places;
+  while (places.size() < writes.size()) places.emplace_back(std::to_string(places.size()));
+  const auto cell = [&](std::size_t row, std::size_t column) -> const model::Cell& {
+    return column == 0 ? places[row] : writes[row]->policy_inputs[column - 1].value;
+  };
+  const int source = sql.new_source();
+  ((sql << " FROM ").rows(fields, writes.size(), cell) << ") AS ").alias(source) << " WHERE ";
+  return sql.condition({.op = api::Operator::negation, .children = {first.policy}}, source).finish();
 }
 
 }  // namespace lockstep::sql

@@ -3,7 +3,7 @@
 #include "plan/write.h"
 #include "sql/statement.h"
 
-// Statements that ask about many values at once, for imports.
+// Statements that ask about many values at once.
 namespace lockstep::sql {
 
 // The values of some fields, none of them null.
@@ -13,7 +13,15 @@ using Key = std::vector<model::Cell>;
 Statement find_keys(const model::Object& object, const std::vector<const model::Field*>& fields,
                     const std::vector<Key>& keys, const plan::Condition& where, Dialect dialect);
 
+// For each row that passes `where`: its id, and whether it passes each test.
+Statement test_rows(const model::Object& object, const plan::Condition& where,
+                    const std::vector<plan::Condition>& tests, Dialect dialect);
+
 // Those of the check's ids that pass it. They stay locked against deletion.
 Statement find_passing(const plan::Check& check, Dialect dialect);
+
+// For each of the writes whose row would fail its policy, `result`, in which "its place" is its place among them. All
+// must have the same policy.
+Statement find_outside_policy(const std::vector<const plan::Write*>& writes, std::string_view result, Dialect dialect);
 
 }  // namespace lockstep::sql

@@ -1,6 +1,7 @@
 #include "sql/modify.h"
 
 #include "json/write.h"
+#include "sql/lookup.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
@@ -29,12 +30,18 @@ void write_check(Writer& sql, const plan::Check& check) {
 }
 
 Statements checks_of(const plan::Write& write, Dialect dialect) {
-  if (write.checks.empty()) return {};
+  Statements statements;
+  if (!write.policy.is_always()) {
+    statements.push_back(
+        find_outside_policy({&write}, "lockstep_refuse('" + std::string(kOutsidePolicy) + "')", dialect));
+  }
+  if (write.checks.empty()) return statements;
   Writer sql(dialect);
   std::string_view before = "SELECT lockstep_refuse(nullif(";
   for (const plan::Check& check : write.checks) write_check(sql << std::exchange(before, " || ',' || "), check);
   sql << ", '" << std::string(write.checks.size() - 1, ',') << "'))";
-  return {sql.finish()};
+  statements.push_back(sql.finish());
+  return statements;
 }
 
 void write_number(Writer& sql, const model::Object& object, const plan::Numbering& number) {
@@ -163,6 +170,12 @@ Statement clear_references(const plan::Dependents& dependents, const std::vector
   write_update_head(sql, *dependents.object, source, now);
   (sql << ", ").name(dependents.field->name) << " = NULL WHERE ";
   return sql.condition(plan::one_of(*dependents.field, ids), source).finish();
+}
+
+Statement delete_shares(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+  Writer sql(dialect);
+  (sql << "DELETE FROM sys_record_share WHERE object_name = ").bind(object.name) << " AND record_id";
+  return sql.is_one_of(model::Storage::text, ids).finish();
 }
 
 Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {

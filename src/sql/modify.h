@@ -9,8 +9,10 @@
 
 namespace lockstep::sql {
 
-// The last statement of each returns the stored columns of the reply. If the write has checks, the first statement
-// refuses with their outcomes joined by commas: nothing for one that passed, else the index of its first bad id.
+// The last statement of each returns the stored columns of the reply. One before it may refuse with
+// kOutsidePolicy, or with the outcomes of the checks joined by commas: nothing for one that passed, else the index of
+// its first bad id.
+inline constexpr std::string_view kOutsidePolicy = "policy";
 Statements render_insert(const plan::Write& write, Dialect dialect);
 Statements render_update(const plan::Write& write, Dialect dialect);
 
@@ -34,6 +36,7 @@ Statement lock_dependents(const plan::Dependents& dependents, const std::vector<
 Statement clear_references(const plan::Dependents& dependents, const std::vector<std::string>& ids, base::Instant now,
                            Dialect dialect);
 
+Statement delete_shares(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect);
 Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect);
 
 }  // namespace lockstep::sql

@@ -160,8 +160,15 @@ Writer& Writer::rows(const std::vector<const model::Field*>& fields, std::size_t
 Writer& Writer::condition(const plan::Condition& condition, int source) {
   if (condition.through != nullptr) {
     const int related = new_source();
+    if (condition.is_gathered) {
+      // Only in this form can PostgreSQL use an index for each side of an OR.
+      (column(source, *condition.field) << (is_postgres() ? " = ANY(ARRAY(SELECT " : " IN (SELECT "))
+          .column(related, *condition.key);
+      ((*this << " FROM ").table(*condition.through, related) << " WHERE ").junction(condition, related) << ")";
+      return on_postgres(")");
+    }
     (*this << "EXISTS (SELECT 1 FROM ").table(*condition.through, related) << " WHERE ";
-    (column(related, condition.through->id()) << " = ").column(source, *condition.field) << " AND ";
+    (column(related, *condition.key) << " = ").column(source, *condition.field) << " AND ";
     return junction(condition, related) << ")";
   }
   switch (condition.op) {

@@ -12,8 +12,8 @@ namespace {
 
 using sql::Dialect;
 
-constexpr std::array<std::string_view, 7> kKindNames{"everything", "item", "set",    "position",
-                                                     "bindings",   "user", "session"};
+constexpr std::array<std::string_view, 8> kKindNames{"everything", "item",     "set",  "position",
+                                                     "bindings",   "switches", "user", "session"};
 
 constexpr int kPageEntries = 64;
 

@@ -34,6 +34,7 @@ struct Entry {
     set,       // subject: its id
     position,  // subject: its id
     bindings,  // subject: the position's id
+    switches,  // all settings and the whole activation ledger
     user,      // subject: the user's id
     session,   // subject: the user's id; detail: the session's
   };

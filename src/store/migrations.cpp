@@ -120,6 +120,19 @@ constexpr std::array kFormat2Schema{
     "CREATE TABLE lockstep_import_row (job_id {text}, ordinal bigint, number bigint NOT NULL, is_failed {boolean} NOT "
     "NULL, "
     "result {text} NOT NULL, old_values {text}, PRIMARY KEY (job_id, ordinal)){keyed}",
+
+    "CREATE TABLE sys_record_share (id {text} PRIMARY KEY, {stamps}, object_name {text} NOT NULL, "
+    "record_id {text} NOT NULL, recipient_type {text} NOT NULL DEFAULT 'user', recipient_id {text} NOT NULL, "
+    "access_level {text} NOT NULL DEFAULT 'read', granted_by {text}, reason {text}, "
+    "UNIQUE (object_name, record_id, recipient_id)){keyed}",
+    "CREATE INDEX sys_record_share_recipient ON sys_record_share (recipient_id, object_name)",
+    "CREATE TABLE sys_setting (id {text} PRIMARY KEY, {stamps}, updated_by {text}, namespace {text} NOT NULL, "
+    "key {text} NOT NULL, scope {text} NOT NULL, user_id {text}, value {json}{valid_json}, "
+    "locked {boolean} NOT NULL DEFAULT false, encrypted {boolean} NOT NULL DEFAULT false){keyed}",
+    "CREATE UNIQUE INDEX sys_setting_key ON sys_setting (namespace, key, scope, (coalesce(user_id, '')))",
+    "CREATE TABLE sys_metadata_activation (id {text} PRIMARY KEY, {stamps}, metadata_type {text} NOT NULL, "
+    "name {text} NOT NULL, package_id {text}, active {boolean} NOT NULL DEFAULT true, UNIQUE (metadata_type, "
+    "name)){keyed}",
 };
 
 // SQLite's connections have a lockstep_number() of their own.

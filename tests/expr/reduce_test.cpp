@@ -39,7 +39,7 @@ TEST(Reduce, TurnsTestsOfColumnsIntoConditions) {
       {"s in ['a', null]", R"({"$or":[{"s":{"$in":["a"]}},{"s":{"$null":true}}]})"},
       {"s IN (current_user.positions)", R"({"s":{"$in":["agent","lead"]}})"},
       {"who in current_user.org_user_ids", R"({"who":{"$member":true}})"},
-      {"current_user.id in record.watchers", R"({"watchers":{"$contains":"u1"}})"},
+      {"current_user.id in record.watchers", R"({"watchers":{"$has":"u1"}})"},
       {"s.startsWith('a%')", R"({"s":{"$startsWith":"a%"}})"},
       {"record.s.endsWith(current_user.id)", R"({"s":{"$endsWith":"u1"}})"},
       {"s.contains('a')", R"({"s":{"$contains":"a"}})"},

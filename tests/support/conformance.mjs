@@ -1,4 +1,5 @@
 // Runs the conformance cases on both stores side by side, and holds them against the list in not-yet.mjs.
+import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 
 import { newDatabase, stores } from './database.mjs';
@@ -34,7 +35,10 @@ function unknownFiles() {
 
 async function runOn(store, files, results) {
   await withScope(async (scope) => {
-    const server = await startServer(scope, { database: (await newDatabase(store)).url });
+    const server = await startServer(scope, {
+      database: (await newDatabase(store)).url,
+      env: { LOCKSTEP_SECRET_KEY: randomBytes(32).toString('hex') },
+    });
     for (const file of files) {
       const run = async () => judge(file, await runTestFile(file, { BASE_URL: server.url }));
       await results.record(`conformance/${stem(file)} on ${store}`, run);

@@ -6,29 +6,9 @@ export const notYet = [
   {
     waitsFor: 'formulas, CEL defaults and validation rules',
     files: ['logic-rules'],
-    cases: { apps: ['seeds are loaded once, with defaults and autonumbers, and natural keys become ids'] },
-  },
-  {
-    waitsFor: 'row policies',
     cases: {
-      'access-permissions': [
-        'a select policy narrows lists, totals, aggregates, reads by id and write targets',
-        "policies read current_user and are joined by OR, leaving out disabled ones and other positions'",
-        'a negated policy admits null values, and one that cannot become a filter admits nothing',
-        'a check policy judges the record as it would be after an insert or update',
-      ],
-    },
-  },
-  {
-    waitsFor: 'settings',
-    cases: {
+      apps: ['seeds are loaded once, with defaults and autonumbers, and natural keys become ids'],
       'access-settings': [
-        "a namespace gives its manifest and every key's value with its source",
-        'a member sees no namespaces and may neither read nor write one',
-        'saved localization reaches every user at once, and null restores the default',
-        'a saved value is a sys_setting row that the data API can read but not write',
-        'one bad value or unknown key refuses the whole save',
-        "the locale is the user's own, else Accept-Language, else the setting",
         'the timezone decides what today is for defaults, formulas and filters, and leaves instants alone',
       ],
     },
