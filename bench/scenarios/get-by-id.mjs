@@ -1,12 +1,12 @@
 // A member reads one of 10,000 companies by id, beside the bare SELECT of the same row and columns.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 
 import { create, grant, newUser, ok, signIn } from '../../tests/support/api.mjs';
 import { newDatabase } from '../../tests/support/database.mjs';
 import { withScope } from '../../tests/support/scope.mjs';
 import { startServer } from '../../tests/support/server.mjs';
 import { interleave, pgbench, wrk } from '../load.mjs';
+import { peakMegabytes } from '../memory.mjs';
 
 const company = {
   id: 'measured',
@@ -16,11 +16,6 @@ const company = {
   annual_value: 4800.5,
 };
 const route = `/data/desk_company/${company.id}`;
-
-function peakMegabytes({ child }) {
-  const [, kibibytes] = fs.readFileSync(`/proc/${child.pid}/status`, 'utf8').match(/^VmHWM:\s+(\d+)/m);
-  return (kibibytes * 1024) / 1e6;
-}
 
 async function prepare(scope, database) {
   const server = await startServer(scope, { database: database.url });
