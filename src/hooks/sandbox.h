@@ -34,7 +34,7 @@ struct SyntaxError {
   int line = 1;
 };
 
-// Nothing if `source` is a whole function body and no more. Does not run it, does not suspend and needs no Sandbox.
+// Nothing if `source` is a function body of at most 64 KiB. Does not run it, does not suspend and needs no Sandbox.
 // Any thread or fiber with 256 KiB of stack to spare may call it.
 std::optional<SyntaxError> check_syntax(std::string_view source);
 

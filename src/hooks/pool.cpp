@@ -1,0 +1,86 @@
+#include "hooks/pool.h"
+
+#include <system_error>
+#include <utility>
+
+#include "base/error.h"
+#include "base/log.h"
+
+namespace lockstep::hooks {
+namespace {
+
+constexpr std::chrono::seconds kStartTime{10};
+constexpr std::chrono::seconds kIdleTime{60};
+
+}  // namespace
+
+// A turn is taken last, so that nobody holds one while waiting for something that a paused script holds.
+Pool::Lease::Lease(Pool& pool) : pool_(pool) {
+  const net::Deadline deadline = net::after(pool.wait_);
+  place_ = pool.places_.acquire(deadline);
+  if (place_) turn_ = pool.turns_.acquire(deadline);
+  if (!turn_) throw Unavailable("Too many scripts are running. Try again.");
+  child_ = pool.take();
+}
+
+Pool::Lease::~Lease() { pool_.give_back(std::move(child_)); }
+
+void Pool::Lease::resume() {
+  if (!turn_) turn_ = pool_.turns_.try_acquire();
+}
+
+Pool::Pool(const Limits& limits) : wait_(limits.wait), places_(limits.children), turns_(limits.running) {}
+
+std::unique_ptr<Child> Pool::take() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) break;
+    std::unique_ptr<Child> child = std::move(idle_.back().child);
+    idle_.pop_back();
+    lock.unlock();
+    if (!child->has_stirred()) return child;
+    dispose_of(std::move(child));
+  }
+  return start();
+}
+
+std::unique_ptr<Child> Pool::start() {
+  std::unique_ptr<Child> child;
+  try {
+    keeper().run([&] { child = std::make_unique<Child>(); });
+    std::chrono::nanoseconds cpu_left = kStartTime;
+    if (child->receive(net::after(kStartTime), cpu_left).tag == Tag::kReady) return child;
+  } catch (const std::system_error& error) {
+    log::error("cannot start a process for scripts: {}", error.what());
+  } catch (const ChildLost&) {
+    log::error("a process for scripts did not get ready; it needs seccomp, and its libraries without an environment");
+  }
+  dispose_of(std::move(child));
+  throw Unavailable("Scripts cannot be run at present.");
+}
+
+// Each return also ends one child that a past burst left over.
+void Pool::give_back(std::unique_ptr<Child> child) {
+  if (!child->is_killed()) {
+    const std::lock_guard lock(mutex_);
+    const net::Deadline now = net::Clock::now();
+    idle_.push_back({std::exchange(child, nullptr), now + kIdleTime});
+    if (idle_.front().until < now) {
+      child = std::move(idle_.front().child);
+      idle_.pop_front();
+    }
+  }
+  dispose_of(std::move(child));
+}
+
+void Pool::dispose_of(std::unique_ptr<Child> child) {
+  if (child) keeper().run([&] { child.reset(); });
+}
+
+net::Workers& Pool::keeper() {
+  const std::lock_guard lock(mutex_);
+  if (!keeper_) keeper_.emplace(1);
+  return *keeper_;
+}
+
+}  // namespace lockstep::hooks

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "hooks/child.h"
+#include "hooks/sandbox.h"
+#include "net/sync.h"
+#include "net/workers.h"
+
+namespace lockstep::hooks {
+
+// The children, and whose turn it is. Fibers of any loop may share it.
+class Pool {
+ public:
+  // The use of one child. It goes back to the pool unless it was killed.
+  class Lease {
+   public:
+    explicit Lease(Pool& pool);  // Suspends. Throws Unavailable.
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease();  // May suspend.
+
+    Child& child() { return *child_; }
+
+    // Gives up the turn, while the child waits for its host.
+    void pause() { turn_.reset(); }
+
+    // Goes on even if no turn is free: the script may hold locks by now, and others wait for them.
+    void resume();
+
+   private:
+    Pool& pool_;
+    net::Semaphore::Permit place_;
+    net::Semaphore::Permit turn_;
+    std::unique_ptr<Child> child_;
+  };
+
+  explicit Pool(const Limits& limits);
+
+ private:
+  struct Idle {
+    std::unique_ptr<Child> child;
+    net::Deadline until;
+  };
+
+  std::unique_ptr<Child> take();
+  std::unique_ptr<Child> start();
+  void give_back(std::unique_ptr<Child> child);
+  void dispose_of(std::unique_ptr<Child> child);
+  net::Workers& keeper();
+
+  const std::chrono::milliseconds wait_;
+  net::Semaphore places_;
+  net::Semaphore turns_;
+
+  std::mutex mutex_;
+  std::optional<net::Workers> keeper_;  // Starts and reaps children, which blocks. They die with its thread.
+  std::deque<Idle> idle_;               // The last is the latest, and the warmest.
+};
+
+}  // namespace lockstep::hooks
