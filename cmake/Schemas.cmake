@@ -15,7 +15,7 @@ set(schemas
     object=data/Object object_extension=data/ObjectExtension page=ui/Page permission=security/PermissionSet
     position=identity/Position report=ui/Report seed=data/Seed sharing_rule=security/SharingRule skill=ai/Skill
     tool=ai/Tool translation=system/TranslationItem view=ui/ViewItemWire webhook=automation/Webhook
-    view.container=ui/View hook.body=data/HookBody hook.event=data/HookEvent
+    view.container=ui/View hook.body=data/HookBody hook.event=data/HookEvent error.code=api/ErrorCode
     datasource.mongodb=data/MongoConfig datasource.mysql=data/MysqlConfig datasource.postgres=data/PostgresConfig
     datasource.sqlite=data/SqliteConfig)
 

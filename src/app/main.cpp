@@ -3,8 +3,10 @@
 
 #include "app/serve.h"
 #include "base/text.h"
+#include "hooks/sandbox.h"
 
 int main(int argc, char** argv) {
+  lockstep::hooks::serve_if_child(argc, argv);
   int status = 2;  // For a fault in the command line.
   try {
     const auto options = lockstep::app::parse_command_line(argc, argv);

@@ -24,7 +24,7 @@ model::ObjectRights granted_by(const model::PermissionSet& set, const model::Obj
 }
 
 Caller::Caller(std::shared_ptr<const Principal> principal, const catalog::Catalog& catalog, base::Instant now)
-    : principal_(std::move(principal)), valid_{.until = principal_->expires_at} {
+    : principal_(std::move(principal)), catalog_(&catalog), valid_{.until = principal_->expires_at} {
   positions_.reserve(4);
   sets_.reserve(4);
   hold(catalog.set_named("member_default"));
@@ -45,12 +45,21 @@ Caller::Caller(std::shared_ptr<const Principal> principal, const catalog::Catalo
   }
 }
 
+Caller Caller::as_system() const {
+  Caller system = *this;
+  system.is_system_ = true;
+  system.has_field_rules_ = false;
+  system.sets_.clear();
+  return system;
+}
+
 bool Caller::has(std::string_view system_permission) const {
   return std::ranges::any_of(
       sets_, [&](const auto* set) { return base::contains(set->system_permissions, system_permission); });
 }
 
 model::ObjectRights Caller::rights(const model::Object& object) const {
+  if (is_system_) return {true, true, true, true, true, true, true, true};
   model::ObjectRights rights;
   for (const model::PermissionSet* set : sets_) {
     if (set->is_broken) return {};
@@ -83,17 +92,17 @@ model::FieldRights Caller::rights(std::string_view object, std::string_view fiel
   return mentioned ? rights : model::FieldRights{};
 }
 
-bool Caller::may_read(const model::Object& object, const model::Field& field) const {
-  const auto is_readable = [&](const std::string& name) { return rights(object.name, name).readable; };
-  if (field.summary && field.summary->function != "count" &&
-      !rights(field.summary->object, field.summary->field).readable) {
-    return false;
-  }
-  return is_readable(field.name) && std::ranges::all_of(field.sources, is_readable);
-}
-
-bool Caller::has_field_rules(std::string_view object) const {
-  return std::ranges::any_of(sets_, [&](const auto* set) { return set->fields.contains(object); });
+bool Caller::is_shown(const model::Object& object, const model::Field& field, int level) const {
+  constexpr int kMaxLevels = 16;  // Only summaries that were edited by hand go deeper.
+  const auto are_shown = [&](const model::Object* holder, const std::vector<std::string>& names) {
+    return holder == nullptr || std::ranges::all_of(names, [&](const std::string& name) {
+             const model::Field* input = holder->find(name);
+             return input == nullptr || (!input->summary ? rights(holder->name, name).readable
+                                                         : level < kMaxLevels && is_shown(*holder, *input, level + 1));
+           });
+  };
+  return rights(object.name, field.name).readable && are_shown(&object, field.sources) &&
+         (!field.summary || are_shown(catalog_->object(field.summary->object), field.summary->inputs));
 }
 
 // Also narrows valid_ to the span around `now` in which the answer stays the same.
@@ -109,7 +118,9 @@ bool Caller::is_open(const base::Interval& window, base::Instant now) {
 }
 
 void Caller::hold(const catalog::Set* set) {
-  if (set != nullptr && set->active && !base::contains(sets_, &set->definition)) sets_.push_back(&set->definition);
+  if (set == nullptr || !set->active || base::contains(sets_, &set->definition)) return;
+  sets_.push_back(&set->definition);
+  has_field_rules_ |= !set->definition.fields.empty();
 }
 
 void Caller::hold_position(std::string_view name, const catalog::Catalog& catalog) {

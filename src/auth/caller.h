@@ -15,6 +15,10 @@ class Caller {
   // The catalog must outlive this.
   Caller(std::shared_ptr<const Principal> principal, const catalog::Catalog& catalog, base::Instant now);
 
+  // The same user, past all object rights, sharing, policies and field rules. It is for scripts.
+  Caller as_system() const;
+  bool is_system() const { return is_system_; }
+
   const Principal& principal() const { return *principal_; }
   const std::string& user_id() const { return principal_->user_id; }
 
@@ -33,18 +37,24 @@ class Caller {
   model::FieldRights rights(std::string_view object, std::string_view field) const;
 
   // A field is also hidden if it shows the value of one that is.
-  bool may_read(const model::Object& object, const model::Field& field) const;
+  bool may_read(const model::Object& object, const model::Field& field) const {
+    return !has_field_rules_ || is_shown(object, field, 0);
+  }
 
-  // Whether any held set has a rule for a field of this object.
-  bool has_field_rules(std::string_view object) const;
+  // Whether any held set has a rule for any field.
+  bool has_field_rules() const { return has_field_rules_; }
 
  private:
+  bool is_shown(const model::Object& object, const model::Field& field, int level) const;
   bool is_open(const base::Interval& window, base::Instant now);
   void hold(const catalog::Set* set);
   void hold_position(std::string_view name, const catalog::Catalog& catalog);
 
   std::shared_ptr<const Principal> principal_;
+  const catalog::Catalog* catalog_;
   base::Interval valid_;
+  bool is_system_ = false;
+  bool has_field_rules_ = false;
   bool is_platform_admin_ = false;
   std::vector<std::string_view> positions_;
   std::vector<const model::PermissionSet*> sets_;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "json/write.h"
+#include "model/hook.h"
 #include "model/system_objects.h"
 
 namespace lockstep::catalog {
@@ -83,12 +84,24 @@ std::vector<Referrer> Catalog::referrers(std::string_view target) const {
   return found;
 }
 
+std::vector<const Item*> Catalog::hooks(const model::Object& object, std::string_view event) const {
+  std::vector<const Item*> found;
+  if (!hooks_) return found;
+  for (const std::shared_ptr<const Item>& item : *hooks_) {
+    if (item->hook->is_on(object) && base::contains(item->hook->events, event) && !is_disabled(*item->effective())) {
+      found.push_back(item.get());
+    }
+  }
+  return found;
+}
+
 void Catalog::put_item(const std::shared_ptr<const Item>& item) {
   if (const Item* old = this->item(item->type, item->name)) {
     if (old->is_built_in) return;
     if (old->object) index_references(*old->object, false);
   }
   if (item->object) index_references(*item->object, true);
+  if (item->type == "hook") index_hook(item);
   items_[item->type].set(item->name, item->layers.empty() ? nullptr : item);
 }
 
@@ -102,6 +115,14 @@ void Catalog::put_position(std::string_view id, const std::shared_ptr<const Posi
 
 void Catalog::put_bindings(std::string_view position_id, Bindings bindings) {
   bindings_.set(position_id, bindings.empty() ? nullptr : std::make_shared<Bindings>(std::move(bindings)));
+}
+
+void Catalog::index_hook(const std::shared_ptr<const Item>& item) {
+  auto all = hooks_ ? *hooks_ : std::vector<std::shared_ptr<const Item>>();
+  std::erase_if(all, [&](const auto& known) { return known->name == item->name; });
+  const auto rank = [](const std::shared_ptr<const Item>& one) { return std::tie(one->hook->priority, one->name); };
+  if (item->hook) all.insert(std::ranges::upper_bound(all, rank(item), {}, rank), item);
+  hooks_ = std::make_shared<decltype(all)>(std::move(all));
 }
 
 void Catalog::index_references(const model::Object& object, bool present) {

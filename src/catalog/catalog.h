@@ -67,6 +67,9 @@ class Catalog {
   // The authored fields, of all objects, that point at `target`.
   std::vector<Referrer> referrers(std::string_view target) const;
 
+  // The hook items that fire on an object at an event, by rising priority and then by name.
+  std::vector<const Item*> hooks(const model::Object& object, std::string_view event) const;
+
   const Set* set(std::string_view id) const { return sets_.find(id); }
   const Set* set_named(std::string_view name) const { return sets_by_name_.find(name); }
   const Position* position(std::string_view id) const { return positions_.find(id); }
@@ -83,10 +86,12 @@ class Catalog {
   void put_bindings(std::string_view position_id, Bindings bindings);
 
  private:
+  void index_hook(const std::shared_ptr<const Item>& item);
   void index_references(const model::Object& object, bool present);
 
   std::map<std::string, SharedMap<Item>, std::less<>> items_;
   SharedMap<SharedMap<std::string>> referrers_;  // By target: the names of the objects that point at it.
+  std::shared_ptr<const std::vector<std::shared_ptr<const Item>>> hooks_;  // In the order in which they run.
   SharedMap<Set> sets_;
   SharedMap<Set> sets_by_name_;
   SharedMap<Position> positions_;

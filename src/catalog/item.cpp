@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "json/parse.h"
+#include "model/action.h"
 #include "model/gaps.h"
+#include "model/hook.h"
 #include "model/system_objects.h"
 #include "model/validation.h"
 
@@ -24,6 +26,14 @@ void compile(Item& item, const json::Value& body) {
   }
   if (issues.empty()) item.object = model::compile_object(body, issues);
   if (!issues.empty()) item.object = nullptr;
+  item.fault = model::summarize(issues);
+}
+
+void compile_script_holder(Item& item, const json::Value& body) {
+  model::Issues issues;
+  if (item.type == "hook") item.hook = std::make_shared<model::Hook>(model::compile_hook(body, issues));
+  if (item.type == "action") item.action = std::make_shared<model::Action>(model::compile_action({body, "", issues}));
+  if (!issues.empty()) item.action = nullptr;
   item.fault = model::summarize(issues);
 }
 
@@ -62,6 +72,7 @@ std::shared_ptr<const Item> make_item(std::string type, std::string name, std::v
   auto item = std::make_shared<Item>(Item{std::move(type), std::move(name), std::move(layers)});
   const Layer* live = item->effective();
   if (live != nullptr && item->type == "object") compile(*item, live->body());
+  if (live != nullptr && (item->type == "hook" || item->type == "action")) compile_script_holder(*item, live->body());
   if (live != nullptr && item->type == "package") item->is_disabled = live->body()["enabled"].is_false();
   return item;
 }

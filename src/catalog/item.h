@@ -9,6 +9,11 @@
 #include "json/value.h"
 #include "model/object.h"
 
+namespace lockstep::model {
+struct Action;
+struct Hook;
+}  // namespace lockstep::model
+
 namespace lockstep::catalog {
 
 // One live body of an item: from an artifact, saved for the environment, or saved for one organization.
@@ -36,8 +41,10 @@ struct Item {
   std::string name;
   std::vector<Layer> layers;
 
-  // For an object: what the environment's body compiles to or, if that is null, why it does not.
+  // What the environment's body compiles to, and why it does not if it does not. Only a hook is kept even then.
   std::shared_ptr<const model::Object> object;
+  std::shared_ptr<const model::Action> action;
+  std::shared_ptr<const model::Hook> hook;
   std::string fault;
 
   bool is_disabled = false;  // For a package.

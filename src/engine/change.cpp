@@ -6,6 +6,7 @@
 #include "engine/backfill.h"
 #include "engine/retype.h"
 #include "json/parse.h"
+#include "model/hook.h"
 #include "sql/ddl.h"
 
 namespace lockstep::engine {
@@ -62,6 +63,7 @@ store::ItemChange::Note Change::note(std::optional<std::string> message, std::op
 const store::SavedItem& Change::put_live(const repository::Ref& ref, const json::Value& body,
                                          const std::string& package_id, const store::ItemChange::Note& note) {
   fit_table(ref, body);
+  if (ref.type == "hook") check_hook(body);
   return items_.put(ref, store::ItemState::active, body, package_id, note);
 }
 
@@ -115,6 +117,20 @@ void Change::flush() { send(false); }
 
 std::vector<store::Rows> Change::commit() { return send(true); }
 
+void Change::check_hooks() {
+  for (const json::Value& body : std::exchange(hooks_, {})) {
+    model::Issues issues;
+    const model::Hook hook = model::compile_hook(body, issues);
+    for (const std::string& name : hook.objects) {
+      if (const model::Object* guarded = object(name)) model::check_condition(hook, *guarded, issues);
+    }
+    if (issues.empty()) continue;
+    throw api::Refusal(errors::kInvalidMetadata,
+                       fmt::format("The hook '{}' is refused. {}", hook.name, model::summarize(issues)),
+                       {{"issues", model::to_json(issues)}});
+  }
+}
+
 // Columns of another type are converted here and now, since that takes rounds of its own.
 sql::TableChange Change::plan_table(const model::Object& object, const store::Rows& described) {
   sql::Table table = read_table(described);
@@ -125,6 +141,8 @@ sql::TableChange Change::plan_table(const model::Object& object, const store::Ro
   try {
     if (const auto obstacle = retype_columns(transaction_, object, table, view_.secret_key()))
       refuse(object, *obstacle);
+    add(pass_held_numbers(transaction_, view_.catalog().object(object.name), object, table,
+                          zone_of(view_).day(base::now())));
   } catch (const store::SqlError& error) {
     explain(object, error.failure());
     throw;
@@ -133,6 +151,7 @@ sql::TableChange Change::plan_table(const model::Object& object, const store::Ro
 }
 
 std::vector<store::Rows> Change::send(bool commits) {
+  check_hooks();
   const std::set<std::string> changed = std::exchange(unsent_, {});
   sql::Statements backfills =
       backfill_summaries([&](std::string_view name) { return view_.catalog().object(name); },

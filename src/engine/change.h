@@ -37,6 +37,9 @@ class Change {
   // Makes the object's table fit it.
   void fit_table(std::shared_ptr<const model::Object> object);
 
+  // The condition of this hook must fit its objects as they are once this change commits.
+  void check_hook(const json::Value& body) { hooks_.push_back(body); }
+
   // For an object that is no longer defined. Its table stays.
   void retire_object(const std::string& name);
 
@@ -58,6 +61,7 @@ class Change {
 
  private:
   void fit_table(const repository::Ref& ref, const json::Value& body);
+  void check_hooks();
   sql::TableChange plan_table(const model::Object& object, const store::Rows& described);
   std::vector<store::Rows> send(bool commits);
 
@@ -67,6 +71,7 @@ class Change {
   std::string source_;
   std::map<std::string, std::shared_ptr<const model::Object>, std::less<>> objects_;  // Null for one that goes.
   std::set<std::string> unsent_;  // Those of them that no round has dealt with.
+  json::Array hooks_;
   sql::Statements statements_;
 };
 

@@ -30,6 +30,10 @@ class Deletion {
   // The writes. Throws Error if a row that stays forbids the delete.
   sql::Statements finish() const;
 
+  // The ids of the rows that go, by object.
+  const std::map<std::string, std::set<std::string>, std::less<>>& doomed() const { return doomed_; }
+  bool is_doomed(std::string_view object, const std::string& id) const;
+
   // Whether the writes may change rows other than the record's own.
   bool reaches_other_rows() const { return !links_.empty(); }
 
@@ -42,7 +46,6 @@ class Deletion {
     std::map<std::string, std::string> found;  // The referring field's value, by the id of its row.
   };
 
-  bool is_doomed(std::string_view object, const std::string& id) const;
   void unlist(const Link& link, sql::Statements& statements) const;
 
   const plan::Context& context_;

@@ -19,8 +19,8 @@ struct Engine {
   Engine(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without,
          const api::Limits& limits)
       : fence(replica_fence),
-        record_reads(fence, file_workers, limits),
-        imports(fence, file_workers, limits),
+        record_reads(runner, file_workers, limits),
+        imports(runner, file_workers, limits),
         item_writes(fence, std::move(without)),
         watches(fence, follower) {}
 
@@ -28,9 +28,10 @@ struct Engine {
   Passwords passwords;
   Users users{fence, passwords};
   Sessions sessions{fence, passwords};
+  Runner runner{fence};
   net::Workers file_workers{2};  // They read and write the files of imports and exports.
   RecordReads record_reads;
-  RecordWrites record_writes{fence};
+  RecordWrites record_writes{runner};
   Imports imports;
   ImportJobs import_jobs{fence, imports, record_writes};
   ItemWrites item_writes;

@@ -4,9 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/log.h"
-#include "plan/access.h"
-
 namespace lockstep::engine {
 
 const auth::Caller& admitted_caller(const View& view) {
@@ -32,12 +29,6 @@ intl::Zone zone_of(const View& view) {
 
 plan::Context context_of(const View& view) {
   return {view.catalog(), admitted_caller(view), base::now(), zone_of(view), view.secret_key()};
-}
-
-void rethrow_for(std::string_view object, const store::SqlError& error) {
-  if (!error.is(store::Failure::Kind::schema_mismatch)) throw error;
-  log::warn("a table that '{}' needs does not match its definition: {}", object, error.what());
-  throw plan::broken_object(object, "Its table, or that of an object it refers to, does not match the definition.");
 }
 
 }  // namespace lockstep::engine

@@ -21,19 +21,4 @@ intl::Zone zone_of(const View& view);
 // What the admitted caller's plans are made from.
 plan::Context context_of(const View& view);
 
-// Throws an Error in place of the store's complaint about a table, and any other complaint as it is.
-[[noreturn]] void rethrow_for(std::string_view object, const store::SqlError& error);
-
-// Runs a use case on the records of an object in the fence. The attempt takes a View and a plan::Context.
-template <typename Attempt>
-auto run_on(replica::Fence& fence, Call& call, std::string_view object, const Attempt& attempt) {
-  return fence.run(call, [&](View& view) {
-    try {
-      return attempt(view, context_of(view));
-    } catch (const store::SqlError& error) {
-      rethrow_for(object, error);
-    }
-  });
-}
-
 }  // namespace lockstep::engine

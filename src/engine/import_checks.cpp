@@ -93,7 +93,7 @@ void ChunkChecks::require(const plan::Write& write, const Ledger& ledger) const 
     const std::set<std::string>& passed = asked_.at({check.field, check.kind}).passed;
     const auto bad = std::ranges::find_if(check.ids, [&](const std::string& id) {
       return !passed.contains(id) &&
-             (check.target != &write.object() || ledger.holders({&check.target->id()}, {id}) == nullptr);
+             (check.target != &write.object() || ledger.name_change(check.target->id(), id).count == 0);
     });
     if (bad == check.ids.end()) continue;
     bad_ids[i] = *bad;

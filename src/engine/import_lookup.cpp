@@ -16,8 +16,23 @@ std::string text_of(const Fields& fields, const sql::Key& key) {
 }  // namespace
 
 const Holders* Ledger::holders(const Fields& fields, const sql::Key& key) const {
-  if (const auto own = keys_.find(text_of(fields, key)); own != keys_.end()) return &own->second;
-  return under_ != nullptr && !under_->keys_.empty() ? under_->holders(fields, key) : nullptr;
+  const std::string text = text_of(fields, key);
+  for (const Ledger* layer = this; layer != nullptr; layer = layer->under_) {
+    if (const auto own = layer->keys_.find(text); own != layer->keys_.end()) return &own->second;
+  }
+  return nullptr;
+}
+
+// The field comes twice, which no index has, to keep names apart from unique keys.
+Holders Ledger::name_change(const model::Field& field, const std::string& name) const {
+  const Holders* change = holders({&field, &field}, {name, {}});
+  return change != nullptr ? *change : Holders();
+}
+
+void Ledger::change_name(const model::Field& field, const std::string& name, Holders change) {
+  const Holders earlier = name_change(field, name);
+  set_holders({&field, &field}, {name, {}},
+              {earlier.count + change.count, change.id.empty() ? earlier.id : std::move(change.id)});
 }
 
 void Ledger::set_holders(const Fields& fields, const sql::Key& key, Holders holders) {
@@ -29,7 +44,7 @@ bool Ledger::recall(const model::Object& object, const std::string& id, plan::Re
   if (own == records_.end()) return under_ != nullptr && under_->recall(object, id, record);
   const json::Value cells = json::parse(own->second);
   for (const auto& [name, cell] : cells.object()) {
-    if (const model::Field* field = object.find(name)) record[*field] = cell.is_null() ? model::Cell() : cell.string();
+    if (const model::Field* field = object.find(name)) record[*field] = cell.string();
   }
   return true;
 }
@@ -37,8 +52,7 @@ bool Ledger::recall(const model::Object& object, const std::string& id, plan::Re
 void Ledger::remember(const model::Object& object, const plan::Record& record) {
   json::Object cells;
   for (const model::Field& field : object.fields) {
-    const bool matters = field.indexed || field.role == model::Role::id || field.role == model::Role::organization;
-    if (matters) cells.set(field.name, record[field]);
+    if (record[field]) cells.set(field.name, record[field]);
   }
   records_[record.id()] = json::to_string(std::move(cells));
 }
@@ -93,7 +107,10 @@ void ReferenceFinder::ask(store::Transaction& transaction) {
     }
     finder.ask(transaction);
     for (auto& [text, holders] : found_) {
-      if (holders.count == 0) holders = finder.holders({text}, ledger_);
+      if (holders.count > 0) continue;
+      holders = finder.holders({text}, nullptr);
+      const Holders change = ledger_ != nullptr ? ledger_->name_change(*finder.fields().front(), text) : Holders();
+      holders = {std::max<std::int64_t>(0, holders.count + change.count), holders.id.empty() ? change.id : holders.id};
     }
   }
 }

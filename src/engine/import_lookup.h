@@ -16,8 +16,8 @@ struct Holders {
   std::string id;  // Of one of them.
 };
 
-// What the rows of an import have done to keys and records that the database does not show: those earlier in a chunk
-// and, in a dry run, those of earlier chunks.
+// What the rows of an import have done to keys and records that the database does not show: those being judged
+// together and, in a dry run, all earlier ones.
 class Ledger {
  public:
   // `under` must outlive this, and is read for what this lacks.
@@ -27,7 +27,11 @@ class Ledger {
   const Holders* holders(const Fields& fields, const sql::Key& key) const;
   void set_holders(const Fields& fields, const sql::Key& key, Holders holders);
 
-  // Only the fields that later rows are judged by are kept. False if there is no such record.
+  // How many more records than the database shows have a name, and the id of one that took it.
+  Holders name_change(const model::Field& field, const std::string& name) const;
+  void change_name(const model::Field& field, const std::string& name, Holders change);
+
+  // The record as a dry run left it. False if there is no such record.
   bool recall(const model::Object& object, const std::string& id, plan::Record& record) const;
   void remember(const model::Object& object, const plan::Record& record);
 

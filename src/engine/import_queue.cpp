@@ -1,10 +1,14 @@
 #include "engine/import_queue.h"
 
+#include "json/write.h"
+
 namespace lockstep::engine {
 namespace {
 
 constexpr std::size_t kMaxChunkBytes = std::size_t{4} << 20U;
 constexpr std::size_t kMaxWaiting = 100'000;
+
+std::int64_t number_of(const PendingRow& row) { return row.record.row; }
 
 std::size_t bytes_of(const json::Value& value) {
   std::size_t bytes = sizeof value + value.string().size();
@@ -13,39 +17,63 @@ std::size_t bytes_of(const json::Value& value) {
   return bytes;
 }
 
+std::string key_of(const transfer::SourceRecord& record, const transfer::WriteOptions& options) {
+  std::string key;
+  if (options.mode == transfer::WriteMode::insert) return key;
+  for (const std::string& name : options.match_fields) {
+    if (record.values[name].is_null()) return "";
+    json::write(key += ' ', record.values[name]);
+  }
+  return key;
+}
+
 }  // namespace
 
 std::vector<PendingRow> ImportQueue::next_chunk() {
   std::vector<PendingRow> chunk;
   for (std::size_t bytes = 0; chunk.size() < chunk_rows_ && bytes < kMaxChunkBytes;) {
-    if (!ready_.empty()) {
-      chunk.push_back(std::move(ready_.front()));
-      ready_.pop_front();
-    } else if (std::optional<transfer::SourceRecord> record = source_.next()) {
-      chunk.push_back({std::move(*record), waiting_.size() < kMaxWaiting});
-    } else if (chunk.empty() && !waiting_.empty()) {
+    std::optional<PendingRow> row = next_row();
+    if (!row && (!chunk.empty() || waiting_.empty())) break;
+    if (!row) {
       // No row is left that could create what these wait for.
-      for (auto& [name, row] : std::exchange(waiting_, {})) ready_.push_back({std::move(row.record), false});
-      continue;
+      for (auto& [name, waiting] : std::exchange(waiting_, {}))
+        ready_.emplace_back(std::move(waiting)).may_wait = false;
+      std::ranges::sort(ready_, {}, number_of);
+      waiting_keys_.clear();
+    } else if (const auto ahead = waiting_keys_.find(row->key); ahead != waiting_keys_.end() && row->may_wait) {
+      waiting_.emplace(ahead->second, std::move(*row));
     } else {
-      break;
+      for (const json::Member& member : row->record.values) bytes += bytes_of(member.value);
+      chunk.push_back(std::move(*row));
     }
-    for (const json::Member& member : chunk.back().record.values) bytes += bytes_of(member.value);
   }
   return chunk;
 }
 
 void ImportQueue::advance(std::vector<PendingRow> chunk, const ChunkResult& result) {
-  std::vector<PendingRow> again;
-  for (const std::size_t place : result.postponed) again.push_back(std::move(chunk[place]));
-  for (const auto& [place, name] : result.waiting) waiting_.emplace(name, std::move(chunk[place]));
-  for (const std::string& name : result.names) {
-    while (auto woken = waiting_.extract(name)) again.push_back(std::move(woken.mapped()));
+  for (const auto& [place, name] : result.waiting) {
+    if (!chunk[place].key.empty()) waiting_keys_[chunk[place].key] = name;
+    waiting_.emplace(name, std::move(chunk[place]));
   }
-  std::ranges::sort(again, {}, [](const PendingRow& row) { return row.record.row; });
-  ready_.insert(ready_.begin(), std::make_move_iterator(again.begin()), std::make_move_iterator(again.end()));
-  // Where most rows are postponed, large chunks would judge them again and again.
-  chunk_rows_ = std::clamp<std::size_t>(4 * (chunk.size() - result.postponed.size()), 1, kMaxRows);
+  chunk.erase(chunk.begin(), chunk.begin() + static_cast<std::ptrdiff_t>(result.taken));
+  for (const std::string& name : result.names) {
+    while (auto woken = waiting_.extract(name)) waiting_keys_.erase(chunk.emplace_back(std::move(woken.mapped())).key);
+  }
+  std::ranges::sort(chunk, {}, number_of);
+  ready_.insert(ready_.begin(), std::make_move_iterator(chunk.begin()), std::make_move_iterator(chunk.end()));
+  chunk_rows_ = std::clamp<std::size_t>(4 * result.taken, 1, kMaxRows);
+}
+
+std::optional<PendingRow> ImportQueue::next_row() {
+  if (!ready_.empty()) {
+    PendingRow row = std::move(ready_.front());
+    ready_.pop_front();
+    return row;
+  }
+  std::optional<transfer::SourceRecord> record = source_.next();
+  if (!record) return std::nullopt;
+  std::string key = key_of(*record, source_.writing());
+  return PendingRow{std::move(*record), std::move(key), waiting_.size() < kMaxWaiting};
 }
 
 void ImportQueue::retreat(std::vector<PendingRow> chunk, const Error& refusal) {

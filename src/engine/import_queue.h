@@ -24,9 +24,12 @@ class ImportQueue {
  private:
   static constexpr std::size_t kMaxRows = 1000;
 
+  std::optional<PendingRow> next_row();
+
   transfer::RecordSource& source_;
   std::deque<PendingRow> ready_;
-  std::multimap<std::string, PendingRow> waiting_;  // By the name that each waits for.
+  std::multimap<std::string, PendingRow> waiting_;   // By the name that each waits for.
+  std::map<std::string, std::string> waiting_keys_;  // That name, by the key of such a row. Its successors wait too.
   std::size_t chunk_rows_ = kMaxRows;
 };
 

@@ -68,7 +68,8 @@ bool may_be_one_rows_fault(const Error& error) {
 
 Import Imports::open(Call& call, Upload upload, std::int64_t max_rows) {
   const auto find_setting = [&](const std::string& mapping_name) {
-    return fence_.run(call, [&](View& view) { return setting_for(context_of(view), upload.object, mapping_name); });
+    return runner_.fence().run(call,
+                               [&](View& view) { return setting_for(context_of(view), upload.object, mapping_name); });
   };
   Setting setting = find_setting("");  // A stranger's file is not even read.
   transfer::ImportRequest request;
@@ -89,7 +90,8 @@ Import Imports::open(Call& call, Upload upload, std::int64_t max_rows) {
                 fmt::format("This route takes {} rows in a JSON envelope, not {}. Send the file itself as the body.",
                             max_rows, import.source->total()));
   }
-  fence_.run(call, [&](View& view) { admit_import(context_of(view), import.object, import.source->writing()); });
+  runner_.fence().run(call,
+                      [&](View& view) { admit_import(context_of(view), import.object, import.source->writing()); });
   return import;
 }
 
@@ -103,8 +105,8 @@ void Imports::run(Call& call, Import& import, ImportObserver& observer) {
     if (chunk.empty()) return;
     ChunkResult result;
     try {
-      result = run_on(fence_, call, import.object, [&](View& view, const plan::Context& context) {
-        return import_chunk(view, context, import.object, options, chunk, imagined, observer);
+      result = runner_.run(call, import.object, [&](Unit& unit, const plan::Context& context) {
+        return import_chunk(unit, context, import.object, options, chunk, imagined, observer);
       });
     } catch (const Error& error) {
       if (!may_be_one_rows_fault(error)) throw;

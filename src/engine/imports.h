@@ -1,8 +1,8 @@
 #pragma once
 
 #include "api/query.h"
-#include "engine/gate.h"
 #include "engine/import_outcome.h"
+#include "engine/runner.h"
 #include "net/workers.h"
 
 namespace lockstep::engine {
@@ -30,8 +30,8 @@ struct ImportReport {
 // change and is bound by every one. Each call suspends, and throws Error for a refusal.
 class Imports {
  public:
-  Imports(replica::Fence& fence, net::Workers& workers, const api::Limits& limits)
-      : fence_(fence), workers_(workers), limits_(limits) {}
+  Imports(Runner& runner, net::Workers& workers, const api::Limits& limits)
+      : runner_(runner), workers_(workers), limits_(limits) {}
 
   // `max_rows` binds the protocol's envelope, and not a raw file.
   Import open(Call& call, Upload upload, std::int64_t max_rows);
@@ -43,7 +43,7 @@ class Imports {
   ImportReport run_and_report(Call& call, Import& import);
 
  private:
-  replica::Fence& fence_;
+  Runner& runner_;
   net::Workers& workers_;
   const api::Limits& limits_;
 };

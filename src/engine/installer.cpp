@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/change.h"
+#include "engine/script_checks.h"
 #include "engine/seeds.h"
 #include "json/canonical.h"
 #include "json/write.h"
@@ -78,6 +79,12 @@ Objects write_items(const catalog::Catalog& catalog, const model::Artifact& arti
                     std::vector<std::string>& warnings) {
   Objects objects;
   for (const auto& [type, name, body] : artifact.items) {
+    model::Issues issues;
+    check_scripts(type, body, issues);
+    if (!issues.empty())
+      throw Error(errors::kInvalidMetadata,
+                  fmt::format("the {} '{}' is invalid: {}", type, name, model::summarize(issues)));
+    if (type == "hook") change.check_hook(body);
     const catalog::Item* item = catalog.item(type, name);
     const catalog::Layer* before = item != nullptr ? item->packaged() : nullptr;
     if (before != nullptr && before->package_id != artifact.id) {
@@ -142,8 +149,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     record_install(catalog, artifact, change);
     change.flush();
 
-    for (std::string& note : load_seeds(artifact.seeds, change, view.secret_key()))
-      result.warnings.push_back(std::move(note));
+    for (std::string& note : load_seeds(artifact.seeds, change, view)) result.warnings.push_back(std::move(note));
     change.commit();
     return result;
   });

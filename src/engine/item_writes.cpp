@@ -8,6 +8,7 @@
 #include "engine/item_reads.h"
 #include "engine/packages.h"
 #include "engine/presenter.h"
+#include "engine/script_checks.h"
 #include "model/gaps.h"
 #include "model/validation.h"
 
@@ -217,6 +218,7 @@ const store::SavedItem& ItemWrites::restore(View& view, Change& change, const Re
 
 void ItemWrites::validate(const Ref& ref, const json::Value& body, ItemState state) const {
   model::Issues issues = model::validate_item(ref.type, ref.name, body);
+  check_scripts(ref.type, body, issues);
   for (const model::Gap& gap : model::find_gaps(ref.type, ref.name, body)) {
     if (gap.is_waived(without_)) continue;
     issues.push_back(

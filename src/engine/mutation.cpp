@@ -1,6 +1,5 @@
 #include "engine/mutation.h"
 
-#include "engine/deletion.h"
 #include "engine/record_json.h"
 #include "engine/record_reads.h"
 #include "engine/write_refusals.h"
@@ -32,43 +31,57 @@ void check_version(const plan::Context& context, const model::Object& object, co
                    const std::string& version) {
   const auto current = base::parse_instant(record[*object.find(model::Role::updated_at)].value_or(""));
   if (current && current == base::parse_instant(version)) return;
-  const json::Value shown = json::parse(record_json(plan::readable_shape(context, object), record));
+  const json::Value shown = json::parse(record_json(context, plan::readable_shape(context, object), record));
   throw api::Refusal(errors::kConcurrentUpdate, "The record has changed since the version that you sent.",
                      {{"currentVersion", shown["updated_at"]}, {"currentRecord", shown}});
 }
 
 }  // namespace
 
-Locked::Locked(const model::Object& object, const store::Row& row) : record(object), is_permitted(row.flag(0)) {
-  std::size_t column = 1;
-  for (const model::Field& field : object.fields) {
-    if (field.is_stored()) record[field] = row[column++];
-  }
-}
+Locked::Locked(const model::Object& object, const store::Row& row)
+    : record(read_stored(object, row, 1)), is_permitted(row.flag(0)) {}
 
-store::Lock lock_for(const model::Object* object) {
-  return object != nullptr && object->system && object->system->in_catalog ? store::Lock::exclusive
-                                                                           : store::Lock::shared;
-}
-
-Mutation::Mutation(View& view, const plan::Context& context, std::span<const api::Write> writes, std::size_t& reached)
-    : view_(view), context_(context), writes_(writes), reached_(reached), outdated_(context.catalog) {}
+Mutation::Mutation(Unit& unit, const plan::Context& context, std::span<const api::Write> writes, std::size_t& reached)
+    : unit_(unit), context_(context), writes_(writes), reached_(reached), outdated_(context.catalog) {}
 
 std::vector<Written> Mutation::commit(plan::Creation creation) {
   if (writes_.empty()) return {};
-  for (reached_ = 0; reached_ < writes_.size(); ++reached_) {
+  apply_all(creation);
+  send(sql::render_refresh(outdated_, unit_.dialect()), true);
+  return std::move(written_);
+}
+
+std::vector<Written> Mutation::attempt() {
+  if (writes_.empty()) return {};
+  Savepoint& savepoint = savepoint_.emplace(unit_);
+  try {
+    apply_all(plan::Creation::plain);
+    sql::Statements last = sql::render_refresh(outdated_, unit_.dialect());
+    last.push_back(Savepoint::release());
+    send(std::move(last));
+  } catch (const Unavailable&) {
+    throw;
+  } catch (const Error&) {
+    savepoint.roll_back();
+    throw;
+  }
+  return std::move(written_);
+}
+
+void Mutation::apply_all(plan::Creation creation) {
+  reached_ = 0;
+  for (const api::Write& write : writes_) unit_.will_write(context_.catalog.object(write.object));
+  for (; reached_ < writes_.size(); ++reached_) {
     try {
       apply(writes_[reached_], creation);
     } catch (const Unavailable&) {
       throw;
     } catch (const Error&) {
-      if (!queue_.empty()) send({});  // The database may refuse an earlier write.
+      if (!queued_.empty()) send({});  // The database may refuse an earlier write.
       throw;
     }
   }
   --reached_;
-  send(sql::render_refresh(outdated_, view_.dialect()), true);
-  return std::move(written_);
 }
 
 void Mutation::apply(const api::Write& write, plan::Creation creation) {
@@ -87,43 +100,104 @@ void Mutation::apply(const api::Write& write, plan::Creation creation) {
   if (write.action != Action::create) {
     lock(write, Operation::update);
     const bool exists = locked_.at({write.object, Operation::update, write.id.value()}).has_value();
-    if (exists || write.action == Action::update) return update(write, claim(write, Operation::update), data.object());
+    if (exists || write.action == Action::update) {
+      const plan::Record old = claim(write, Operation::update);
+      return save(write, plan::draft_update(context_, *context_.catalog.object(write.object), old, data.object()));
+    }
   }
-  plan::Write plan = plan::for_create(context_, write.object, data, creation);
-  outdated_.note(plan, nullptr);
-  sql::Statements statements = sql::render_insert(plan, view_.dialect());
-  enqueue(std::move(statements), std::move(plan));
+  save(write, plan::draft_create(context_, write.object, data, creation));
 }
 
-void Mutation::update(const api::Write& write, const plan::Record& old, const json::Object& data) {
-  plan::Write plan = plan::for_update(context_, *context_.catalog.object(write.object), old, data);
-  outdated_.note(plan, &old);
-  sql::Statements statements = sql::render_update(plan, view_.dialect());
+void Mutation::save(const api::Write& write, plan::Draft draft) {
+  const auto flush_queue = [this] { flush(); };
+  HookCalls hooks(unit_, context_, *draft.object, draft.old != nullptr ? "Update" : "Insert", flush_queue);
+  const std::size_t script_writes = unit_.script_writes();
+  hooks.before_write(draft);
+  std::optional<plan::Record> changed;
+  if (draft.old != nullptr && unit_.script_writes() != script_writes) {
+    lock(write, Operation::update);
+    draft.old = &changed.emplace(claim(write, Operation::update, false));
+  }
+
+  const plan::Record* old = draft.old;
+  const json::Object input = hooks.has_after() ? draft.values : json::Object();
+  plan::Write plan = plan::for_draft(context_, std::move(draft));
+  outdated_.note(plan, old);
+  sql::Statements statements = (old != nullptr ? sql::render_update : sql::render_insert)(plan, unit_.dialect());
   enqueue(std::move(statements), std::move(plan));
+  if (!hooks.has_after()) return;
+  flush();
+  hooks.after_write(input, old, plan::Record(last_stored_.value()));
 }
 
 void Mutation::remove(const api::Write& write) {
   const model::Object& object = plan::open_object(context_, write.object, Operation::remove);
   const std::string& id = write.id.value();
   if (!base::is_storable(id)) throw record_not_found(write.object, id);
+  const auto flush_queue = [this] { flush(); };
+  HookCalls hooks(unit_, context_, object, "Delete", flush_queue);
+  if (hooks.has_before()) {
+    lock(write, Operation::remove);
+    hooks.before_delete(claim(write, Operation::remove));
+  }
 
-  // The rows that point at the record are looked for in the round that locks it.
-  Deletion deletion(context_, object, id, outdated_, view_.dialect());
-  const std::vector<Rows> dependents = lock(write, Operation::remove, deletion.next_round());
-  const plan::Record& old = claim(write, Operation::remove);
-  if (object.system) plan::check_system_delete(context_, object, old);
-  outdated_.note(object, &old, nullptr);
-  deletion.take_results(dependents);
+  // The rows that point at the record are looked for in the round that locks it, and again if a hook may have written.
+  Doomed doomed;
+  std::optional<Deletion> deletion;
+  std::optional<plan::Record> old;
+  do {
+    deletion.emplace(context_, object, id, outdated_, unit_.dialect());
+    const std::vector<Rows> dependents = lock(write, Operation::remove, deletion->next_round());
+    old = claim(write, Operation::remove, !old && !hooks.has_before());
+    if (object.system) plan::check_system_delete(context_, object, *old);
+    doomed.insert_or_assign({object.name, id}, *old);
+    explore(*deletion, dependents);
+  } while (announce_cascade(*deletion, doomed));
+
+  outdated_.note(object, &*old, nullptr);
+  sql::Statements statements = deletion->finish();
+  // Assignments hold a position's name and not its id, so no reference leads to them.
+  if (object.name == "sys_position") {
+    statements.push_back({"DELETE FROM sys_user_position WHERE position = $1", {(*old)[*object.find("name")]}});
+  }
+  if (deletion->reaches_other_rows()) locked_.clear();
+  enqueue(std::move(statements), std::nullopt);
+  for (const auto& [key, record] : doomed) {
+    if (!deletion->is_doomed(key.first, key.second)) continue;
+    HookCalls(unit_, context_, *context_.catalog.object(key.first), "Delete", flush_queue).after_delete(record);
+  }
+}
+
+void Mutation::explore(Deletion& deletion, std::span<const Rows> first) {
+  deletion.take_results(first);
   for (sql::Statements more = deletion.next_round(); !more.empty(); more = deletion.next_round()) {
     deletion.take_results(send(std::move(more)));
   }
-  sql::Statements statements = deletion.finish();
-  // Assignments hold a position's name and not its id, so no reference leads to them.
-  if (object.name == "sys_position") {
-    statements.push_back({"DELETE FROM sys_user_position WHERE position = $1", {old[*object.find("name")]}});
+}
+
+// Runs the before hooks of the rows that a cascade has newly reached. True if one of them used `ctx.api`.
+bool Mutation::announce_cascade(const Deletion& deletion, Doomed& doomed) {
+  bool has_flushed = false;
+  const auto flush_queue = [&] {
+    has_flushed = true;
+    flush();
+  };
+  for (const auto& [name, ids] : deletion.doomed()) {
+    const model::Object& object = *context_.catalog.object(name);
+    HookCalls hooks(unit_, context_, object, "Delete", flush_queue);
+    if (!hooks.has_before() && !hooks.has_after()) continue;
+    std::vector<std::string> unseen;
+    for (const std::string& id : ids) {
+      if (!doomed.contains({name, id})) unseen.push_back(id);
+    }
+    if (unseen.empty()) continue;
+    const plan::Targets targets{&object, Operation::remove, plan::one_of(object.id(), std::move(unseen))};
+    const Rows rows = send({sql::lock_targets(targets, unit_.dialect())}).front();
+    for (const store::Row row : rows) {
+      hooks.before_delete(doomed.try_emplace({name, row.text(1)}, read_stored(object, row, 1)).first->second);
+    }
   }
-  if (deletion.reaches_other_rows()) locked_.clear();
-  enqueue(std::move(statements), std::nullopt);
+  return has_flushed;
 }
 
 // Makes sure that the write's row is in locked_, and gives the results of `more`. The rows of later writes of the same
@@ -137,7 +211,7 @@ std::vector<Rows> Mutation::lock(const api::Write& write, Operation operation, s
     if (later.id && later.action == write.action && later.object == write.object) ids.push_back(*later.id);
   }
   const plan::Targets targets = plan::for_targets(context_, write.object, ids, operation);
-  more.insert(more.begin(), sql::lock_targets(targets, view_.dialect()));
+  more.insert(more.begin(), sql::lock_targets(targets, unit_.dialect()));
   std::vector<Rows> results = send(std::move(more));
   for (const std::string& id : ids) locked_[{write.object, operation, id}].reset();
   for (const store::Row row : results.front())
@@ -147,11 +221,12 @@ std::vector<Rows> Mutation::lock(const api::Write& write, Operation operation, s
 }
 
 // The locked row must exist, be the caller's to change, and have the version.
-const plan::Record& Mutation::claim(const api::Write& write, Operation operation) const {
+plan::Record Mutation::claim(const api::Write& write, Operation operation, bool checks_version) const {
   const std::optional<Locked>& row = locked_.at({write.object, operation, write.id.value()});
   if (!row) throw record_not_found(write.object, write.id.value());
   if (!row->is_permitted) refuse_row_access();
-  if (write.version) check_version(context_, *context_.catalog.object(write.object), row->record, *write.version);
+  if (write.version && checks_version)
+    check_version(context_, *context_.catalog.object(write.object), row->record, *write.version);
   return row->record;
 }
 
@@ -167,28 +242,37 @@ void Mutation::enqueue(sql::Statements statements, std::optional<plan::Write> pl
   queued_.push_back({reached_, queue_.size(), std::move(plan)});
 }
 
+// A script is about to read or write. It must see what is queued, and may change any row.
+void Mutation::flush() {
+  locked_.clear();
+  sql::Statements refresh = sql::render_refresh(outdated_, unit_.dialect());
+  outdated_.clear();
+  if (!queue_.empty() || !refresh.empty() || (savepoint_ && !savepoint_->is_set())) send(std::move(refresh));
+}
+
 // Sends the queue and then `more`, and gives the results of `more`.
 std::vector<Rows> Mutation::send(sql::Statements more, bool commits) {
-  if (transaction_ == nullptr) {
-    store::Lock wanted = store::Lock::shared;
-    for (const api::Write& write : writes_) wanted = std::max(wanted, lock_for(context_.catalog.object(write.object)));
-    transaction_ = &view_.begin(wanted);
-  }
   const std::vector<Queued> sent = std::exchange(queued_, {});
-  sql::Statements round = std::exchange(queue_, {});
-  const auto queued_count = std::ssize(round);
+  sql::Statements round = savepoint_ ? savepoint_->set() : sql::Statements();
+  const std::size_t opening = round.size();
+  append(round, std::exchange(queue_, {}));
+  const auto before_more = std::ssize(round);
   append(round, std::move(more));
   std::vector<Rows> results;
   try {
-    results = commits ? transaction_->commit(round) : transaction_->round(round);
+    results = commits ? unit_.commit(round) : unit_.send(round);
   } catch (const store::SqlError& error) {
-    explain(error.failure(), sent);
+    Failure failure = error.failure();
+    failure.statement -= std::min(opening, failure.statement);
+    explain(failure, sent);
     throw;
   }
   for (const auto& [index, end, plan] : sent) {
-    if (plan) RecordWriter(plan->reply).write(written_[index].record, results[end - 1][0]);
+    if (!plan) continue;
+    last_stored_ = read_stored(plan->object(), results[opening + end - 1][0], 0);
+    written_[index].record = record_json(context_, plan->reply, *last_stored_);
   }
-  results.erase(results.begin(), results.begin() + queued_count);
+  results.erase(results.begin(), results.begin() + before_more);
   return results;
 }
 

@@ -4,15 +4,15 @@
 #include <span>
 
 #include "api/writes.h"
-#include "engine/gate.h"
-#include "plan/rollup.h"
+#include "engine/deletion.h"
+#include "engine/hook_calls.h"
 
 namespace lockstep::engine {
 
 struct Written {
   std::string id;
   std::string record;  // A JSON object. Empty for a delete.
-  std::vector<std::string> dropped;
+  std::vector<plan::Dropped> dropped;
 };
 
 // A row that sql::lock_targets() gave.
@@ -23,21 +23,24 @@ struct Locked {
   bool is_permitted;
 };
 
-// Writing an object that replicas keep in their catalogs is a metadata change.
-store::Lock lock_for(const model::Object* object);
-
-// Record writes in one transaction, in their order, each as if it were alone. Statements wait in a queue until an
-// answer is needed, so any number of creates take one round trip, and any number of updates of one object take two.
+// Record writes in one transaction, in their order, each with its hooks and as if it were alone. Statements wait in a
+// queue until an answer is needed, so any number of creates take one round trip, and any number of updates of one
+// object take two.
 class Mutation {
  public:
   // All must outlive this. `reached` follows the write that is being judged, so after an Error it says whose it is.
-  Mutation(View& view, const plan::Context& context, std::span<const api::Write> writes, std::size_t& reached);
+  Mutation(Unit& unit, const plan::Context& context, std::span<const api::Write> writes, std::size_t& reached);
 
-  // Suspends. Throws the Error of the first write that is refused.
+  // Both suspend, and throw the Error of the first write that is refused. The second leaves the transaction open and,
+  // after an Error, as it was.
   std::vector<Written> commit(plan::Creation creation = plan::Creation::plain);
+  std::vector<Written> attempt();
 
  private:
   using RowKey = std::tuple<std::string, plan::Operation, std::string>;  // Object, purpose and id.
+
+  // The rows of a delete whose objects have hooks for that, by object and id.
+  using Doomed = std::map<std::pair<std::string, std::string>, plan::Record>;
 
   // The statements of one write, which end before `end` in the queue.
   struct Queued {
@@ -46,28 +49,33 @@ class Mutation {
     std::optional<plan::Write> plan;  // Nothing for a delete.
   };
 
+  void apply_all(plan::Creation creation);
   void apply(const api::Write& write, plan::Creation creation);
-  void update(const api::Write& write, const plan::Record& old, const json::Object& data);
+  void save(const api::Write& write, plan::Draft draft);
   void remove(const api::Write& write);
+  void explore(Deletion& deletion, std::span<const store::Rows> first);
+  bool announce_cascade(const Deletion& deletion, Doomed& doomed);
 
   std::vector<store::Rows> lock(const api::Write& write, plan::Operation operation, sql::Statements more = {});
-  const plan::Record& claim(const api::Write& write, plan::Operation operation) const;
+  plan::Record claim(const api::Write& write, plan::Operation operation, bool checks_version = true) const;
 
   void enqueue(sql::Statements statements, std::optional<plan::Write> plan);
+  void flush();
   std::vector<store::Rows> send(sql::Statements more, bool commits = false);
   void explain(const store::Failure& failure, const std::vector<Queued>& sent);
 
-  View& view_;
+  Unit& unit_;
   const plan::Context& context_;
   const std::span<const api::Write> writes_;
   std::size_t& reached_;
 
-  store::Transaction* transaction_ = nullptr;
+  std::optional<Savepoint> savepoint_;
   sql::Statements queue_;
   std::vector<Queued> queued_;
-  std::map<RowKey, std::optional<Locked>> locked_;  // Rows that nothing queued has touched. Nothing for a missing one.
+  std::map<RowKey, std::optional<Locked>> locked_;  // Rows that nothing has touched since. Nothing for a missing one.
   plan::Outdated outdated_;
   std::vector<Written> written_;
+  std::optional<plan::Record> last_stored_;
 };
 
 }  // namespace lockstep::engine

@@ -22,7 +22,7 @@ json::Value Presenter::visible(std::string_view type, json::Value body) const {
   const bool is_author = caller_.has("manage_metadata");
   if (type == "app" && !is_author) return navigable(std::move(body));
   if ((type == "data" || type == "seed") && !is_author) members.erase("records");
-  if (type == "object" && caller_.has_field_rules(body["name"].string())) {
+  if (type == "object" && caller_.has_field_rules()) {
     std::vector<json::Member> readable;
     for (const json::Member& field : body["fields"].object()) {
       if (caller_.rights(body["name"].string(), field.key).readable) readable.push_back(field);

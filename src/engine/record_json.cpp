@@ -10,18 +10,19 @@ namespace {
 
 constexpr std::size_t kMaxListedBytes = std::size_t{32} << 20U;
 
-template <typename WriteValue>
-void write_object(std::string& out, const plan::Shape& shape, WriteValue write_value) {
-  out += '{';
+template <typename WriteStored>
+void write_object(std::string& out, const plan::Shape& shape, const plan::Evaluation& formulas,
+                  WriteStored write_stored) {
+  std::string_view before = "{\"";
   for (const plan::Column& column : shape.columns) {
-    out.append(&column == shape.columns.data() ? "\"" : ",\"").append(column.field->name).append("\":");
+    if (column.is_shown) out.append(std::exchange(before, ",\"")).append(column.field->name).append("\":");
     if (column.field->is_stored()) {
-      write_value(column);
-    } else {
-      out += "null";
+      write_stored(column);
+    } else if (column.is_shown) {
+      json::write(out, formulas.value_of(*column.field));
     }
   }
-  out += '}';
+  out += before.starts_with('{') ? "{}" : "}";
 }
 
 void write_cell(std::string& out, const plan::Column& column, std::optional<std::string_view> cell) {
@@ -29,18 +30,18 @@ void write_cell(std::string& out, const plan::Column& column, std::optional<std:
   out += "null";
 }
 
-// The cells that a related record takes, with its id.
-std::size_t width_of(const plan::Shape& related) {
-  std::size_t width = 1;
-  for (const plan::Column& column : related.columns) {
-    if (column.field->is_stored()) width += 1 + (column.expands_one() ? width_of(*column.expansion) : 0);
-  }
+// The cells of a column, with those of its related record.
+std::size_t width_of(const plan::Column& column) {
+  if (!column.expands_one()) return column.field->is_stored() ? 1 : 0;
+  std::size_t width = 2;
+  for (const plan::Column& inner : column.expansion->columns) width += width_of(inner);
   return width;
 }
 
 }  // namespace
 
-RecordWriter::RecordWriter(const plan::Shape& shape, std::span<const store::Rows> listed) : shape_(shape) {
+RecordWriter::RecordWriter(const plan::Context& context, const plan::Shape& shape, std::span<const store::Rows> listed)
+    : scene_(plan::Scene::of(context)), shape_(shape) {
   for (const plan::Path& path : plan::expanded_lists(shape)) {
     const store::Rows& rows = listed[listed_.size()];
     base::StringMap<store::Row>& by_id = listed_[path.back()];
@@ -54,13 +55,25 @@ void RecordWriter::write(std::string& out, const store::Row& row) {
 }
 
 void RecordWriter::write_record(std::string& out, const plan::Shape& shape, const store::Row& row, std::size_t at) {
-  write_object(out, shape, [&](const plan::Column& column) {
-    const std::optional<std::string_view> cell = row[at++];
-    if (!column.expansion) return write_cell(out, column, cell);
-    if (column.expands_list()) return write_list(out, column, cell.value_or("null"));
-    const std::size_t related = std::exchange(at, at + width_of(*column.expansion));
-    if (row[related]) return write_record(out, *column.expansion, row, related + 1);
-    write_cell(out, column, cell);
+  const auto value_of = [&, first = at](const model::Field& field) {
+    std::size_t place = first;
+    for (const plan::Column& column : shape.columns) {
+      if (column.field != &field) {
+        place += width_of(column);
+      } else if (const auto cell = row[place]) {
+        return model::from_stored(field.storage, *cell);
+      } else {
+        break;
+      }
+    }
+    return json::Value();
+  };
+  write_object(out, shape, {scene_, *shape.object, value_of}, [&](const plan::Column& column) {
+    const std::size_t own = std::exchange(at, at + width_of(column));
+    if (!column.is_shown) return;
+    if (column.expands_list()) return write_list(out, column, row[own].value_or("null"));
+    if (column.expansion && row[own + 1]) return write_record(out, *column.expansion, row, own + 2);
+    write_cell(out, column, row[own]);
   });
 }
 
@@ -84,10 +97,25 @@ void RecordWriter::write_list(std::string& out, const plan::Column& column, std:
   out += ']';
 }
 
-std::string record_json(const plan::Shape& shape, const plan::Record& record) {
+std::string record_json(const plan::Context& context, const plan::Shape& shape, const plan::Record& record) {
+  const plan::Scene scene = plan::Scene::of(context);
   std::string out;
-  write_object(out, shape, [&](const plan::Column& column) { write_cell(out, column, record[*column.field]); });
+  write_object(out, shape, {scene, *shape.object, record},
+               [&](const plan::Column& column) { write_cell(out, column, record[*column.field]); });
   return out;
+}
+
+json::Object whole_record(const plan::Context& context, const model::Object& object, const plan::Record& record) {
+  const plan::Scene scene = plan::Scene::of(context);
+  return plan::Evaluation(scene, object, record).whole_record();
+}
+
+plan::Record read_stored(const model::Object& object, const store::Row& row, std::size_t column) {
+  plan::Record record(object);
+  for (const model::Field& field : object.fields) {
+    if (field.is_stored()) record[field] = row[column++];
+  }
+  return record;
 }
 
 void write_group(std::string& out, const plan::Groups& groups, const store::Row& row) {

@@ -13,7 +13,7 @@ namespace lockstep::engine {
 class RecordWriter {
  public:
   // `listed` starts with the related rows of each expanded list. All must outlive this.
-  explicit RecordWriter(const plan::Shape& shape, std::span<const store::Rows> listed = {});
+  RecordWriter(const plan::Context& context, const plan::Shape& shape, std::span<const store::Rows> listed = {});
 
   // Throws Error if the record's expanded lists grow past a bound: a list may repeat one large record without end.
   void write(std::string& out, const store::Row& row);
@@ -22,13 +22,20 @@ class RecordWriter {
   void write_record(std::string& out, const plan::Shape& shape, const store::Row& row, std::size_t at);
   void write_list(std::string& out, const plan::Column& column, std::string_view ids);
 
+  const plan::Scene scene_;
   const plan::Shape& shape_;
   std::map<const plan::Column*, base::StringMap<store::Row>> listed_;  // For each expanded list, by id.
   std::size_t record_start_ = 0;
 };
 
 // For a shape without expansions.
-std::string record_json(const plan::Shape& shape, const plan::Record& record);
+std::string record_json(const plan::Context& context, const plan::Shape& shape, const plan::Record& record);
+
+// Every field, whatever the caller may read. It is for hooks.
+json::Object whole_record(const plan::Context& context, const model::Object& object, const plan::Record& record);
+
+// From a row that has every stored field, starting at `column`.
+plan::Record read_stored(const model::Object& object, const store::Row& row, std::size_t column);
 
 void write_group(std::string& out, const plan::Groups& groups, const store::Row& row);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/hook_calls.h"
 #include "engine/record_json.h"
 #include "json/parse.h"
 #include "sql/select.h"
@@ -42,13 +43,51 @@ Page spool_page(View& view, const sql::Statements& statements, const plan::Pagin
   return page;
 }
 
+HookCalls find_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
+  return {unit, context, object, "Find", kNothingQueued};
+}
+
+// An expansion is a read of its object too.
+void before_find(Unit& unit, const plan::Context& context, const plan::Shape& shape) {
+  find_hooks(unit, context, *shape.object).before_find();
+  for (const plan::Column& column : shape.columns) {
+    if (column.expansion) before_find(unit, context, *column.expansion);
+  }
+}
+
+// Gathers the records of a read for its afterFind hooks, if there are any.
+class AfterFind {
+ public:
+  AfterFind(Unit& unit, const plan::Context& context, const model::Object& object)
+      : hooks_(find_hooks(unit, context, object)) {}
+
+  void add(std::string_view record) {
+    constexpr std::size_t kMaxBytes = std::size_t{4} << 20U;
+    if (!hooks_.has_after()) return;
+    bytes_ += record.size();
+    if (bytes_ > kMaxBytes)
+      throw Error(errors::kReplyTooLarge,
+                  "An afterFind hook sees each read of this object, so one may return at most 4 MiB.");
+    records_.push_back(json::parse(record));
+  }
+
+  void fire() { hooks_.after_find(std::move(records_)); }
+
+ private:
+  HookCalls hooks_;
+  json::Array records_;
+  std::size_t bytes_ = 0;
+};
+
 // Makes its RecordWriter with the first row, when the related rows have come.
-auto record_writer(const plan::Shape& shape) {
-  return
-      [&shape, writer = std::optional<RecordWriter>()](std::string& out, Others others, const store::Row& row) mutable {
-        if (!writer) writer.emplace(shape, others);
-        writer->write(out, row);
-      };
+auto record_writer(const plan::Context& context, const plan::Shape& shape, AfterFind& after) {
+  return [&context, &shape, &after, writer = std::optional<RecordWriter>()](std::string& out, Others others,
+                                                                            const store::Row& row) mutable {
+    if (!writer) writer.emplace(context, shape, others);
+    const std::size_t start = out.size();
+    writer->write(out, row);
+    after.add(std::string_view(out).substr(start));
+  };
 }
 
 // A related record as its title or, if it has none, as its id.
@@ -68,62 +107,76 @@ json::Value title_of(const json::Value& related) {
 
 std::string RecordReads::get(Call& call, std::string_view object, std::string_view id,
                              const api::Selection& selection) {
-  return run_on(fence_, call, object, [&](View& view, const plan::Context& context) {
-    return read_record(view, plan::for_get(context, object, id, selection), id);
+  return runner_.run(call, object, [&](Unit& unit, const plan::Context& context) {
+    return read_record(unit, context, plan::for_get(context, object, id, selection), id);
   });
 }
 
 Page RecordReads::list(Call& call, std::string_view object, const api::ListQuery& query) {
-  return run_on(fence_, call, object, [&](View& view, const plan::Context& context) {
-    if (query.grouping.empty()) {
-      const plan::Read read = plan::for_list(context, object, query);
-      return spool_page(view, sql::render(read, view.dialect()), read.paging, limits_.reply_bytes,
-                        record_writer(read.shape));
+  return runner_.run(call, object, [&](Unit& unit, const plan::Context& context) {
+    if (!query.grouping.empty()) {
+      const plan::Groups groups = plan::for_groups(context, object, query);
+      find_hooks(unit, context, *groups.object).before_find();
+      return spool_page(unit.view(), sql::render(groups, unit.dialect()), groups.paging, limits_.reply_bytes,
+                        [&](std::string& out, Others, const store::Row& row) { write_group(out, groups, row); });
     }
-    const plan::Groups groups = plan::for_groups(context, object, query);
-    return spool_page(view, sql::render(groups, view.dialect()), groups.paging, limits_.reply_bytes,
-                      [&](std::string& out, Others, const store::Row& row) { write_group(out, groups, row); });
+    const plan::Read read = plan::for_list(context, object, query);
+    before_find(unit, context, read.shape);
+    AfterFind after(unit, context, *read.shape.object);
+    Page page = spool_page(unit.view(), sql::render(read, unit.dialect()), read.paging, limits_.reply_bytes,
+                           record_writer(context, read.shape, after));
+    after.fire();
+    return page;
   });
 }
 
 Exported RecordReads::export_file(Call& call, std::string_view object, const api::ExportQuery& query) {
-  return run_on(fence_, call, object, [&](View& view, const plan::Context& context) {
+  return runner_.run(call, object, [&](Unit& unit, const plan::Context& context) {
     const plan::Read read = plan::for_export(context, object, query);
     transfer::ExportLayout layout{query.format, read.shape.object, {}, query.has_header, context.zone};
-    for (const plan::Column& column : read.shape.columns) layout.fields.push_back(column.field);
+    for (const plan::Column& column : read.shape.columns) {
+      if (column.is_shown) layout.fields.push_back(column.field);
+    }
     Exported exported{base::Spool(limits_.reply_bytes), read.shape.object->label, context.zone.wall_clock(context.now)};
     transfer::ExportWriter file(std::move(layout), exported.file);
 
     Page page;
-    auto write = record_writer(read.shape);
-    read_page(view, sql::render(read, view.dialect()), read.paging, page, [&](Others others, const store::Row& row) {
-      std::string text;
-      write(text, others, row);
-      const json::Value record = json::parse(text);
-      json::Array values;
-      for (const auto& [name, value] : record.object()) {
-        values.push_back(read.shape.columns[values.size()].expansion ? title_of(value) : value);
-      }
-      file.add(values);
-    });
+    before_find(unit, context, read.shape);
+    AfterFind after(unit, context, *read.shape.object);
+    auto write = record_writer(context, read.shape, after);
+    read_page(unit.view(), sql::render(read, unit.dialect()), read.paging, page,
+              [&](Others others, const store::Row& row) {
+                std::string text;
+                write(text, others, row);
+                const json::Value record = json::parse(text);
+                json::Array values;
+                for (const auto& [name, value] : record.object()) {
+                  values.push_back(read.shape.columns[values.size()].expansion ? title_of(value) : value);
+                }
+                file.add(values);
+              });
+    after.fire();
     workers_.run([&] { file.finish(); });
     exported.is_cut = page.has_more;
     return exported;
   });
 }
 
-std::string read_record(View& view, const plan::Read& read, std::string_view id) {
-  sql::Statements statements = sql::render(read, view.dialect());
+std::string read_record(Unit& unit, const plan::Context& context, const plan::Read& read, std::string_view id) {
+  before_find(unit, context, read.shape);
+  sql::Statements statements = sql::render(read, unit.dialect());
   std::vector<Rows> results;
   if (statements.size() == 1) {
-    results.push_back(view.look_up(std::move(statements.front())));
+    results.push_back(unit.view().look_up(std::move(statements.front())));
   } else {
-    results = view.query(statements);
+    results = unit.view().query(statements);
   }
   if (results.back().empty()) throw record_not_found(read.shape.object->name, id);
   std::string record;
   record.reserve(1024);
-  RecordWriter(read.shape, results).write(record, results.back()[0]);
+  AfterFind after(unit, context, *read.shape.object);
+  record_writer(context, read.shape, after)(record, results, results.back()[0]);
+  after.fire();
   return record;
 }
 

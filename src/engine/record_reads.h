@@ -2,7 +2,7 @@
 
 #include "api/query.h"
 #include "base/spool.h"
-#include "engine/gate.h"
+#include "engine/runner.h"
 #include "net/workers.h"
 #include "plan/read.h"
 
@@ -25,8 +25,8 @@ struct Exported {
 // come, so a reply takes bounded memory, and none of it is sent before the check has passed.
 class RecordReads {
  public:
-  RecordReads(replica::Fence& fence, net::Workers& workers, const api::Limits& limits)
-      : fence_(fence), workers_(workers), limits_(limits) {}
+  RecordReads(Runner& runner, net::Workers& workers, const api::Limits& limits)
+      : runner_(runner), workers_(workers), limits_(limits) {}
 
   // Gives a JSON object.
   std::string get(Call& call, std::string_view object, std::string_view id, const api::Selection& selection);
@@ -37,13 +37,13 @@ class RecordReads {
   Exported export_file(Call& call, std::string_view object, const api::ExportQuery& query);
 
  private:
-  replica::Fence& fence_;
+  Runner& runner_;
   net::Workers& workers_;
   const api::Limits& limits_;
 };
 
-// The one record of a plan::for_get(), as JSON. Throws Error if there is none.
-std::string read_record(View& view, const plan::Read& read, std::string_view id);
+// The one record of a plan::for_get(), as JSON, with its hooks. Throws Error if there is none.
+std::string read_record(Unit& unit, const plan::Context& context, const plan::Read& read, std::string_view id);
 
 Error record_not_found(std::string_view object, std::string_view id);
 

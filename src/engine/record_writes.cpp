@@ -29,8 +29,8 @@ api::Refusal for_write(const Error& error, std::size_t index, std::string_view o
 // Tries the writes of a bulk in one transaction. Around one that is refused, tries those before and after it likewise.
 class BulkRun {
  public:
-  BulkRun(replica::Fence& fence, Call& call, std::string_view object, const api::Bulk& bulk, bool is_bulk_route)
-      : fence_(fence), call_(call), object_(object), bulk_(bulk), is_bulk_route_(is_bulk_route) {}
+  BulkRun(Runner& runner, Call& call, std::string_view object, const api::Bulk& bulk, bool is_bulk_route)
+      : runner_(runner), call_(call), object_(object), bulk_(bulk), is_bulk_route_(is_bulk_route) {}
 
   std::vector<Outcome> run() {
     settle(bulk_.writes.size());
@@ -45,7 +45,12 @@ class BulkRun {
     do {
       const std::size_t first = outcomes_.size();
       std::size_t reached = kNoWrite;
-      const std::optional<Error> refusal = attempt(end, reached);
+      std::optional<Error> refusal = attempt(end, reached);
+      // Another writer may have made the record since it was looked for, and then it is to be updated.
+      const auto may_exist = [&] {
+        return bulk_.action == api::Action::upsert && refusal->code() == errors::kUniqueViolation;
+      };
+      for (int tries = 0; tries < 2 && refusal && may_exist(); ++tries) refusal = attempt(end, reached);
       if (!refusal) return true;
       if (reached == kNoWrite) {
         outcomes_.resize(end, *refusal);
@@ -67,27 +72,23 @@ class BulkRun {
   std::optional<Error> attempt(std::size_t end, std::size_t& reached) {
     const auto writes = std::span(bulk_.writes).subspan(outcomes_.size(), end - outcomes_.size());
     try {
-      std::vector<Written> written = fence_.run(call_, [&](View& view) {
+      std::vector<Written> written = runner_.run(call_, object_, [&](Unit& unit, const plan::Context& context) {
         reached = kNoWrite;
-        const plan::Context context = context_of(view);
         if (is_bulk_route_) require_bulk(context, object_, bulk_.action);
-        try {
-          return Mutation(view, context, writes, reached).commit();
-        } catch (const store::SqlError& error) {
-          rethrow_for(object_, error);
-        }
+        return Mutation(unit, context, writes, reached).commit();
       });
       std::ranges::move(written, std::back_inserter(outcomes_));
       has_written_ = true;
       return std::nullopt;
     } catch (const Error& error) {
-      if (error.code() == errors::kUnavailable) reached = kNoWrite;
+      if (dynamic_cast<const Unavailable*>(&error) != nullptr || error.code() == errors::kUnauthenticated)
+        reached = kNoWrite;
       if (reached == kNoWrite && !has_written_) throw;
       return error;
     }
   }
 
-  replica::Fence& fence_;
+  Runner& runner_;
   Call& call_;
   const std::string_view object_;
   const api::Bulk& bulk_;
@@ -99,42 +100,43 @@ class BulkRun {
 }  // namespace
 
 Written RecordWrites::write(Call& call, const api::Write& write) {
-  return run_on(fence_, call, write.object, [&](View& view, const plan::Context& context) {
+  return runner_.run(call, write.object, [&](Unit& unit, const plan::Context& context) {
     std::size_t reached = 0;
-    return std::move(Mutation(view, context, {&write, 1}, reached).commit().front());
+    return std::move(Mutation(unit, context, {&write, 1}, reached).commit().front());
   });
 }
 
 Written RecordWrites::clone(Call& call, std::string_view object, std::string_view id, const json::Object& overrides) {
-  return run_on(fence_, call, object, [&](View& view, const plan::Context& context) {
+  return runner_.run(call, object, [&](Unit& unit, const plan::Context& context) {
+    unit.will_write(context.catalog.object(object));
     api::Write write{.object = std::string(object),
-                     .data = json::parse(read_record(view, plan::for_clone(context, object, id), id))};
+                     .data = json::parse(read_record(unit, context, plan::for_clone(context, object, id), id))};
     for (const auto& [name, value] : overrides) write.data.edit_object().set(name, value);
     std::size_t reached = 0;
-    return std::move(Mutation(view, context, {&write, 1}, reached).commit(plan::Creation::clone).front());
+    return std::move(Mutation(unit, context, {&write, 1}, reached).commit(plan::Creation::clone).front());
   });
 }
 
 std::vector<Written> RecordWrites::write_all(Call& call, std::string_view object, const api::Writes& writes) {
-  return run_on(fence_, call, object, [&](View& view, const plan::Context& context) {
-    if (!object.empty()) require_bulk(context, object, api::Action::create);
-    std::size_t reached = 0;
-    try {
-      for (; reached < writes.size(); ++reached) require_bulk(context, writes[reached].object, writes[reached].action);
-      return Mutation(view, context, writes, reached).commit();
-    } catch (const Unavailable&) {
-      throw;
-    } catch (const Error& error) {
-      throw for_write(error, reached, writes.at(reached).object);
-    } catch (const store::SqlError& error) {
-      rethrow_for(writes.at(reached).object, error);
-    }
-  });
+  return runner_.run(call, writes.empty() ? object : writes.front().object,
+                     [&](Unit& unit, const plan::Context& context) {
+                       if (!object.empty()) require_bulk(context, object, api::Action::create);
+                       std::size_t reached = 0;
+                       try {
+                         for (; reached < writes.size(); ++reached)
+                           require_bulk(context, writes[reached].object, writes[reached].action);
+                         return Mutation(unit, context, writes, reached).commit();
+                       } catch (const Unavailable&) {
+                         throw;
+                       } catch (const Error& error) {
+                         throw for_write(error, reached, writes.at(reached).object);
+                       }
+                     });
 }
 
 std::vector<Outcome> RecordWrites::write_each(Call& call, std::string_view object, const api::Bulk& bulk,
                                               bool is_bulk_route) {
-  return BulkRun(fence_, call, object, bulk, is_bulk_route).run();
+  return BulkRun(runner_, call, object, bulk, is_bulk_route).run();
 }
 
 }  // namespace lockstep::engine

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "engine/mutation.h"
+#include "engine/runner.h"
 
 namespace lockstep::engine {
 
@@ -15,7 +16,7 @@ inline constexpr ErrorCode kNotAttempted{0, "NOT_ATTEMPTED"};
 // The writes of /data and /batch. Each suspends, and throws Error for a refusal.
 class RecordWrites {
  public:
-  explicit RecordWrites(replica::Fence& fence) : fence_(fence) {}
+  explicit RecordWrites(Runner& runner) : runner_(runner) {}
 
   Written write(Call& call, const api::Write& write);
   Written clone(Call& call, std::string_view object, std::string_view id, const json::Object& overrides);
@@ -29,7 +30,7 @@ class RecordWrites {
                                   bool is_bulk_route = true);
 
  private:
-  replica::Fence& fence_;
+  Runner& runner_;
 };
 
 }  // namespace lockstep::engine

@@ -6,6 +6,7 @@
 
 #include "model/conversion.h"
 #include "plan/write.h"
+#include "sql/modify.h"
 #include "sql/writer.h"
 
 namespace lockstep::engine {
@@ -113,6 +114,35 @@ std::optional<Obstacle> retype_columns(store::Transaction& transaction, const mo
     column->second = sql::plain_column_type(field.storage, dialect);
   }
   return std::nullopt;
+}
+
+sql::Statements pass_held_numbers(store::Transaction& transaction, const model::Object* before,
+                                  const model::Object& object, const sql::Table& table, base::Date today) {
+  sql::Statements statements;
+  for (const model::Field& field : object.fields) {
+    const model::Field* old = before != nullptr ? before->find(field.name) : nullptr;
+    if (field.autonumber_format.empty() || !table.columns.contains(field.name)) continue;
+    if (old != nullptr && old->autonumber_format == field.autonumber_format) continue;
+    std::string select = "SELECT id, " + sql::quote_name(field.name);
+    for (const std::string& source : field.sources)
+      select += ", " + (table.columns.contains(source) ? sql::quote_name(source) : "NULL");
+    select += fmt::format(" FROM {} WHERE id > $1 ORDER BY id LIMIT {}", sql::quote_name(object.name), kPageRows);
+
+    std::map<std::string, plan::UsedCount> highest;  // By prefix.
+    const auto page_after = [&](const std::string& id) { return transaction.round({{select, {id}, false}}).front(); };
+    for (store::Rows page = page_after(""); !page.empty(); page = page_after(page[page.size() - 1].text(0))) {
+      for (const store::Row row : page) {
+        std::size_t column = 2;  // The sources are in the order of their tokens.
+        const model::Autonumber format = model::render_autonumber(field.autonumber_format, today,
+                                                                  [&](std::string_view) { return row.text(column++); });
+        const std::int64_t count = format.count_in(row.text(1)).value_or(0);
+        if (count == 0) continue;
+        if (plan::UsedCount& known = highest[format.prefix]; known.count < count) known = {{&field, format}, count};
+      }
+    }
+    for (const auto& [prefix, used] : highest) statements.push_back(sql::pass_count(object, used));
+  }
+  return statements;
 }
 
 }  // namespace lockstep::engine

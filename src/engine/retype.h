@@ -18,4 +18,9 @@ struct Obstacle {
 std::optional<Obstacle> retype_columns(store::Transaction& transaction, const model::Object& object, sql::Table& table,
                                        const model::SecretKey* secret_key);
 
+// For each column that becomes an autonumber or changes its format: the statements that move its counters past the
+// numbers that it holds. `before` may be null.
+sql::Statements pass_held_numbers(store::Transaction& transaction, const model::Object* before,
+                                  const model::Object& object, const sql::Table& table, base::Date today);
+
 }  // namespace lockstep::engine

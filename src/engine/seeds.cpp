@@ -7,6 +7,8 @@
 
 #include "base/crypto.h"
 #include "base/error.h"
+#include "engine/record_json.h"
+#include "model/object_logic.h"
 #include "sql/modify.h"
 #include "sql/writer.h"
 
@@ -21,7 +23,7 @@ struct Seed {
   const json::Value* record;
   std::size_t number;
   std::string id;
-  bool exists = false;
+  std::optional<plan::Record> old;
   bool is_refused = false;
 };
 
@@ -34,13 +36,15 @@ Key key_of(const model::Object& object, const std::vector<std::string>& fields, 
 
 class Seeder {
  public:
-  Seeder(Change& change, const model::SecretKey* secret_key)
-      : change_(change), transaction_(change.transaction()), secret_key_(secret_key) {
+  Seeder(Change& change, const View& view)
+      : change_(change), transaction_(change.transaction()), secret_key_(view.secret_key()) {
     const store::Rows owner = transaction_
                                   .round({{"SELECT (SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1), "
                                            "first_admin_id FROM lockstep_installation"}})
                                   .front();
-    owner_ = {owner[0].text(0), owner[0].text(1)};
+    organization_ = owner[0].text(0);
+    owner_ = owner[0].text(1);
+    scene_ = {base::now(), zone_of(view), organization_, owner_};
   }
 
   // Gives every record its id before any is written, so references may point forwards.
@@ -62,9 +66,9 @@ class Seeder {
       for (const std::string& name : set.key) resolved.set(name, resolve(*object->find(name), record[name], nullptr));
       const Key key = key_of(*object, set.key, resolved);
       seed.id = look_up(*object, set.key, key).value_or("");
-      seed.exists = !seed.id.empty();
-      if (seed.exists ? !set.updates : !set.inserts) continue;
-      if (!seed.exists) seed.id = record["id"].is_string() ? record["id"].string() : base::new_id();
+      if (seed.id.empty() ? !set.inserts : !set.updates) continue;
+      if (!seed.id.empty()) seed.old = stored(*object, seed.id);
+      if (!seed.old) seed.id = record["id"].is_string() ? record["id"].string() : base::new_id();
       seeds_.push_back(seed);
       if (set.key.size() == 1 && key[0]) natural_keys_.try_emplace({set.object, *key[0]}, seeds_.size() - 1);
     }
@@ -89,10 +93,10 @@ class Seeder {
     for (Seed& seed : seeds_) {
       if (seed.is_refused) continue;
       try {
-        const plan::Write write = plan::for_seed(*seed.object, seed.id, seed.exists, values_of(seed, remarks), owner_,
-                                                 base::now(), secret_key_);
+        const plan::Write write = plan::for_seed(scene_, *seed.object, seed.id, seed.old ? &*seed.old : nullptr,
+                                                 values_of(seed, remarks), secret_key_);
         for (sql::Statement& statement :
-             (seed.exists ? sql::render_update : sql::render_insert)(write, transaction_.dialect())) {
+             (seed.old ? sql::render_update : sql::render_insert)(write, transaction_.dialect())) {
           statements.push_back(std::move(statement));
           subjects.push_back(&seed);
         }
@@ -123,18 +127,27 @@ class Seeder {
     for (const auto& [name, value] : seed.record->object()) {
       const model::Field* field = seed.object->find(name);
       std::vector<std::string> unknown;
-      if (value["dialect"].string() == "cel") {
-        remarks.push_back(
-            fmt::format("seed {} of '{}' has CEL in '{}', which this version does not evaluate; it is left empty",
-                        seed.number, seed.object->name, name));
-        continue;
-      }
-      values.set(name, field == nullptr ? value : resolve(*field, value, &unknown));
+      const json::Value given = model::is_expression(value) ? evaluate(*seed.record, name) : value;
+      values.set(name, field == nullptr ? given : resolve(*field, given, &unknown));
       if (unknown.empty()) continue;
       remarks.push_back(fmt::format("seed {} of '{}' refers in '{}' to '{}', which does not exist; it is left empty",
                                     seed.number, seed.object->name, name, base::join(unknown, "', '")));
     }
     return values;
+  }
+
+  json::Value evaluate(const json::Value& record, const std::string& key) const {
+    model::Issues issues;
+    const model::ExpressionPtr expression = model::compile_expression({record, "", issues}, key, &model::user_scope());
+    if (!expression) throw Error(errors::kInvalidMetadata, model::summarize(issues));
+    expr::Result result = plan::Evaluation(scene_).run(*expression);
+    if (result.failure) throw Error(errors::kInvalidMetadata, fmt::format("{}: {}", key, result.failure->message()));
+    return std::move(result.value);
+  }
+
+  plan::Record stored(const model::Object& object, const std::string& id) {
+    const plan::Targets row{&object, plan::Operation::update, plan::equals(object.id(), id)};
+    return read_stored(object, transaction_.round({sql::lock_targets(row, transaction_.dialect())}).front()[0], 1);
   }
 
   // Turns natural keys into ids.
@@ -157,7 +170,7 @@ class Seeder {
   model::Cell id_for(const std::string& target, const std::string& key) {
     if (const auto seeded = natural_keys_.find({target, key}); seeded != natural_keys_.end()) {
       const Seed& seed = seeds_[seeded->second];
-      return seed.is_refused && !seed.exists ? model::Cell() : seed.id;
+      return seed.is_refused && !seed.old ? model::Cell() : seed.id;
     }
     const model::Object* object = change_.object(target);
     if (object == nullptr) return std::nullopt;
@@ -186,7 +199,9 @@ class Seeder {
   const Change& change_;
   store::Transaction& transaction_;
   const model::SecretKey* secret_key_;
-  plan::SeedOwner owner_;
+  std::string organization_;
+  std::string owner_;
+  plan::Scene scene_;
   std::vector<Seed> seeds_;
   std::map<std::pair<std::string, std::string>, std::size_t> natural_keys_;  // By object and key: a place in seeds_.
   std::map<std::string, std::string> key_fields_;                            // By object.
@@ -195,10 +210,9 @@ class Seeder {
 
 }  // namespace
 
-std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, Change& change,
-                                    const model::SecretKey* secret_key) {
+std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, Change& change, const View& view) {
   if (sets.empty()) return {};
-  Seeder seeder(change, secret_key);
+  Seeder seeder(change, view);
   std::set<std::string> seeded;
   for (const model::SeedSet& set : sets) {
     seeder.add(set);

@@ -44,7 +44,7 @@ json::Array commit_and_list(View& view, store::Transaction& transaction, const p
   json::Array listed;
   for (const store::Row row : results.back()) {
     std::string text;
-    RecordWriter(read.shape).write(text, row);
+    RecordWriter(context, read.shape).write(text, row);
     listed.push_back(json::parse(text));
   }
   return listed;

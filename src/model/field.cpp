@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "model/expression.h"
 #include "model/value_check.h"
 
 namespace lockstep::model {
@@ -29,12 +30,24 @@ void read_limits(const Reader& definition, Field& field) {
   if (field.type->name == "vector") field.dimensions = definition.count("dimensions");
 }
 
+// The names of a filter's fields, among those of its operators.
+void add_words(const json::Value& filter, std::vector<std::string>& words) {
+  for (const json::Value& member : filter.array()) add_words(member, words);
+  for (const auto& [key, value] : filter.object()) {
+    words.push_back(key == "$field" ? value.string() : key);
+    add_words(value, words);
+  }
+}
+
 void read_summary(const Reader& definition, Field& field) {
   definition.require("summaryOperations");
   const Reader operation = definition.child("summaryOperations");
-  field.summary = std::make_shared<Summary>(Summary{operation.text("object"), operation.text("field"),
-                                                    operation.one_of("function", "count sum avg min max"),
-                                                    operation.text("relationshipField"), operation["filter"]});
+  Summary summary{operation.text("object"), operation.text("field"),
+                  operation.one_of("function", "count sum avg min max"), operation.text("relationshipField"),
+                  operation.child("filter").members()};
+  if (summary.function != "count") summary.inputs.push_back(summary.field);
+  add_words(summary.filter, summary.inputs);
+  field.summary = std::make_shared<Summary>(std::move(summary));
   if (field.unique != Uniqueness::none) definition.fail("unique", "custom", "A summary cannot be unique.");
   field.required = field.not_null = false;  // Nobody could give it a value.
 }
@@ -68,8 +81,7 @@ void read_reference(const Reader& definition, Field& field) {
 
 void read_default(const Reader& definition, Field& field) {
   const json::Value& value = definition["defaultValue"];
-  if (value.is_null() || value["dialect"].is_string() || !field.is_stored() || field.summary)
-    return;  // See gaps.cpp for CEL.
+  if (value.is_null() || is_expression(value) || !field.is_stored() || field.summary) return;
 
   bool suits = false;
   if (value.string() == "NOW()") {

@@ -19,17 +19,21 @@ enum class OnDelete { set_null, cascade, restrict };
 
 enum class Uniqueness { none, organization, global };
 
+struct Expression;
+
 struct Default {
-  enum class Kind { none, literal, now, current_user };
+  enum class Kind { none, literal, now, current_user, expression };
 
   Kind kind = Kind::none;
   json::Value literal;
   bool fills_old_rows = false;  // When the field is added to an object that has rows.
+  std::shared_ptr<const Expression> expression;
 };
 
 struct Option {
   std::string value;
   std::string label;
+  std::shared_ptr<const Expression> visible_when;
 };
 
 // What a summary field rolls up. The names are another object's, so only a plan can resolve them.
@@ -39,9 +43,9 @@ struct Summary {
   std::string function;
   std::string relationship;  // Empty to take the field that points here.
   json::Value filter;
+  std::vector<std::string> inputs;  // The fields of `object` whose values show in it.
 
   bool is_zero_when_empty() const { return function == "count" || function == "sum"; }
-  bool operator==(const Summary&) const = default;
 };
 
 struct Field {
@@ -72,7 +76,10 @@ struct Field {
   OnDelete on_delete = OnDelete::set_null;
   std::string autonumber_format;
   std::shared_ptr<const Summary> summary;
-  std::vector<std::string> sources;  // The fields whose values show in this one's.
+  std::shared_ptr<const Expression> formula;
+  std::shared_ptr<const Expression> required_when;
+  std::shared_ptr<const Expression> readonly_when;
+  std::vector<std::string> sources;  // The fields whose values show in this one's, directly or through others.
 
   bool is_reference() const { return type->family == Family::reference; }
   bool is_stored() const { return storage != Storage::none; }

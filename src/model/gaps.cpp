@@ -20,29 +20,15 @@ bool is_set(const json::Value& value) {
 }
 
 void find_in_field(std::string_view object, const json::Member& member, Gaps& gaps) {
-  const json::Value& field = member.value;
-  const auto add = [&](Kind kind, std::string_view key, std::string_view what) {
-    gaps.push_back(
-        {kind, fmt::format("fields.{}.{}", member.key, key), fmt::format("{} '{}.{}'", what, object, member.key)});
-  };
-  if (field["type"].string() == "formula") add(Kind::logic, "type", "the formula field");
-  if (field["defaultValue"]["dialect"].is_string()) add(Kind::logic, "defaultValue", "the CEL default of");
-  for (const char* key :
-       {"requiredWhen", "readonlyWhen", "requiredPermissions", "maskingRule", "internal", "valueDomain"}) {
-    if (is_set(field[key])) add(Kind::restriction, key, fmt::format("{} on the field", key));
-  }
-  if (std::ranges::any_of(field["options"].array(), [](const json::Value& o) { return is_set(o["visibleWhen"]); })) {
-    add(Kind::restriction, "options", "visibleWhen on an option of");
+  for (const char* key : {"requiredPermissions", "maskingRule", "internal", "valueDomain"}) {
+    if (!is_set(member.value[key])) continue;
+    gaps.push_back({Kind::restriction, fmt::format("fields.{}.{}", member.key, key),
+                    fmt::format("{} on the field '{}.{}'", key, object, member.key)});
   }
 }
 
 void find_in_object(std::string_view name, const json::Value& body, Gaps& gaps) {
   for (const json::Member& field : body["fields"].object()) find_in_field(name, field, gaps);
-  for (const json::Value& rule : body["validations"].array()) {
-    if (rule["active"].is_false()) continue;
-    gaps.push_back(
-        {Kind::logic, "validations", fmt::format("the validation rule '{}' of '{}'", rule["name"].string(), name)});
-  }
   const auto add_if = [&](bool present, Kind kind, const char* key, std::string_view switch_name = "") {
     if (present) gaps.push_back({kind, key, fmt::format("{} on the object '{}'", key, name), switch_name});
   };
@@ -84,7 +70,6 @@ std::vector<Gap> find_gaps(std::string_view type, std::string_view name, const j
   };
   if (type == "object") find_in_object(name, body, gaps);
   if (type == "permission") find_in_permission_set(name, body, gaps);
-  if (type == "hook") whole_item(Kind::logic);
   if (type == "object_extension") whole_item(Kind::restriction);
   if (type == "sharing_rule") whole_item(Kind::grant);
   if (type == "flow") whole_item(Kind::automation, "flows");

@@ -11,7 +11,6 @@ namespace lockstep::model {
 // Something in an item that the protocol knows and this version does not run. None is ever passed over in silence.
 struct Gap {
   enum class Kind {
-    logic,        // CEL or a script. An artifact may hold it, and the server says so at boot.
     restriction,  // Leaving it out would let through, or lose, what the author meant to guard. Always refused.
     automation,   // It would fire by itself. Refused unless the operator names it in --without.
     grant,        // Leaving it out only withholds access. The server says so at boot.
@@ -19,7 +18,7 @@ struct Gap {
 
   Kind kind;
   std::string path;
-  std::string what;              // Such as "the formula field 'desk_ticket.cost'".
+  std::string what;              // Such as "the flow 'desk_escalate'".
   std::string_view switch_name;  // For automation, its word in --without.
 
   // Whether --without, with these words, lets it be stored.

@@ -1,9 +1,11 @@
 #include "model/json_schema.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
+#include "base/scope_exit.h"
 #include "base/text.h"
 #include "json/canonical.h"
 #include "model/schema_node.h"
@@ -14,6 +16,7 @@ namespace {
 // Unions inside unions could otherwise take exponential time.
 constexpr std::size_t kMaxSteps = 2'000'000;
 constexpr std::size_t kMaxIssues = 100;
+constexpr std::size_t kMaxDepth = 200;  // A schema may refer to itself without end.
 
 bool is_of_type(const json::Value& value, std::string_view type) {
   if (type == "integer")
@@ -59,7 +62,10 @@ std::string within(const std::string& path, std::string_view step) {
 class Checker {
  public:
   void check(const SchemaNode& node, const json::Value& value, const std::string& path, Issues& issues) {
+    if (depth_ == kMaxDepth) steps_ = kMaxSteps;
     if (++steps_ > kMaxSteps || issues.size() >= kMaxIssues) return;
+    ++depth_;
+    const base::ScopeExit leave([&] { --depth_; });
     if (!has_type(node, value))
       return issues.push_back({path, "invalid_type", fmt::format("Expected {}.", base::join(node.types, " or "))});
     if (node.values && !is_listed(*node.values, value))
@@ -74,6 +80,13 @@ class Checker {
     if (value.is_object()) check_object(node, value.object(), path, issues);
     for (const SchemaNode* part : node.all_of) check(*part, value, path, issues);
     if (!node.any_of.empty()) check_union(node, value, path, issues);
+    const auto passes = [&](const SchemaNode* branch) { return issues_of(*branch, value, path).empty(); };
+    if (!node.one_of.empty() && std::ranges::count_if(node.one_of, passes) != 1) {
+      issues.push_back({path, "invalid_union", "Expected exactly one of the alternatives to fit."});
+    }
+    if (node.condition == nullptr) return;
+    if (const SchemaNode* branch = passes(node.condition) ? node.then : node.otherwise)
+      check(*branch, value, path, issues);
   }
 
   bool gave_up() const { return steps_ > kMaxSteps; }
@@ -85,21 +98,23 @@ class Checker {
     return issues;
   }
 
-  static void check_size(const SchemaNode& node, std::size_t size, std::string_view unit, const std::string& path,
-                         Issues& issues) {
-    if (node.min_size && std::cmp_less(size, *node.min_size))
-      issues.push_back({path, "too_small", fmt::format("Expected at least {} {}.", *node.min_size, unit)});
-    if (node.max_size && std::cmp_greater(size, *node.max_size))
-      issues.push_back({path, "too_big", fmt::format("Expected at most {} {}.", *node.max_size, unit)});
+  static void check_size(const SchemaNode::Size& bounds, std::size_t size, std::string_view unit,
+                         const std::string& path, Issues& issues) {
+    if (bounds.min && std::cmp_less(size, *bounds.min)) {
+      issues.push_back({path, "too_small", fmt::format("Expected at least {} {}.", *bounds.min, unit)});
+    }
+    if (bounds.max && std::cmp_greater(size, *bounds.max)) {
+      issues.push_back({path, "too_big", fmt::format("Expected at most {} {}.", *bounds.max, unit)});
+    }
   }
 
-  static void check_string(const SchemaNode& node, const std::string& text, const std::string& path, Issues& issues) {
-    check_size(node, base::count_characters(text), "characters", path, issues);
-    if (node.pattern && !node.pattern->is_found_in(text)) {
-      issues.push_back({path, "invalid_format", fmt::format("Expected text that matches {}.", node.pattern->source())});
+  void check_string(const SchemaNode& node, const std::string& text, const std::string& path, Issues& issues) {
+    check_size(node.length, base::count_characters(text), "characters", path, issues);
+    for (const auto& [pattern, wanted] : node.patterns) {
+      const std::optional<bool> is_found = pattern.search(text, pattern_steps_);
+      if (!is_found) steps_ += kMaxSteps;
+      if (is_found == false) issues.push_back({path, "invalid_format", fmt::format("Expected {}.", wanted)});
     }
-    static const Pattern kUri(R"(^[A-Za-z][A-Za-z0-9+.-]*:\S)");
-    if (node.is_uri && !kUri.is_found_in(text)) issues.push_back({path, "invalid_format", "Expected a URL."});
   }
 
   static void check_number(const SchemaNode& node, const json::Value& value, const std::string& path, Issues& issues) {
@@ -109,12 +124,19 @@ class Checker {
       issues.push_back({path, "too_small", fmt::format("Expected at least {}.", node.minimum->to_string())});
     if (node.above && *number <= *node.above)
       issues.push_back({path, "too_small", fmt::format("Expected more than {}.", node.above->to_string())});
+    if (node.below && *number >= *node.below)
+      issues.push_back({path, "too_big", fmt::format("Expected less than {}.", node.below->to_string())});
     if (node.maximum && *number > *node.maximum)
       issues.push_back({path, "too_big", fmt::format("Expected at most {}.", node.maximum->to_string())});
   }
 
   void check_array(const SchemaNode& node, const json::Array& array, const std::string& path, Issues& issues) {
-    check_size(node, array.size(), "elements", path, issues);
+    check_size(node.item_count, array.size(), "elements", path, issues);
+    if (node.has_unique_items) {
+      std::set<std::string> distinct;
+      for (const json::Value& element : array) distinct.insert(json::canonical(element));
+      if (distinct.size() < array.size()) issues.push_back({path, "invalid_value", "Expected no element twice."});
+    }
     for (std::size_t i = 0; i < array.size(); ++i) {
       const SchemaNode* element = i < node.first_items.size() ? node.first_items[i] : node.items;
       if (element != nullptr) check(*element, array[i], within(path, std::to_string(i)), issues);
@@ -122,6 +144,7 @@ class Checker {
   }
 
   void check_object(const SchemaNode& node, const json::Object& object, const std::string& path, Issues& issues) {
+    check_size(node.property_count, object.size(), "keys", path, issues);
     for (const std::string& key : node.required) {
       const SchemaNode* property = node.property(key);
       if (object.find(key) != nullptr || (property != nullptr && property->has_default)) continue;
@@ -172,11 +195,13 @@ class Checker {
   }
 
   std::size_t steps_ = 0;
+  std::size_t depth_ = 0;
+  std::size_t pattern_steps_ = 10 * kMaxSteps;  // Those left.
 };
 
 }  // namespace
 
-JsonSchema::JsonSchema(const json::Value& schema) : nodes_(compile_schema(schema)) {}
+JsonSchema::JsonSchema(const json::Value& schema, Reading reading) : nodes_(compile_schema(schema, reading)) {}
 
 JsonSchema::~JsonSchema() = default;
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/autonumber.h"
 #include "model/item_type.h"
+#include "model/object_logic.h"
 #include "model/system_fields.h"
 
 namespace lockstep::model {
@@ -208,6 +209,7 @@ std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& is
   read_sharing(definition, *object);
   read_required_permissions(definition, *object);
   read_flags(definition.child("enable"), *object);
+  compile_logic(definition, *object);
   read_search_fields(definition, *object);
   read_name_fields(body, *object);
   object->layout = layout_of(*object);

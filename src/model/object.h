@@ -27,6 +27,8 @@ struct SystemTraits {
   std::string_view updatable;   // If not empty, the only fields that an update may change.
 };
 
+struct ObjectLogic;
+
 // A compiled object definition. Immutable once compiled; plans hold pointers into it.
 struct Object {
   std::string name;
@@ -46,6 +48,7 @@ struct Object {
 
   std::vector<std::string> search_fields;  // What a search looks at, unless it names fewer.
   std::vector<std::string> name_fields;    // Text fields that people know a record by. The first is its title.
+  std::shared_ptr<const ObjectLogic> logic;
   std::optional<SystemTraits> system;
 
   // Differs between any two versions whose columns differ in name or type. It keys prepared statements.

@@ -1,20 +1,38 @@
 #include "model/schema_node.h"
 
+#include <array>
 #include <stdexcept>
+
+#include <fmt/core.h>
 
 #include "base/text.h"
 
 namespace lockstep::model {
 namespace {
 
+using Format = std::pair<std::string_view, std::string_view>;
+
+constexpr auto kFormats = std::to_array<Format>({
+    {"uri", R"(^[A-Za-z][A-Za-z0-9+.-]*:\S)"},
+    {"email", R"(^[^\s@]+@[^\s@.]+(\.[^\s@.]+)+$)"},
+    {"uuid", R"(^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$)"},
+    {"date", R"(^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$)"},
+    {"date-time",
+     R"(^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)$)"},
+});
+
 class Compiler {
  public:
-  explicit Compiler(const json::Value& root) {
-    SchemaNode& top = add();
-    for (const json::Member& definition : root["$defs"].object()) definitions_["#/$defs/" + definition.key] = &add();
-    definitions_["#"] = &top;
-    fill(top, root);
-    for (const auto& [name, schema] : root["$defs"].object()) fill(*definitions_["#/$defs/" + name], schema);
+  Compiler(const json::Value& root, JsonSchema::Reading reading)
+      : is_standard_(reading == JsonSchema::Reading::standard) {
+    definitions_["#"] = &add();
+    std::vector<std::pair<SchemaNode*, const json::Value*>> unfilled{{definitions_["#"], &root}};
+    for (const char* holder : {"$defs", "definitions"}) {
+      for (const auto& [name, schema] : root[holder].object()) {
+        unfilled.emplace_back(definitions_[fmt::format("#/{}/{}", holder, name)] = &add(), &schema);
+      }
+    }
+    for (const auto& [node, schema] : unfilled) fill(*node, *schema);
   }
 
   std::vector<std::unique_ptr<SchemaNode>> take() { return std::move(nodes_); }
@@ -33,10 +51,14 @@ class Compiler {
   }
 
   void fill(SchemaNode& node, const json::Value& schema) {
+    if (!schema.is_object() && !schema.is_bool())
+      throw std::invalid_argument("a JSON Schema is an object or a boolean");
     if (schema.is_false()) node.none_of = &add();
     for (const auto& [keyword, value] : schema.object()) {
       if (read_assertion(node, keyword, value) || read_subschema(node, keyword, value)) continue;
-      if (!base::has_word("$schema $id $defs title description externalVocabulary", keyword) &&
+      if (!base::has_word("$schema $id $defs $comment definitions title description examples deprecated readOnly "
+                          "writeOnly externalVocabulary",
+                          keyword) &&
           !keyword.starts_with("x-")) {
         throw std::invalid_argument("the JSON Schema keyword '" + keyword + "' is not supported");
       }
@@ -44,23 +66,35 @@ class Compiler {
     if (node.none_of != nullptr) node.description = schema["description"].string();
   }
 
-  static bool read_assertion(SchemaNode& node, const std::string& keyword, const json::Value& value) {
+  void read_format(SchemaNode& node, const std::string& name) const {
+    if (!is_standard_ && name != "uri") return;  // The others come with a pattern.
+    const auto* format = std::ranges::find(kFormats, name, &Format::first);
+    if (format == kFormats.end()) throw std::invalid_argument("the JSON Schema format '" + name + "' is not supported");
+    node.patterns.emplace_back(expr::Pattern(format->second), name == "uri" ? "a URL" : "the format " + name);
+  }
+
+  bool read_assertion(SchemaNode& node, const std::string& keyword, const json::Value& value) const {
     if (keyword == "type") {
       node.types = value.is_string() ? std::vector{value.string()} : json::strings_in(value);
     } else if (keyword == "enum" || keyword == "const") {
       node.values = keyword == "enum" ? value.array() : json::Array{value};
     } else if (keyword == "default") {
-      node.has_default = true;
-    } else if (base::has_word("minLength minItems maxLength maxItems", keyword)) {
-      (keyword.starts_with("min") ? node.min_size : node.max_size) = value.integer();
+      node.has_default = !is_standard_;
+    } else if (base::has_word("minLength maxLength minItems maxItems minProperties maxProperties", keyword)) {
+      SchemaNode::Size& size = keyword.ends_with("Length")  ? node.length
+                               : keyword.ends_with("Items") ? node.item_count
+                                                            : node.property_count;
+      (keyword.starts_with("min") ? size.min : size.max) = value.integer();
     } else if (keyword == "pattern") {
-      node.pattern.emplace(value.string());
+      node.patterns.emplace_back(expr::Pattern(value.string()), "text that matches " + value.string());
     } else if (keyword == "format") {
-      node.is_uri = value.string() == "uri";  // The other formats come with a pattern.
-    } else if (base::has_word("minimum exclusiveMinimum maximum", keyword)) {
-      (keyword == "minimum"   ? node.minimum
-       : keyword == "maximum" ? node.maximum
-                              : node.above) = base::Decimal::parse(value.number_text());
+      read_format(node, value.string());
+    } else if (keyword == "minimum" || keyword == "maximum") {
+      (keyword == "minimum" ? node.minimum : node.maximum) = base::Decimal::parse(value.number_text());
+    } else if (base::has_word("exclusiveMinimum exclusiveMaximum", keyword) && value.is_number()) {
+      (keyword == "exclusiveMinimum" ? node.above : node.below) = base::Decimal::parse(value.number_text());
+    } else if (keyword == "uniqueItems") {
+      node.has_unique_items = value.is_true();
     } else if (keyword == "required") {
       node.required = json::strings_in(value);
     } else {
@@ -77,6 +111,10 @@ class Compiler {
       if (value.is_object()) node.other_properties = compile(value);
     } else if (base::has_word("propertyNames items not", keyword)) {
       (keyword == "items" ? node.items : keyword == "not" ? node.none_of : node.key) = compile(value);
+    } else if (base::has_word("if then else", keyword)) {
+      (keyword == "if" ? node.condition : keyword == "then" ? node.then : node.otherwise) = compile(value);
+    } else if (keyword == "oneOf" && is_standard_) {
+      compile_each(value, node.one_of);
     } else if (base::has_word("prefixItems allOf anyOf oneOf", keyword)) {
       compile_each(value, keyword == "prefixItems" ? node.first_items : keyword == "allOf" ? node.all_of : node.any_of);
     } else if (keyword == "$ref" && definitions_.contains(value.string())) {
@@ -87,6 +125,7 @@ class Compiler {
     return true;
   }
 
+  const bool is_standard_;
   std::vector<std::unique_ptr<SchemaNode>> nodes_;
   base::StringMap<SchemaNode*> definitions_;
 };
@@ -100,6 +139,8 @@ const SchemaNode* SchemaNode::property(std::string_view name) const {
   return nullptr;
 }
 
-std::vector<std::unique_ptr<SchemaNode>> compile_schema(const json::Value& schema) { return Compiler(schema).take(); }
+std::vector<std::unique_ptr<SchemaNode>> compile_schema(const json::Value& schema, JsonSchema::Reading reading) {
+  return Compiler(schema, reading).take();
+}
 
 }  // namespace lockstep::model

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/action.h"
+#include "model/hook.h"
 #include "model/object.h"
 #include "model/permission_set.h"
 #include "model/refinements.h"
@@ -25,6 +27,8 @@ Issues validate_item(std::string_view type, std::string_view name, const json::V
   // What no schema says.
   if (type == "object") compile_object(body, issues);
   if (type == "permission") compile_permission_set(body, issues);
+  if (type == "hook") compile_hook(body, issues);
+  if (type == "action") compile_action(definition);
   check_refinements(type, body, issues);
   return issues;
 }

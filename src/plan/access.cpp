@@ -87,7 +87,7 @@ const model::Object& find_object(const Context& context, std::string_view name) 
   if (!item->object) throw broken_object(name, item->fault);
 
   const model::Object& object = *item->object;
-  if (!object.api_enabled)
+  if (!object.api_enabled && !context.is_script)
     throw Error(errors::kObjectApiDisabled, fmt::format("The API of '{}' is switched off.", name));
   return object;
 }
@@ -110,7 +110,7 @@ std::string_view method_of(Operation operation) {
 
 const model::Object& open_object(const Context& context, std::string_view name, Operation operation) {
   const model::Object& object = find_object(context, name);
-  require_method(object, method_of(operation));
+  if (!context.is_script || object.system) require_method(object, method_of(operation));
   if (!allows(context.caller.rights(object), operation)) {
     deny(fmt::format("You may not {} records of '{}'.", method_of(operation), name));
   }
@@ -119,9 +119,10 @@ const model::Object& open_object(const Context& context, std::string_view name, 
 
 const model::Object* readable_target(const Context& context, const model::Field& reference) {
   const model::Object* target = context.catalog.object(reference.reference);
-  if (target == nullptr || !target->api_enabled || !context.caller.rights(*target).read) return nullptr;
+  if (target == nullptr || !context.caller.rights(*target).read) return nullptr;
   if (context.catalog.is_disabled(*context.catalog.item("object", target->name)->effective())) return nullptr;
-  return offers(*target, "get") || offers(*target, "list") ? target : nullptr;
+  const bool is_offered = target->api_enabled && (offers(*target, "get") || offers(*target, "list"));
+  return is_offered || context.is_script ? target : nullptr;
 }
 
 Condition tenant_rows(const Context& context, const model::Object& object) {

@@ -1,6 +1,7 @@
 #include "plan/read.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -27,9 +28,15 @@ Shape select(const Context& context, const model::Object& object, const std::vec
   if (names.size() > kMaxColumns) refuse_width();
   Shape shape = readable_shape(context, object);
   for (const std::string& name : names) require_field(object, name);
-  if (!names.empty()) {
-    std::erase_if(shape.columns, [&](const Column& column) { return !base::contains(names, column.field->name); });
+  if (names.empty()) return shape;
+  std::set<std::string_view> inputs;
+  for (Column& column : shape.columns) {
+    column.is_shown = base::contains(names, column.field->name);
+    if (column.is_shown && column.field->formula)
+      inputs.insert(column.field->sources.begin(), column.field->sources.end());
   }
+  std::erase_if(shape.columns,
+                [&](const Column& column) { return !column.is_shown && !inputs.contains(column.field->name); });
   return shape;
 }
 
@@ -53,7 +60,7 @@ Shape shape_for(const Context& context, const model::Object& object, const api::
     auto related = std::make_unique<Shape>(shape_for(context, *target, expand.selection, level + 1, size));
     related->where = both(permitted_rows(context, *target, Operation::get), resolve(context, expand.where, *target));
     const auto column = std::ranges::find(shape.columns, &field, &Column::field);
-    if (column != shape.columns.end() && level < kMaxLevels) column->expansion = std::move(related);
+    if (column != shape.columns.end() && column->is_shown && level < kMaxLevels) column->expansion = std::move(related);
   }
   return shape;
 }
@@ -66,6 +73,7 @@ Shape shape_for(const Context& context, const model::Object& object, const api::
 api::Selection export_selection(const Context& context, const model::Object& object, const api::ExportQuery& query) {
   api::Selection selection{query.list.selection.fields};
   for (const Column& column : select(context, object, selection.fields).columns) {
+    if (!column.is_shown) continue;
     const model::Field& field = *column.field;
     if (query.list.selection.fields.empty() && field.role != model::Role::id) selection.fields.push_back(field.name);
     const model::Object* target = field.is_reference() ? readable_target(context, field) : nullptr;
@@ -176,9 +184,8 @@ std::vector<Path> expanded_lists(const Shape& shape) {
 Shape readable_shape(const Context& context, const model::Object& object) {
   Shape shape{&object};
   shape.columns.reserve(object.fields.size());
-  const bool has_rules = context.caller.has_field_rules(object.name);
   for (const model::Field& field : object.fields) {
-    if ((!has_rules && !field.summary) || context.caller.may_read(object, field)) shape.columns.push_back({&field});
+    if (context.caller.may_read(object, field)) shape.columns.push_back({&field});
   }
   return shape;
 }

@@ -18,6 +18,8 @@ struct Column {
   const model::Field* field = nullptr;
   std::unique_ptr<Shape> expansion;  // Null unless the related record takes the place of its id.
 
+  bool is_shown = true;  // If not, it is read only for a formula.
+
   bool expands_list() const { return expansion && field->storage == model::Storage::list; }
   bool expands_one() const { return expansion && field->storage != model::Storage::list; }
 };

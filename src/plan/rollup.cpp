@@ -31,7 +31,7 @@ Total total_for(const model::Object& parent, const Field& field, const model::Ob
     }
   }
   try {
-    if (!summary.filter.is_null()) total.where = resolve_stored(api::parse_filter(summary.filter, {}), child);
+    total.where = resolve_stored(api::parse_filter(summary.filter, {}), child);
   } catch (const Error& error) {
     refuse(parent, field, fmt::format("cannot use its filter. {}", error.what()));
   }
@@ -109,9 +109,15 @@ void Outdated::note(const model::Object& object, const Record* before, const Rec
   }
 }
 
+void Outdated::clear() {
+  for (auto& [child, entries] : entries_) {
+    for (Entry& entry : entries) entry.parents.clear();
+  }
+}
+
 void Outdated::note(const Write& write, const Record* old) {
   if (of(write.object()).empty()) return;
-  const Record after(write, old);
+  const Record after = write.outcome(old);
   note(write.object(), old, &after);
 }
 

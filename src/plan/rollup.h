@@ -52,6 +52,8 @@ class Outdated {
   void note(const model::Object& object, const Record* before, const Record* after);
   void note(const Write& write, const Record* old);
 
+  void clear();
+
   // By child, so that every transaction locks parents in the same order.
   const std::map<std::string_view, std::vector<Entry>>& entries() const { return entries_; }
 

@@ -8,6 +8,7 @@
 #include "base/crypto.h"
 #include "json/parse.h"
 #include "plan/policies.h"
+#include "plan/rules.h"
 #include "plan/system_rules.h"
 
 namespace lockstep::plan {
@@ -15,59 +16,6 @@ namespace {
 
 using model::Field;
 using model::Role;
-
-// Who writes a row, and with what. Empty text leaves a stamp null.
-struct Author {
-  std::string_view organization;
-  std::string_view user;
-  std::string_view owner;
-  base::Date today;
-  const model::SecretKey* secret_key;
-};
-
-Author author_in(const Context& context) {
-  const std::string& user = context.caller.user_id();
-  return {context.caller.principal().organization, user, user, context.zone.day(context.now), context.secret_key};
-}
-
-void require_writable_fields(const model::Object& object, const json::Object& input) {
-  for (const json::Member& member : input) {
-    if (!require_field(object, member.key).is_stored())
-      throw api::invalid_field(member.key, "is computed and cannot be written");
-  }
-}
-
-bool is_writable(const Field& field, Creation creation) {
-  return !field.readonly || (creation == Creation::historical &&
-                             (field.role == Role::created_at || field.type->family == model::Family::autonumber));
-}
-
-// Applies the field rules, and takes out what is read-only. `creation` is nothing for an update.
-json::Object accept_input(const Context& context, const json::Object& input, std::optional<Creation> creation,
-                          Write& write) {
-  const model::Object& object = write.object();
-  require_writable_fields(object, input);
-  const std::string_view updatable = object.system && !creation ? object.system->updatable : "";
-  std::vector<json::Member> accepted;
-  for (const auto& [name, value] : input) {
-    const Field& field = *object.find(name);
-    if (field.role == Role::id) continue;
-    if (!context.caller.rights(object.name, name).editable) deny(fmt::format("You may not edit the field '{}'.", name));
-    if (field.storage == model::Storage::secret && value.string() == model::kMask) continue;
-    const bool is_stamped_anyway = field.role == Role::updated_at || field.role == Role::updated_by ||
-                                   (creation && field.role != Role::none && field.role != Role::business_unit);
-    if (is_writable(field, creation.value_or(Creation::plain)) &&
-        (updatable.empty() || base::has_word(updatable, name))) {
-      accepted.push_back({name, value});
-    } else if (!is_stamped_anyway) {
-      write.dropped.push_back(name);
-    }
-  }
-  if (!updatable.empty() && accepted.empty() && !write.dropped.empty()) {
-    deny(fmt::format("Only these fields of '{}' can be changed here: {}.", object.name, updatable));
-  }
-  return json::Object(std::move(accepted));
-}
 
 std::string choose_id(const json::Value& given) {
   if (given.is_null()) return base::new_id();
@@ -79,26 +27,7 @@ std::string choose_id(const json::Value& given) {
   return id;
 }
 
-json::Value default_for(const Field& field, const Author& author, base::Instant now) {
-  if (field.role == Role::organization) return json::text_or_null(author.organization);
-  if (field.role == Role::created_by || field.role == Role::updated_by) return json::text_or_null(author.user);
-  if (field.role == Role::created_at || field.role == Role::updated_at) return base::format_instant(now);
-  switch (field.default_value.kind) {
-    case model::Default::Kind::literal:
-      return field.default_value.literal;
-    case model::Default::Kind::current_user:
-      return json::text_or_null(author.owner);
-    case model::Default::Kind::now:
-      if (field.storage == model::Storage::time)
-        return base::format_time(now - std::chrono::floor<std::chrono::days>(now));
-      return base::format_instant(now);
-    case model::Default::Kind::none:
-      break;
-  }
-  return field.role == Role::owner ? json::text_or_null(author.owner) : json::Value();
-}
-
-void add_numbers(const Author& author, Write& write, model::Problems& problems) {
+void add_numbers(base::Date today, Write& write, model::Problems& problems) {
   for (const Field& field : write.object().fields) {
     if (field.type->family != model::Family::autonumber) continue;
     const Assignment* given = write.find(field.name);
@@ -110,7 +39,7 @@ void add_numbers(const Author& author, Write& write, model::Problems& problems) 
       }
       return text;
     };
-    const Numbering number{&field, model::render_autonumber(field.autonumber_format, author.today, text_of)};
+    const Numbering number{&field, model::render_autonumber(field.autonumber_format, today, text_of)};
     if (given == nullptr) {
       write.numbers.push_back(number);
     } else if (const auto count = number.format.count_in(given->value.value_or(""))) {
@@ -119,64 +48,61 @@ void add_numbers(const Author& author, Write& write, model::Problems& problems) 
   }
 }
 
-void assign(const Field& field, const json::Value& value, const Author& author, Write& write,
-            model::Problems& problems) {
-  model::Cell& cell = write.values.emplace_back(Assignment{&field, check_value(field, value, problems)}).value;
-  if (!cell || field.storage != model::Storage::secret) return;
-  if (author.secret_key != nullptr) {
-    cell = author.secret_key->seal(*cell, place_of_secret(write.object(), field));
-  } else {
-    problems.push_back({&field, "secret_key_missing",
-                        fmt::format("{} cannot be encrypted: the server has no LOCKSTEP_SECRET_KEY.", field.label)});
+void seal_secrets(const model::SecretKey* key, Write& write, model::Problems& problems) {
+  for (auto& [field, cell] : write.values) {
+    if (!cell || field->storage != model::Storage::secret) continue;
+    if (key != nullptr) {
+      cell = key->seal(*cell, place_of_secret(write.object(), *field));
+    } else {
+      problems.push_back({field, "secret_key_missing",
+                          fmt::format("{} cannot be encrypted: the server has no LOCKSTEP_SECRET_KEY.", field->label)});
+    }
   }
 }
 
-void fill_new_row(const json::Object& input, const Author& author, Creation creation, Write& write) {
-  model::Problems problems;
-  write.values.reserve(write.object().fields.size());
-  write.values.push_back({&write.object().id(), write.id});
-  for (const Field& field : write.object().fields) {
-    const json::Value* given = input.find(field.name);
-    const bool keeps_null = creation == Creation::clone && !field.required && !field.not_null;
-    if (given != nullptr && given->is_null() && !keeps_null) given = nullptr;
-    const bool is_numbered = field.type->family == model::Family::autonumber && given == nullptr;
-    if (field.role == Role::id || !field.is_stored() || is_numbered) continue;
-    if (field.summary) {
-      write.values.push_back({&field, field.summary->is_zero_when_empty() ? model::Cell("0") : std::nullopt});
+// An insert assigns every stored field but its new autonumbers, and an update those that it names.
+void assign_values(const Draft& draft, Write& write, model::Problems& problems) {
+  const bool is_new = draft.old == nullptr;
+  write.values.reserve(is_new ? draft.object->fields.size() : draft.values.size());
+  for (const Field& field : draft.object->fields) {
+    const json::Value* given = draft.values.find(field.name);
+    if (given != nullptr && field.storage == model::Storage::secret && given->string() == model::kMask) given = nullptr;
+    if (!is_new && (given == nullptr || field.role == Role::id || field.role == Role::updated_at || field.summary))
       continue;
+    const bool is_null = given == nullptr || given->is_null();
+    if (!field.is_stored() || (is_new && is_null && field.type->family == model::Family::autonumber)) continue;
+    model::Cell& cell = write.values.emplace_back(Assignment{&field}).value;
+    if (field.role == Role::id) {
+      cell = write.id;
+    } else if (field.summary) {
+      if (field.summary->is_zero_when_empty()) cell.emplace("0");
+    } else if (is_null && (field.role == Role::created_at || field.role == Role::updated_at)) {
+      cell = base::format_instant(write.now);  // A hook took it out.
+    } else {
+      cell = is_null ? check_value(field, {}, problems) : check_value(field, *given, problems);
     }
-    assign(field, given != nullptr ? *given : default_for(field, author, write.now), author, write, problems);
   }
-  if (problems.empty()) add_numbers(author, write, problems);
-  if (!problems.empty()) throw api::validation_failed(problems);
 }
 
-void fill_changes(const json::Object& input, const Author& author, Write& write) {
+void fill(const Scene& scene, Draft& draft, const model::SecretKey* key, Write& write) {
   model::Problems problems;
-  for (const Field& field : write.object().fields) {
-    const json::Value* given = input.find(field.name);
-    if (field.role == Role::updated_by) {
-      write.values.push_back({&field, author.user.empty() ? model::Cell() : std::string(author.user)});
-    } else if (given != nullptr && field.role != Role::id && field.role != Role::updated_at) {
-      assign(field, *given, author, write, problems);
-    }
-  }
-  if (!problems.empty()) throw api::validation_failed(problems);
-}
-
-// `unchanged` is the owner that needs no right to be named: the creator, or the present owner.
-void check_transfer(const Context& context, const Write& write, const json::Object& input,
-                    const model::Cell& unchanged) {
-  const Field* owner = write.object().find(Role::owner);
-  if (owner == nullptr || input.find(owner->name) == nullptr || write.find(owner->name)->value == unchanged) return;
-  const model::ObjectRights rights = context.caller.rights(write.object());
-  if (!rights.transfer && !rights.modify_all) deny("You may not give a record to another owner.");
+  const auto require_no_problems = [&] {
+    if (!problems.empty()) throw api::validation_failed(problems);
+  };
+  write.dropped = std::move(draft.dropped);
+  assign_values(draft, write, problems);
+  drop_frozen_fields(scene, draft, write, problems);
+  require_no_problems();
+  check_rules(scene, draft, write);
+  if (draft.old == nullptr) add_numbers(scene.zone.day(scene.now), write, problems);
+  seal_secrets(key, write, problems);
+  require_no_problems();
 }
 
 void add_policy(const Context& context, const Record* old, Write& write) {
   write.policy = admitted_by(checking_policies(context, write.object(), old != nullptr ? "update" : "insert"));
   if (write.policy.is_always()) return;
-  const Record outcome(write, old);
+  const Record outcome = write.outcome(old);
   for (const Field& field : write.object().fields) {
     if (mentions(write.policy, field)) write.policy_inputs.push_back({&field, outcome[field]});
   }
@@ -198,6 +124,7 @@ void add_checks(const Context& context, const Record* old, Write& write) {
 
     std::vector<std::string> ids =
         field->storage == model::Storage::list ? json::strings_in(json::parse(*value)) : std::vector{*value};
+    if (field->reference == object.name) std::erase(ids, write.id);  // A new record may refer to itself.
     if (ids.empty()) continue;
     const model::Object* target = context.catalog.object(field->reference);
     if (target == nullptr) {
@@ -220,19 +147,19 @@ const Assignment* Write::find(std::string_view field) const {
   return found == values.end() ? nullptr : &*found;
 }
 
-Record::Record(const Write& write, const Record* old) : Record(old != nullptr ? *old : Record(write.object())) {
-  for (const auto& [field, value] : write.values) (*this)[*field] = value;
+Record Write::outcome(const Record* old) const {
+  Record record = old != nullptr ? *old : Record(object());
+  for (const auto& [field, value] : values) record[*field] = value;
+  return record;
 }
 
-Write for_create(const Context& context, std::string_view object, const json::Value& input, Creation creation) {
-  const model::Object& opened = open_object(context, object, Operation::create);
-  if (!input.is_object()) throw api::validation_failed("body", "A record must be a JSON object.");
-  Write write{readable_shape(context, opened), choose_id(input["id"]), context.now};
-  const json::Object accepted = accept_input(context, input.object(), creation, write);
-  fill_new_row(accepted, author_in(context), creation, write);
-  check_transfer(context, write, accepted, context.caller.user_id());
-  if (opened.system) check_system_write(context, write, nullptr);
-  add_checks(context, nullptr, write);
+Write for_draft(const Context& context, Draft draft) {
+  const model::Object& object = *draft.object;
+  Write write{readable_shape(context, object), draft.old != nullptr ? draft.old->id() : choose_id(draft.values["id"]),
+              context.now};
+  fill(Scene::of(context), draft, context.secret_key, write);
+  if (object.system) check_system_write(context, write, draft.old);
+  add_checks(context, draft.old, write);
   return write;
 }
 
@@ -243,16 +170,6 @@ Targets for_targets(const Context& context, std::string_view object, std::vector
   Condition rows = ids.size() == 1 ? equals(opened.id(), ids.front()) : one_of(opened.id(), std::move(ids));
   return {&opened, operation, both(std::move(rows), tenant_rows(context, opened)),
           permitted_rows(context, opened, operation)};
-}
-
-Write for_update(const Context& context, const model::Object& object, const Record& old, const json::Object& input) {
-  Write write{readable_shape(context, object), old.id(), context.now};
-  const json::Object accepted = accept_input(context, input, std::nullopt, write);
-  fill_changes(accepted, author_in(context), write);
-  if (const Field* owner = object.find(Role::owner)) check_transfer(context, write, accepted, old[*owner]);
-  if (object.system) check_system_write(context, write, &old);
-  add_checks(context, &old, write);
-  return write;
 }
 
 Read for_clone(const Context& context, std::string_view object, std::string_view id) {
@@ -270,16 +187,15 @@ Read for_clone(const Context& context, std::string_view object, std::string_view
 
 std::string place_of_secret(const model::Object& object, const Field& field) { return object.name + "." + field.name; }
 
-Write for_seed(const model::Object& object, const std::string& id, bool exists, const json::Object& input,
-               const SeedOwner& owner, base::Instant now, const model::SecretKey* secret_key) {
-  require_writable_fields(object, input);
-  Write write{{&object}, choose_id(id), now};
-  const Author author{owner.organization, "", owner.user_id, std::chrono::floor<std::chrono::days>(now), secret_key};
-  if (exists) {
-    fill_changes(input, author, write);
-  } else {
-    fill_new_row(input, author, Creation::plain, write);
-  }
+Write for_seed(const Scene& scene, const model::Object& object, const std::string& id, const Record* old,
+               json::Object values, const model::SecretKey* secret_key) {
+  require_stored_fields(object, values);
+  Draft draft{&object, old, Creation::historical, std::move(values)};
+  if (old == nullptr) add_defaults(scene, "", draft);
+  if (const Field* editor = object.find(Role::updated_by); editor != nullptr && old != nullptr)
+    draft.values.set(editor->name, {});
+  Write write{{&object}, choose_id(id), scene.now};
+  fill(scene, draft, secret_key, write);
   return write;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/autonumber.h"
+#include "plan/draft.h"
 #include "plan/read.h"
 
 // Plans for writes. They do no I/O, and throw Error for whatever can be refused without asking the database.
@@ -48,32 +49,13 @@ struct Write {
   std::vector<Check> checks;
   Condition policy;                       // The row that results must pass this.
   std::vector<Assignment> policy_inputs;  // That row's values in the fields that it tests.
-  std::vector<std::string> dropped;       // Fields that were sent and are read-only.
+  std::vector<Dropped> dropped;
 
   const model::Object& object() const { return *reply.object; }
   const Assignment* find(std::string_view field) const;
-};
 
-// The stored fields of one row.
-class Record {
- public:
-  explicit Record(const model::Object& object) : object_(&object), cells_(object.fields.size()) {}
-
-  // The row as a write leaves it, but for its new autonumbers and version. `old` is null for an insert.
-  Record(const Write& write, const Record* old);
-
-  const model::Cell& operator[](const model::Field& field) const { return cells_.at(place_of(field)); }
-  model::Cell& operator[](const model::Field& field) { return cells_.at(place_of(field)); }
-
-  const std::string& id() const { return cells_.front().value(); }
-
- private:
-  std::size_t place_of(const model::Field& field) const {
-    return static_cast<std::size_t>(&field - object_->fields.data());
-  }
-
-  const model::Object* object_;
-  std::vector<model::Cell> cells_;
+  // The row as the write leaves it, but for its new autonumbers and version. `old` is null for an insert.
+  Record outcome(const Record* old) const;
 };
 
 // The rows that updates or deletes lock first.
@@ -84,16 +66,10 @@ struct Targets {
   Condition permitted;  // If a row fails this, the caller is refused.
 };
 
-enum class Creation {
-  plain,
-  clone,       // A null stays null, in spite of a default.
-  historical,  // `created_at` and autonumbers may be given.
-};
+// Checks a draft's values against its fields, its rules and the caller's policies.
+Write for_draft(const Context& context, Draft draft);
 
-Write for_create(const Context& context, std::string_view object, const json::Value& input,
-                 Creation creation = Creation::plain);
 Targets for_targets(const Context& context, std::string_view object, std::vector<std::string> ids, Operation operation);
-Write for_update(const Context& context, const model::Object& object, const Record& old, const json::Object& input);
 
 // What a clone starts from: the caller must be able to create and to get. Secrets, and fields that the caller may
 // not both read and write, are not among its columns.
@@ -102,14 +78,9 @@ Read for_clone(const Context& context, std::string_view object, std::string_view
 // What a secret of this field is sealed for.
 std::string place_of_secret(const model::Object& object, const model::Field& field);
 
-// Whose seed rows are. Nobody is their creator.
-struct SeedOwner {
-  std::string organization;
-  std::string user_id;
-};
-
-// A seed row is checked like any other, but answers to no permission and may set read-only fields.
-Write for_seed(const model::Object& object, const std::string& id, bool exists, const json::Object& input,
-               const SeedOwner& owner, base::Instant now, const model::SecretKey* secret_key);
+// A seed row is checked like any other, but answers to no permission and no state machine, and may set read-only
+// fields. It belongs to the scene's user, and nobody is its creator. `old` is null for a new one.
+Write for_seed(const Scene& scene, const model::Object& object, const std::string& id, const Record* old,
+               json::Object values, const model::SecretKey* secret_key);
 
 }  // namespace lockstep::plan

@@ -19,8 +19,7 @@ json::Object result_of(std::size_t index, const api::Bulk& bulk, const engine::O
     return result;
   }
   if (bulk.returns_records && !written->record.empty()) result.set("data", json::verbatim(written->record));
-  if (!written->dropped.empty())
-    result.set("droppedFields", json::Array{dropped_entry(write.object, written->dropped)});
+  if (!written->dropped.empty()) result.set("droppedFields", dropped_entries(write.object, written->dropped));
   return result;
 }
 
@@ -46,15 +45,14 @@ http::Response create_many(Exchange& x) {
   x.allow_only("");
   const std::string& object = x.params[0];
   json::Array records;
-  std::vector<std::string> dropped;
+  std::vector<plan::Dropped> dropped;
   for (const engine::Written& written :
        x.engine.record_writes.write_all(x.call, object, api::parse_create_many(object, x.body()))) {
     records.push_back(json::verbatim(written.record));
-    std::ranges::copy_if(written.dropped, std::back_inserter(dropped),
-                         [&](const std::string& field) { return !base::contains(dropped, field); });
+    std::ranges::copy(written.dropped, std::back_inserter(dropped));
   }
   json::Object body{{"object", object}, {"records", records}, {"count", records.size()}};
-  if (!dropped.empty()) body.set("droppedFields", json::Array{dropped_entry(object, dropped)});
+  if (!dropped.empty()) body.set("droppedFields", dropped_entries(object, dropped));
   return reply(std::move(body), 201);
 }
 
@@ -64,10 +62,8 @@ http::Response batch(Exchange& x) {
   json::Array results;
   json::Array dropped;
   for (const engine::Written& written : x.engine.record_writes.write_all(x.call, "", writes)) {
-    if (!written.dropped.empty()) {
-      dropped.emplace_back(dropped_entry(writes[results.size()].object, written.dropped))
-          .edit_object()
-          .set("index", results.size());
+    for (json::Value& entry : dropped_entries(writes[results.size()].object, written.dropped)) {
+      dropped.emplace_back(std::move(entry)).edit_object().set("index", results.size());
     }
     results.push_back(written.record.empty() ? json::Value(true) : json::verbatim(written.record));
   }

@@ -17,9 +17,10 @@ http::Response record_reply(std::string_view object, const engine::Written& writ
   if (!source.empty()) json::write_string(response.body.append(R"(,"sourceId":)"), source);
   response.body.append(R"(,"record":)").append(written.record);
   if (!written.dropped.empty()) {
-    json::write(response.body.append(R"(,"droppedFields":)"), json::Array{dropped_entry(object, written.dropped)});
-    response.headers.emplace_back("x-objectstack-dropped-fields",
-                                  base::join(written.dropped, ";reason=readonly, ") + ";reason=readonly");
+    json::write(response.body.append(R"(,"droppedFields":)"), dropped_entries(object, written.dropped));
+    std::vector<std::string> listed;
+    for (const auto& [field, reason] : written.dropped) listed.push_back(fmt::format("{};reason={}", field, reason));
+    response.headers.emplace_back("x-objectstack-dropped-fields", base::join(listed, ", "));
   }
   response.body += '}';
   return response;

@@ -40,6 +40,7 @@ void add_package_routes(Routes& routes);
 void add_i18n_routes(Routes& routes);
 void add_settings_routes(Routes& routes);
 void add_access_routes(Routes& routes);
+void add_logic_routes(Routes& routes);
 void add_auth_routes(Routes& routes);
 void add_setup_routes(Routes& routes);
 void add_discovery_routes(Routes& routes);

@@ -9,8 +9,6 @@ void add_unbuilt_routes(Routes& routes) {
           {method, pattern, envelope, Access::session, [what](Exchange&) -> http::Response { throw NotBuilt(what); }});
     }
   };
-  add(Envelope::flat, "state machines", "GET", "/api/v1/meta/:/:/state/:");
-  add(Envelope::wrapped, "actions", "*", "/api/v1/actions/*");
   add(Envelope::wrapped, "connecting datasources", "*", "/api/v1/datasources/*");
   add(Envelope::wrapped, "automation", "*", "/api/v1/automation/*");
   add(Envelope::wrapped, "analytics and reports", "*", "/api/v1/analytics/* /api/v1/reports/*");

@@ -53,10 +53,10 @@ void write_number(Writer& sql, const model::Object& object, const plan::Numberin
   ((sql << " AND field = ").bind(number.field->name) << " AND prefix = ").bind(number.format.prefix) << ")";
 }
 
-void write_returning(Writer& sql, const plan::Shape& reply) {
+void write_returning(Writer& sql, const model::Object& object) {
   std::string_view before = " RETURNING ";
-  for (const plan::Column& column : reply.columns) {
-    if (column.field->is_stored()) (sql << std::exchange(before, ", ")).name(column.field->name);
+  for (const model::Field& field : object.fields) {
+    if (field.is_stored()) (sql << std::exchange(before, ", ")).name(field.name);
   }
 }
 
@@ -90,7 +90,7 @@ Statements render_insert(const plan::Write& write, Dialect dialect) {
   before = ") VALUES (";
   for (const auto& [field, value] : write.values) (sql << std::exchange(before, ", ")).bind(*field, value);
   for (const plan::Numbering& number : write.numbers) write_number(sql << ", ", write.object(), number);
-  write_returning(sql << ")", write.reply);
+  write_returning(sql << ")", write.object());
   statements.push_back(sql.finish());
   return statements;
 }
@@ -98,7 +98,7 @@ Statements render_insert(const plan::Write& write, Dialect dialect) {
 Statements render_update(const plan::Write& write, Dialect dialect) {
   Statements statements = checks_of(write, dialect);
   Writer sql(dialect);
-  write_returning(write_update(sql, write), write.reply);
+  write_returning(write_update(sql, write), write.object());
   statements.push_back(sql.finish());
   return statements;
 }

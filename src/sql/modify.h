@@ -9,7 +9,7 @@
 
 namespace lockstep::sql {
 
-// The last statement of each returns the stored columns of the reply. One before it may refuse with
+// The last statement of each returns every stored field. One before it may refuse with
 // kOutsidePolicy, or with the outcomes of the checks joined by commas: nothing for one that passed, else the index of
 // its first bad id.
 inline constexpr std::string_view kOutsidePolicy = "policy";

@@ -2,17 +2,6 @@
 //
 // `files` are not run. `cases` are, and must fail: a name that passes, or that matches no case, fails the run.
 export const notYet = [
-  { waitsFor: 'hooks and actions', files: ['logic-hooks'] },
-  {
-    waitsFor: 'formulas, CEL defaults and validation rules',
-    files: ['logic-rules'],
-    cases: {
-      apps: ['seeds are loaded once, with defaults and autonumbers, and natural keys become ids'],
-      'access-settings': [
-        'the timezone decides what today is for defaults, formulas and filters, and leaves instants alone',
-      ],
-    },
-  },
   {
     waitsFor: 'managing sessions',
     cases: { 'access-signin': ["a user lists and revokes their own sessions, and no one else's"] },

@@ -1,0 +1,136 @@
+#include "engine/actions.h"
+
+#include <fmt/core.h>
+
+#include "base/crypto.h"
+#include "engine/mutation.h"
+#include "engine/record_reads.h"
+#include "json/parse.h"
+#include "model/object_logic.h"
+#include "plan/action_params.h"
+
+namespace lockstep::engine {
+namespace {
+
+const model::Action& find_action(const catalog::Catalog& catalog, std::string_view object, std::string_view name) {
+  const auto is_live = [&](const catalog::Item* item) {
+    return item != nullptr && item->effective() != nullptr && !catalog.is_disabled(*item->effective());
+  };
+  if (const catalog::Item* holder = catalog.item("object", object); is_live(holder) && holder->object) {
+    const std::vector<model::Action>& own = holder->object->logic->actions;
+    if (const auto found = std::ranges::find(own, name, &model::Action::name); found != own.end()) return *found;
+  }
+  if (const catalog::Item* item = catalog.item("action", name); is_live(item) && item->action) {
+    if (object == (item->action->object.empty() ? "global" : item->action->object)) return *item->action;
+  }
+  throw Error(errors::kResourceNotFound, fmt::format("There is no action '{}' on '{}'.", name, object));
+}
+
+void admit(const plan::Context& context, const model::Action& action) {
+  if (const std::string_view lacking = context.caller.first_lacking(action.required_permissions); !lacking.empty()) {
+    plan::deny(fmt::format("The action '{}' needs the system permission '{}'.", action.name, lacking));
+  }
+  if (context.catalog.switches().disabled_actions.contains(action.name)) {
+    throw Error(errors::kActionDisabled, fmt::format("The action '{}' is switched off.", action.name));
+  }
+  if (action.type == "flow") throw NotBuilt("running a flow");
+  if (action.type != "script") {
+    throw Error(errors::kValidationError,
+                fmt::format("'{}' is a {} action, which the client carries out.", action.name, action.type));
+  }
+  if (!action.script && !action.patch) throw NotBuilt("an action whose `target` is a handler in a module");
+}
+
+json::Value patch_record(Unit& unit, const plan::Context& context, const model::Action& action,
+                         const ActionCall& call) {
+  if (call.record_id.empty())
+    throw Error(errors::kValidationError, fmt::format("The action '{}' needs a record.", action.name));
+  api::Write write{api::Action::update, call.object, call.record_id, action.patch.value()};
+  // What the author asks the user for joins the patch.
+  for (const auto& [name, value] : action.params ? call.params : json::Object()) {
+    if (!plan::is_builtin_param(name)) write.data.edit_object().set(name, value);
+  }
+  std::size_t reached = 0;
+  const std::string record = Mutation(unit, context, {&write, 1}, reached).commit().front().record;
+  return json::Object{
+      {"operation", "update"}, {"object", call.object}, {"id", call.record_id}, {"record", json::verbatim(record)}};
+}
+
+json::Object context_for(const plan::Context& context, const ActionCall& call, json::Value record) {
+  const auth::Caller& caller = context.caller;
+  std::vector<std::string_view> sets;
+  std::set<std::string_view> permissions;
+  for (const model::PermissionSet* set : caller.sets()) {
+    sets.emplace_back(set->name);
+    permissions.insert(set->system_permissions.begin(), set->system_permissions.end());
+  }
+  json::Object ctx = script_context(context);
+  json::Object& user = ctx.find("user")->edit_object();
+  user.set("positions", json::array_of(caller.positions()));
+  user.set("permissions", json::array_of(sets));
+  user.set("systemPermissions", json::array_of(permissions));
+  user.set("isPlatformAdmin", caller.is_platform_admin());
+
+  json::Object input = call.params;
+  input.set("objectName", call.object);
+  input.erase("recordId");
+  if (!call.record_id.empty()) {
+    input.set("recordId", call.record_id);
+    ctx.set("recordId", call.record_id);
+  }
+  ctx.set("input", std::move(input));
+  ctx.set("object", call.object);
+  ctx.set("record", std::move(record));
+  return ctx;
+}
+
+}  // namespace
+
+std::optional<json::Value> run_action(Unit& unit, const plan::Context& context, const ActionCall& call) {
+  const model::Action& action = find_action(context.catalog, call.object, call.action);
+  admit(context, action);
+  plan::check_params(context.catalog, call.object, action, call.params);
+  unit.will_write(action.patch ? context.catalog.object(call.object) : nullptr);
+
+  json::Value record = json::Object();
+  if (!call.record_id.empty()) {
+    plan::Context unexposed = context;
+    unexposed.is_script = true;
+    const model::Object* object = context.catalog.object(call.object);
+    if (object == nullptr || !context.caller.rights(*object).read) throw record_not_found(call.object, call.record_id);
+    record = json::parse(
+        read_record(unit, unexposed, plan::for_get(unexposed, call.object, call.record_id, {}), call.record_id));
+  }
+  if (action.patch) return patch_record(unit, context, action, call);
+
+  const json::Object ctx = context_for(context, call, std::move(record));
+  auto outcome = run_script(unit, context, {action.name, action.script.value(), hooks::Kind::kAction, true, false, ctx},
+                            kNothingQueued);
+  if (const auto* refusal = std::get_if<api::Refusal>(&outcome)) throw *refusal;
+  return std::move(std::get<hooks::Returned>(outcome).value);
+}
+
+void switch_action(View& view, std::string_view object, std::string_view action, bool is_enabled) {
+  caller_with(view, "manage_metadata", errors::kPermissionDenied);
+  find_action(view.catalog(), object, action);
+  view.begin(store::Lock::exclusive)
+      .commit({{"INSERT INTO sys_metadata_activation (id, metadata_type, name, active) VALUES ($1, 'action', $2, $3) "
+                "ON CONFLICT (metadata_type, name) DO UPDATE SET active = excluded.active, updated_at = "
+                "excluded.updated_at",
+                {base::new_id(), action, is_enabled}}});
+}
+
+json::Value next_states(const View& view, std::string_view object, std::string_view field, const std::string& from) {
+  const auth::Caller& caller = admitted_caller(view);
+  const model::Object* found = view.catalog().object(object);
+  if (found == nullptr) throw Error(errors::kNotFound, fmt::format("There is no object '{}'.", object));
+  plan::require_readable(*found, plan::require_field(*found, field), caller);
+  for (const model::Rule& rule : found->logic->rules) {
+    if (rule.type != model::Rule::Type::state_machine || rule.field != field) continue;
+    if (const auto moves = rule.transitions.find(from); moves != rule.transitions.end())
+      return json::array_of(moves->second);
+  }
+  return {};
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,128 @@
+#include "engine/script_api.h"
+
+#include <fmt/core.h>
+
+#include "engine/mutation.h"
+#include "engine/record_json.h"
+#include "json/parse.h"
+#include "sql/select.h"
+
+namespace lockstep::engine {
+namespace {
+
+// A script has little memory, and its transaction holds locks.
+constexpr std::int64_t kMaxRows = 10'000;
+
+[[noreturn]] void refuse(const std::string& message) { throw Error(errors::kInvalidRequest, message); }
+
+class ApiCall {
+ public:
+  ApiCall(Unit& unit, const plan::Context& context, std::string_view object)
+      : unit_(unit), context_(context), object_(object) {}
+
+  json::Array find(const json::Value& body, std::optional<std::int64_t> limit = {}) {
+    api::ListQuery query = api::parse_list_body(object_, body.is_null() ? json::Object() : body, {});
+    query.limit = limit.value_or(std::min(query.limit.value_or(kMaxRows + 1), kMaxRows + 1));
+    query.count = false;
+    json::Array found = query.grouping.empty() ? find_records(query) : find_groups(query);
+    if (std::ssize(found) > query.limit) found.pop_back();
+    if (std::ssize(found) > kMaxRows)
+      refuse(fmt::format("A script may read or change at most {} records in one call.", kMaxRows));
+    return found;
+  }
+
+  json::Value count(const json::Value& body) {
+    json::Object query = body.object();
+    query.set("aggregations", json::Array{json::Object{{"function", "count"}, {"alias", "n"}}});
+    for (const char* key : {"groupBy", "orderBy", "limit", "offset"}) query.erase(key);
+    return find(query).at(0)["n"];
+  }
+
+  json::Value insert(const json::Value& rows) {
+    api::Writes writes;
+    for (const json::Value& row : rows.is_array() ? rows.array() : json::Array{rows})
+      writes.push_back({.object = object_, .data = row});
+    const json::Array records = write(writes);
+    return rows.is_array() ? records : records.front();
+  }
+
+  // One record, by its id in the values or in `where`, or with `multi` all that `where` picks.
+  json::Value change(api::Action action, const json::Value& values, const json::Value& options) {
+    const json::Value& where = options["where"];
+    if (action == api::Action::update && !values.is_object()) refuse("update() needs an object of values.");
+    if (options["multi"].is_true()) {
+      // JavaScript drops a key whose value is undefined, which must not turn one record into all.
+      if (where.object().empty()) refuse("With `multi`, `where` must have a condition.");
+      api::Writes writes;
+      for (const json::Value& row : find(json::Object{{"where", where}, {"fields", json::Array{"id"}}})) {
+        writes.push_back({action, object_, row["id"].string(), values});
+      }
+      return write(writes).size();
+    }
+    const json::Value& id = where.is_null() ? values["id"] : where["id"];
+    if (!id.is_string() || where.object().size() > 1) refuse("Name one record by its id alone, or pass `multi: true`.");
+    return write({{action, object_, id.string(), values}}).front();
+  }
+
+ private:
+  json::Array find_records(const api::ListQuery& query) {
+    const plan::Read read = plan::for_list(context_, object_, query);
+    const std::vector<store::Rows> results = unit_.read(sql::render(read, unit_.dialect()));
+    RecordWriter writer(context_, read.shape, results);
+    return parse_each(results.back(), [&](std::string& text, const store::Row& row) { writer.write(text, row); });
+  }
+
+  json::Array find_groups(const api::ListQuery& query) {
+    const plan::Groups groups = plan::for_groups(context_, object_, query);
+    return parse_each(unit_.read(sql::render(groups, unit_.dialect())).back(),
+                      [&](std::string& text, const store::Row& row) { write_group(text, groups, row); });
+  }
+
+  template <typename Write>
+  static json::Array parse_each(const store::Rows& rows, Write write) {
+    json::Array values;
+    for (const store::Row row : rows) {
+      std::string text;
+      write(text, row);
+      values.push_back(json::parse(text));
+    }
+    return values;
+  }
+
+  // Gives each record, or true for a delete.
+  json::Array write(const api::Writes& writes) {
+    ++unit_.script_writes();
+    std::size_t reached = 0;
+    json::Array records;
+    for (const Written& written : Mutation(unit_, context_, writes, reached).attempt()) {
+      records.push_back(written.record.empty() ? json::Value(true) : json::parse(written.record));
+    }
+    return records;
+  }
+
+  Unit& unit_;
+  const plan::Context& context_;
+  const std::string object_;
+};
+
+}  // namespace
+
+json::Value call_api(Unit& unit, const plan::Context& context, std::string_view object, std::string_view method,
+                     const json::Array& arguments) {
+  ApiCall call(unit, context, object);
+  const auto argument = [&](std::size_t i) { return i < arguments.size() ? arguments[i] : json::Value(); };
+  if (method == "insert") return call.insert(argument(0));
+  if (method == "update") return call.change(api::Action::update, argument(0), argument(1));
+  // An id stands for the query that picks its record.
+  const json::Value query =
+      argument(0).is_string() ? json::Object{{"where", json::Object{{"id", argument(0)}}}} : argument(0);
+  if (!query.is_null() && !query.is_object())
+    refuse(fmt::format("{}() needs an object, such as {{where: …}}.", method));
+  if (method == "delete") return call.change(api::Action::remove, {}, query);
+  if (method == "count") return call.count(query);
+  if (method != "findOne") return call.find(query);
+  const json::Array found = call.find(query, 1);
+  return found.empty() ? json::Value() : found.front();
+}
+
+}  // namespace lockstep::engine

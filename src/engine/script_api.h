@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/unit.h"
+
+namespace lockstep::engine {
+
+// One call on `ctx.api.object(name)`, in the unit's transaction. A write fires hooks and rules, and is undone as a
+// whole if it is refused. Suspends, and throws Error for a refusal that the script may catch.
+json::Value call_api(Unit& unit, const plan::Context& context, std::string_view object, std::string_view method,
+                     const json::Array& arguments);
+
+}  // namespace lockstep::engine

@@ -1,0 +1,143 @@
+#include "engine/script_run.h"
+
+#include <mutex>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "base/scope_exit.h"
+#include "engine/script_api.h"
+#include "model/schemas.h"
+
+namespace lockstep::engine {
+namespace {
+
+// Under PostgreSQL's limit on idling in a transaction, with room for a busy machine.
+constexpr std::chrono::milliseconds kQuickScript{500};
+
+class ApiHost final : public hooks::Host {
+ public:
+  ApiHost(Unit& unit, const plan::Context& outer, const ScriptRun& run, Flush flush)
+      : unit_(unit), outer_(outer), is_system_(run.is_system), flush_(flush) {
+    if (run.is_undoable) levels_.emplace_back(unit);
+  }
+
+  json::Value call(std::string_view object, std::string_view method, const json::Array& arguments) override {
+    flush_();
+    if (base::has_word("insert update delete", method)) set_levels();
+    const auth::Caller caller = is_system_ ? outer_.caller.as_system() : outer_.caller;
+    try {
+      return call_api(unit_, {outer_.catalog, caller, base::now(), outer_.zone, outer_.secret_key, true}, object,
+                      method, arguments);
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error& error) {
+      const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
+      json::Object properties = refusal != nullptr ? refusal->details() : json::Object();
+      properties.set("message", error.what());
+      properties.set("code", error.code().name);
+      properties.set("status", error.code().status);
+      throw hooks::Refusal(std::move(properties));
+    }
+  }
+
+  void begin() override {
+    flush_();
+    levels_.emplace_back(unit_);
+    set_levels();
+  }
+
+  void commit() override {
+    if (levels_.back().is_set()) unit_.send({Savepoint::release()});
+    levels_.pop_back();
+  }
+
+  void roll_back() override {
+    levels_.back().roll_back();
+    levels_.pop_back();
+  }
+
+ private:
+  void set_levels() {
+    sql::Statements statements;
+    for (Savepoint& level : levels_) append(statements, level.set());
+    if (!statements.empty()) unit_.send(statements);
+  }
+
+  Unit& unit_;
+  const plan::Context& outer_;
+  const bool is_system_;
+  const Flush flush_;
+  std::vector<Savepoint> levels_;
+};
+
+// An ErrorCode's name must live for ever. Only the platform's and the server's own come here, so they are few.
+std::string_view lasting(const std::string& name) {
+  static std::mutex mutex;
+  static std::set<std::string> names;
+  const std::lock_guard lock(mutex);
+  return *names.insert(name).first;
+}
+
+api::Refusal refusal_for(const hooks::Thrown& thrown) {
+  json::Object details = thrown.error;
+  for (const char* key : {"message", "code", "status"}) details.erase(key);
+  const json::Value& code = thrown.error["code"];
+  model::Issues unknown;
+  if (!thrown.from_host) model::check_schema("error.code", code, "", unknown);
+  if (!unknown.empty() && !code.is_null()) details.set("declaredCode", code);
+  return {{static_cast<int>(thrown.error["status"].integer().value_or(400)),
+           unknown.empty() ? lasting(code.string()) : errors::kValidationError.name},
+          thrown.error["message"].string(),
+          std::move(details)};
+}
+
+hooks::Script script_of(const ScriptRun& run) {
+  hooks::Script script{std::string(run.name), run.script.source, run.script.capabilities, run.script.cpu_time};
+  if (run.script.megabytes)
+    script.memory_bytes = static_cast<std::size_t>(std::min<std::int64_t>(*run.script.megabytes, 256)) << 20U;
+  return script;
+}
+
+}  // namespace
+
+std::variant<hooks::Returned, api::Refusal> run_script(Unit& unit, const plan::Context& context, const ScriptRun& run,
+                                                       Flush flush) {
+  const bool is_hook = run.kind == hooks::Kind::kHook;
+  if (unit.depth() == kMaxScriptDepth) {
+    return api::Refusal(
+        errors::kValidationError,
+        fmt::format("Hooks have triggered each other past the depth limit of {}, at '{}'.", kMaxScriptDepth, run.name),
+        {});
+  }
+  if (!is_hook || run.script.cpu_time > kQuickScript) unit.allow_long_waits();
+  ++unit.depth();
+  const base::ScopeExit leave([&] { --unit.depth(); });
+
+  ApiHost host(unit, context, run, flush);
+  hooks::Outcome outcome = unit.sandbox().run(script_of(run), run.context, run.kind, host);
+  if (auto* returned = std::get_if<hooks::Returned>(&outcome)) {
+    if (run.is_undoable) host.commit();
+    return std::move(*returned);
+  }
+  if (run.is_undoable) host.roll_back();
+  if (const auto* thrown = std::get_if<hooks::Thrown>(&outcome)) return refusal_for(*thrown);
+  log::error("the {} '{}' crashed: {}", is_hook ? "hook" : "action", run.name,
+             std::get<hooks::Crashed>(outcome).reason);
+  return api::Refusal(errors::kInternal, "The server failed. Its log says why.", {});
+}
+
+json::Object script_context(const plan::Context& context) {
+  const auth::Caller& caller = context.caller;
+  const auth::Principal& user = caller.principal();
+  return {
+      {"user",
+       json::Object{
+           {"id", user.user_id}, {"name", user.name}, {"email", user.email}, {"organizationId", user.organization}}},
+      {"session", json::Object{{"userId", user.user_id},
+                               {"organizationId", user.organization},
+                               {"positions", json::array_of(caller.positions())}}}};
+}
+
+}  // namespace lockstep::engine

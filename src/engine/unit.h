@@ -1,0 +1,80 @@
+#pragma once
+
+#include "engine/gate.h"
+#include "hooks/sandbox.h"
+
+namespace lockstep::engine {
+
+// An asynchronous hook that waits for the commit.
+struct DeferredHook {
+  std::string name;
+  json::Object context;  // Its `ctx`.
+  int depth = 0;
+};
+
+// One try of a use case on records, with all the scripts that it fires. They share one transaction, which opens when
+// the first of them needs it. Calls that reach the database suspend.
+class Unit {
+ public:
+  Unit(View& view, hooks::Sandbox& sandbox, int depth) : view_(view), sandbox_(sandbox), depth_(depth) {}
+
+  View& view() { return view_; }
+  sql::Dialect dialect() const { return view_.dialect(); }
+  hooks::Sandbox& sandbox() { return sandbox_; }
+
+  // It must be called before the transaction opens, for each object that the use case itself writes.
+  void will_write(const model::Object* object);
+
+  std::vector<store::Rows> send(const sql::Statements& statements);
+  std::vector<store::Rows> commit(const sql::Statements& statements);
+  store::Transaction& transaction();
+
+  // In the transaction if it is open, so that they see its writes.
+  std::vector<store::Rows> read(const sql::Statements& statements);
+
+  // Commits, if scripts have opened the transaction and nothing has committed it.
+  void finish();
+
+  // Keeps PostgreSQL from taking a transaction that waits for a slow script for one whose replica has frozen.
+  void allow_long_waits();
+
+  int& depth() { return depth_; }  // Of scripts within scripts.
+  std::vector<DeferredHook>& deferred() { return deferred_; }
+
+  // Grows with each write that a script makes.
+  std::size_t& script_writes() { return script_writes_; }
+
+ private:
+  View& view_;
+  hooks::Sandbox& sandbox_;
+  int depth_;
+  store::Lock lock_ = store::Lock::shared;
+  store::Transaction* transaction_ = nullptr;
+  bool allows_long_waits_ = false;
+  std::vector<DeferredHook> deferred_;
+  std::size_t script_writes_ = 0;
+};
+
+// A point in a unit's transaction that can be returned to. They must end in the reverse of the order they were set in.
+class Savepoint {
+ public:
+  explicit Savepoint(Unit& unit) : unit_(&unit), deferred_(unit.deferred().size()) {}
+
+  // The statement that sets it, to be sent at once. Until then it costs nothing, and there is nothing to undo.
+  sql::Statements set();
+
+  bool is_set() const { return is_set_; }
+
+  // The statement that keeps what was done since the last one was set.
+  static sql::Statement release() { return {"RELEASE SAVEPOINT script"}; }
+
+  // Undoes what was done since, and mends a transaction in which a statement has failed. Suspends.
+  void roll_back();
+
+ private:
+  Unit* unit_;
+  std::size_t deferred_;
+  bool is_set_ = false;
+};
+
+}  // namespace lockstep::engine

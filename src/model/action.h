@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/script.h"
+
+namespace lockstep::model {
+
+struct ActionParam {
+  std::string name;
+  std::string field;   // If not empty, the field that it takes its type and options from.
+  std::string object;  // If not empty, whose field that is.
+  std::string type;
+  std::optional<bool> required;
+  bool multiple = false;
+  json::Array options;
+};
+
+struct Action {
+  std::string name;
+  std::string object;  // Empty unless it says so itself.
+  std::string type;    // Only `script` runs on the server.
+  std::optional<Script> script;
+  std::optional<json::Object> patch;  // In place of a script.
+  std::optional<std::vector<ActionParam>> params;
+  std::vector<std::string> required_permissions;
+};
+
+Action compile_action(const Reader& definition);
+
+}  // namespace lockstep::model

@@ -1,0 +1,40 @@
+#include "model/script.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace lockstep::model {
+
+bool Script::uses_api() const {
+  return std::ranges::any_of(capabilities, [](const std::string& name) { return name.starts_with("api."); });
+}
+
+std::optional<Script> compile_script(const Reader& definition) {
+  if (!definition.has("body")) return std::nullopt;
+  const Reader body = definition.child("body");
+  if (body.text("language") != "js") {
+    body.break_rule(body.path_of("language"), "not-built",
+                    "This version of Lockstep runs only bodies whose language is js.");
+  }
+  Script script{body.text("source"), body.texts("capabilities"), {}, body.count("memoryMb")};
+  for (const auto& limit : {definition.count("timeout"), definition.count("timeoutMs"), body.count("timeoutMs")}) {
+    if (limit > 0) script.cpu_time = std::chrono::milliseconds(std::min<std::int64_t>(limit.value(), 30'000));
+  }
+  return script;
+}
+
+std::vector<std::pair<std::string, std::string>> scripts_in(std::string_view type, const json::Value& body) {
+  std::vector<std::pair<std::string, std::string>> scripts;
+  const auto add = [&](const std::string& path, const json::Value& holder) {
+    if (holder["body"]["language"].string() == "js")
+      scripts.emplace_back(path + "body.source", holder["body"]["source"].string());
+  };
+  if (type == "hook" || type == "action") add("", body);
+  for (std::size_t i = 0; type == "object" && i < body["actions"].array().size(); ++i) {
+    add(fmt::format("actions.{}.", i), body["actions"].array()[i]);
+  }
+  return scripts;
+}
+
+}  // namespace lockstep::model

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+
+#include "base/function_ref.h"
+#include "model/expression.h"
+#include "plan/context.h"
+
+namespace lockstep::plan {
+
+// Who is there when an expression is evaluated, and when that is.
+struct Scene {
+  static Scene of(const Context& context);
+
+  base::Instant now;
+  intl::Zone zone;
+  std::string_view organization;
+  std::string_view user_id;
+  const auth::Caller* caller = nullptr;  // Null for a seed.
+};
+
+// The value of a stored field, as a read would give it.
+using FieldValues = base::FunctionRef<json::Value(const model::Field&)>;
+
+// Evaluates expressions about one record. Formula fields are worked out when they are first read.
+class Evaluation final : private expr::Activation {
+ public:
+  // For an expression about no record.
+  explicit Evaluation(const Scene& scene) : scene_(scene) {}
+
+  // All must outlive this. Without `previous`, that variable is an error, unless `binds_null_previous`.
+  Evaluation(const Scene& scene, const model::Object& object, FieldValues record, const Evaluation* previous = nullptr,
+             bool binds_null_previous = false)
+      : scene_(scene),
+        object_(&object),
+        record_(record),
+        previous_(previous),
+        binds_null_previous_(binds_null_previous) {}
+
+  expr::Result run(const model::Expression& expression) const;
+
+  // A formula that fails is null.
+  json::Value value_of(const model::Field& field) const;
+  json::Object whole_record() const;
+
+ private:
+  const json::Value& compute(const model::Field& field) const;
+
+  std::optional<json::Value> field(std::string_view variable, std::string_view name) const override;
+  std::optional<json::Value> whole(std::string_view variable) const override;
+
+  const Scene& scene_;
+  const model::Object* object_ = nullptr;
+  std::optional<FieldValues> record_;
+  const Evaluation* previous_ = nullptr;
+  bool binds_null_previous_ = false;
+  mutable std::map<const model::Field*, json::Value> formulas_;
+  mutable const model::Field* computing_ = nullptr;
+};
+
+}  // namespace lockstep::plan

@@ -1,0 +1,196 @@
+#include "plan/rules.h"
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "json/parse.h"
+#include "json/write.h"
+#include "model/object_logic.h"
+
+namespace lockstep::plan {
+namespace {
+
+using model::Field;
+using model::Rule;
+
+constexpr std::size_t kPatternSteps = 10'000'000;
+
+// The record before a write and after it.
+class Transition {
+ public:
+  Transition(const Scene& scene, const Draft& draft, const Write& write) : write_(write), old_(draft.old) {
+    if (old_ != nullptr) before_.emplace(scene, write.object(), *old_);
+    after_.emplace(scene, write.object(), *this, before_ ? &*before_ : nullptr);
+  }
+  Transition(const Transition&) = delete;
+  Transition& operator=(const Transition&) = delete;
+
+  json::Value operator()(const Field& field) const {
+    const Assignment* assigned = write_.find(field.name);
+    if (assigned == nullptr) return old_ != nullptr ? (*old_)(field) : json::Value();
+    if (!assigned->value || field.storage == model::Storage::secret) return assigned->value;
+    return model::from_stored(field.storage, *assigned->value);
+  }
+
+  const Evaluation& after() const { return after_.value(); }
+  const Evaluation* before() const { return before_ ? &*before_ : nullptr; }
+
+  // Adds a problem, and gives false, if it cannot be evaluated.
+  bool holds(const model::Expression& condition, std::string_view key, const Field& field,
+             model::Problems& problems) const {
+    const expr::Result result = after().run(condition);
+    if (result.failure) {
+      problems.push_back(
+          {&field,
+           "rule_violation",
+           fmt::format("The {} of {} cannot be evaluated: {}.", key, field.label, result.failure->message()),
+           {{"constraint", json::Object{{"rule", key}, {"reason", "unevaluable"}}}}});
+    }
+    return result.value.is_true();
+  }
+
+ private:
+  const Write& write_;
+  const Record* old_;
+  std::optional<Evaluation> before_;
+  std::optional<Evaluation> after_;
+};
+
+bool is_empty(const json::Value& value) {
+  return value.is_null() || (value.is_string() && base::trim(value.string()).empty()) ||
+         (value.is_array() && value.array().empty());
+}
+
+void check_conditional_field(const Transition& change, const Write& write, const Field& field,
+                             model::Problems& problems) {
+  if (field.required_when && change.holds(*field.required_when, "requiredWhen", field, problems) &&
+      is_empty(change(field))) {
+    problems.push_back({&field, "required", fmt::format("{} is required.", field.label)});
+  }
+  for (const model::Option& option : field.options) {
+    if (!option.visible_when || write.find(field.name) == nullptr) continue;
+    const auto has_it = [&](const json::Value& value) {
+      return value.string() == option.value || base::contains(value.array(), option.value);
+    };
+    if (!has_it(change(field)) || (change.before() != nullptr && has_it(change.before()->value_of(field)))) continue;
+    const std::size_t known = problems.size();
+    if (change.holds(*option.visible_when, "visibleWhen", field, problems) || problems.size() > known) continue;
+    problems.push_back({&field,
+                        "invalid_option",
+                        fmt::format("{} cannot be {} on this record.", field.label, option.label),
+                        {{"value", option.value}}});
+  }
+}
+
+class Judge {
+ public:
+  Judge(const Transition& change, const Draft& draft, const Write& write)
+      : change_(change), draft_(draft), write_(write) {}
+
+  void apply(const Rule& rule) {
+    if (!(draft_.old == nullptr ? rule.on_insert : rule.on_update)) return;
+    if (rule.condition) return apply_condition(rule);
+    const Field& field = *write_.object().find(rule.field);
+    if (draft_.old != nullptr && field.is_stored() && write_.find(field.name) == nullptr) return;
+    const json::Value value = change_.after().value_of(field);
+    if (rule.type == Rule::Type::state_machine) return apply_states(rule, field, value);
+    if (value.is_null()) return;
+    if (rule.type == Rule::Type::format) return apply_format(rule, value);
+    model::Issues issues;
+    rule.schema->check(field.storage == model::Storage::text ? json::try_parse(value.string()).value_or(value) : value,
+                       "", issues);
+    if (!issues.empty()) refuse(rule, "json_schema_violation", {{"detail", model::summarize(issues)}});
+  }
+
+  void conclude() const {
+    std::vector<std::string_view> messages;
+    for (const json::Value& entry : entries_) messages.emplace_back(entry["message"].string());
+    if (!entries_.empty())
+      throw api::Refusal(errors::kValidationFailed, base::join(messages, "; "), {{"fields", entries_}});
+  }
+
+ private:
+  void refuse(const Rule& rule, std::string_view code, json::Object constraint = {}) {
+    json::Object entry{
+        {"field", rule.field.empty() ? "_record" : rule.field}, {"code", code}, {"message", rule.message}};
+    if (!constraint.empty()) entry.set("constraint", std::move(constraint));
+    entries_.emplace_back(std::move(entry));
+  }
+
+  void refuse_unevaluable(const Rule& rule, const std::string& why) {
+    refuse(rule, "rule_violation", {{"rule", rule.name}, {"reason", "unevaluable"}, {"fault", why}});
+    entries_.back().edit_object().set("message", fmt::format("The rule '{}' cannot be evaluated: {}.", rule.name, why));
+  }
+
+  void apply_condition(const Rule& rule) {
+    const expr::Result result = change_.after().run(*rule.condition);
+    if (result.failure) return refuse_unevaluable(rule, result.failure->message());
+    if (rule.type == Rule::Type::conditional) {
+      if (const auto& branch = result.value.is_true() ? rule.then : rule.otherwise) apply(*branch);
+    } else if (result.value.is_true()) {
+      refuse(rule, "rule_violation");
+    }
+  }
+
+  void apply_states(const Rule& rule, const Field& field, const json::Value& to) {
+    if (draft_.creation == Creation::historical) return;
+    const auto name_of = [](const json::Value& state) {
+      return state.is_string() ? state.string() : json::to_string(state);
+    };
+    if (change_.before() == nullptr) {
+      if (to.is_null() || !rule.initial_states || base::contains(*rule.initial_states, name_of(to))) return;
+      return refuse(rule, "invalid_initial_state", {{"allowed", json::array_of(*rule.initial_states)}});
+    }
+    const json::Value from = change_.before()->value_of(field);
+    const auto moves = from.is_null() ? rule.transitions.end() : rule.transitions.find(name_of(from));
+    if (from == to || moves == rule.transitions.end() || (!to.is_null() && base::contains(moves->second, name_of(to))))
+      return;
+    const bool is_shown = std::ranges::find(write_.reply.columns, &field, &Column::field) != write_.reply.columns.end();
+    refuse(rule, "invalid_transition", is_shown ? json::Object{{"from", from}, {"to", to}} : json::Object());
+  }
+
+  void apply_format(const Rule& rule, const json::Value& value) {
+    const std::string text = value.is_string() ? value.string() : json::to_string(value);
+    if (text.empty()) return;
+    std::size_t steps = kPatternSteps;
+    const std::optional<bool> matches = rule.pattern ? rule.pattern->search(text, steps) : true;
+    if (!matches) return refuse_unevaluable(rule, "its regex takes too long");
+    const bool has_format =
+        rule.format.empty() || (rule.format == "json" ? json::try_parse(text).has_value()
+                                                      : model::find_field_type(rule.format)->format.holds(text));
+    if (!*matches || !has_format) refuse(rule, "invalid_format");
+  }
+
+  const Transition& change_;
+  const Draft& draft_;
+  const Write& write_;
+  json::Array entries_;
+};
+
+}  // namespace
+
+void drop_frozen_fields(const Scene& scene, const Draft& draft, Write& write, model::Problems& problems) {
+  if (draft.old == nullptr || draft.sent.empty()) return;
+  std::vector<const Field*> frozen;
+  const Transition change(scene, draft, write);
+  for (const std::string& name : draft.sent) {
+    const Field& field = *draft.object->find(name);
+    if (write.find(name) != nullptr && change.holds(*field.readonly_when, "readonlyWhen", field, problems))
+      frozen.push_back(&field);
+  }
+  for (const Field* field : frozen) write.dropped.push_back({field->name, "readonly_when"});
+  std::erase_if(write.values, [&](const Assignment& value) { return base::contains(frozen, value.field); });
+  std::erase_if(problems, [&](const model::Problem& problem) { return base::contains(frozen, problem.field); });
+}
+
+void check_rules(const Scene& scene, const Draft& draft, const Write& write) {
+  const Transition change(scene, draft, write);
+  model::Problems problems;
+  for (const Field& field : draft.object->fields) check_conditional_field(change, write, field, problems);
+  if (!problems.empty()) throw api::validation_failed(problems);
+  Judge judge(change, draft, write);
+  for (const Rule& rule : draft.object->logic->rules) judge.apply(rule);
+  judge.conclude();
+}
+
+}  // namespace lockstep::plan
