@@ -1,5 +1,6 @@
 #include "base/crypto.h"
 
+#include <algorithm>
 #include <charconv>
 #include <stdexcept>
 
@@ -77,7 +78,12 @@ std::string random_bytes(std::size_t length) {
 
 std::string random_text(std::size_t length) {
   constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
-  std::string text = random_bytes(length);
+  // A call to the generator costs as much for one id as for sixty.
+  thread_local std::string stock;
+  if (stock.size() < length) stock = random_bytes(std::max<std::size_t>(length, 1024));
+  std::string text = stock.substr(stock.size() - length);
+  OPENSSL_cleanse(stock.data() + stock.size() - length, length);
+  stock.resize(stock.size() - length);
   for (char& c : text) c = kAlphabet[static_cast<unsigned char>(c) & 63U];
   return text;
 }

@@ -45,7 +45,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 bool has_word(std::string_view words, std::string_view word) {
-  return !word.empty() && contains(split(words, ' '), word);
+  while (!word.empty() && !words.empty()) {
+    const std::size_t end = std::min(words.find(' '), words.size());
+    if (words.substr(0, end) == word) return true;
+    words.remove_prefix(std::min(end + 1, words.size()));
+  }
+  return false;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

@@ -1,6 +1,6 @@
 #include "base/time.h"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include "base/text.h"
 
@@ -76,9 +76,20 @@ std::string format_instant(Instant instant) {
   const Date date = chrono::floor<chrono::days>(instant);
   const chrono::year_month_day day(date);
   const auto ms = (instant - date).count();
-  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"), static_cast<int>(day.year()),
-                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()), ms / 3'600'000,
-                     ms / 60'000 % 60, ms / 1000 % 60, ms % 1000);
+  std::string text = "0000-00-00T00:00:00.000Z";
+  const auto put = [&](std::size_t end, std::int64_t number) {
+    for (; number > 0; number /= 10) text[--end] = static_cast<char>('0' + number % 10);
+  };
+  put(7, static_cast<unsigned>(day.month()));
+  put(10, static_cast<unsigned>(day.day()));
+  put(13, ms / 3'600'000);
+  put(16, ms / 60'000 % 60);
+  put(19, ms / 1000 % 60);
+  put(23, ms % 1000);
+  const int year = static_cast<int>(day.year());
+  if (year < 0 || year > 9999) return fmt::format("{:04}{}", year, text.substr(4));
+  put(4, year);
+  return text;
 }
 
 std::string format_date(Date date) {

@@ -9,10 +9,14 @@ namespace {
 // After this a chunk begins no further stretch. A metadata change waits for the chunk, and on SQLite every write does.
 constexpr std::chrono::milliseconds kChunkTime{50};
 
-// Two upserts of one new key must not both find it missing.
-sql::Statements take_turn(const model::Object& object, const transfer::WriteOptions& options, sql::Dialect dialect) {
-  if (dialect != sql::Dialect::postgres || options.mode != transfer::WriteMode::upsert || options.is_dry_run) return {};
-  return {{"SELECT pg_advisory_xact_lock(hashtext('lockstep import'), hashtext($1))", {object.name}}};
+sql::Statements opening(const model::Object& object, const transfer::WriteOptions& options) {
+  // The planner would scan a growing table for each chunk's thousand keys, until it is hundreds of times that size.
+  sql::Statements statements{{"SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"}};
+  if (options.mode == transfer::WriteMode::upsert && !options.is_dry_run) {
+    // Two upserts of one new key must not both find it missing.
+    statements.push_back({"SELECT pg_advisory_xact_lock(hashtext('lockstep import'), hashtext($1))", {object.name}});
+  }
+  return statements;
 }
 
 }  // namespace
@@ -38,7 +42,7 @@ ChunkResult import_chunk(Unit& unit, const plan::Context& context, std::string_v
   unit.will_write(&task.object);
   ChunkResult result{.ledger = Ledger(&imagined)};
   try {
-    if (const sql::Statements turn = take_turn(task.object, options, unit.dialect()); !turn.empty()) unit.send(turn);
+    if (unit.dialect() == sql::Dialect::postgres) unit.send(opening(task.object, options));
     const net::Deadline enough = net::after(kChunkTime);
     // Later rows with the key of one that waits must wait too, which is the queue's to arrange.
     const auto must_stop = [&] { return options.mode != transfer::WriteMode::insert && !result.waiting.empty(); };

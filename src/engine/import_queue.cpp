@@ -10,10 +10,17 @@ constexpr std::size_t kMaxWaiting = 100'000;
 
 std::int64_t number_of(const PendingRow& row) { return row.record.row; }
 
+std::size_t bytes_of(const json::Object& values);
+
 std::size_t bytes_of(const json::Value& value) {
-  std::size_t bytes = sizeof value + value.string().size();
+  std::size_t bytes = sizeof value + value.string().size() + bytes_of(value.object());
   for (const json::Value& member : value.array()) bytes += bytes_of(member);
-  for (const json::Member& member : value.object()) bytes += bytes_of(member.value);
+  return bytes;
+}
+
+std::size_t bytes_of(const json::Object& values) {
+  std::size_t bytes = 0;
+  for (const json::Member& member : values) bytes += bytes_of(member.value);
   return bytes;
 }
 
@@ -32,7 +39,12 @@ std::string key_of(const transfer::SourceRecord& record, const transfer::WriteOp
 std::vector<PendingRow> ImportQueue::next_chunk() {
   std::vector<PendingRow> chunk;
   for (std::size_t bytes = 0; chunk.size() < chunk_rows_ && bytes < kMaxChunkBytes;) {
-    std::optional<PendingRow> row = next_row();
+    if (ready_.empty()) read_ahead();
+    std::optional<PendingRow> row;
+    if (!ready_.empty()) {
+      row = std::move(ready_.front());
+      ready_.pop_front();
+    }
     if (!row && (!chunk.empty() || waiting_.empty())) break;
     if (!row) {
       // No row is left that could create what these wait for.
@@ -43,7 +55,7 @@ std::vector<PendingRow> ImportQueue::next_chunk() {
     } else if (const auto ahead = waiting_keys_.find(row->key); ahead != waiting_keys_.end() && row->may_wait) {
       waiting_.emplace(ahead->second, std::move(*row));
     } else {
-      for (const json::Member& member : row->record.values) bytes += bytes_of(member.value);
+      bytes += bytes_of(row->record.values);
       chunk.push_back(std::move(*row));
     }
   }
@@ -64,16 +76,17 @@ void ImportQueue::advance(std::vector<PendingRow> chunk, const ChunkResult& resu
   chunk_rows_ = std::clamp<std::size_t>(4 * result.taken, 1, kMaxRows);
 }
 
-std::optional<PendingRow> ImportQueue::next_row() {
-  if (!ready_.empty()) {
-    PendingRow row = std::move(ready_.front());
-    ready_.pop_front();
-    return row;
+void ImportQueue::read_ahead() {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < ready_.size() && ready_.size() < kMaxRows; ++i)
+    bytes += bytes_of(ready_[i].record.values);
+  while (ready_.size() < kMaxRows && bytes < kMaxChunkBytes) {
+    std::optional<transfer::SourceRecord> record = source_.next();
+    if (!record) return;
+    bytes += bytes_of(record->values);
+    std::string key = key_of(*record, source_.writing());
+    ready_.push_back({std::move(*record), std::move(key), waiting_.size() < kMaxWaiting});
   }
-  std::optional<transfer::SourceRecord> record = source_.next();
-  if (!record) return std::nullopt;
-  std::string key = key_of(*record, source_.writing());
-  return PendingRow{std::move(*record), std::move(key), waiting_.size() < kMaxWaiting};
 }
 
 void ImportQueue::retreat(std::vector<PendingRow> chunk, const Error& refusal) {

@@ -15,6 +15,9 @@ class ImportQueue {
   // Empty once every row is settled. It reads the file, so it may take long.
   std::vector<PendingRow> next_chunk();
 
+  // Reads on in the file, up to a chunk ahead, so that this can be done while a chunk is being written.
+  void read_ahead();
+
   // Takes back the rows of a committed chunk that are not settled.
   void advance(std::vector<PendingRow> chunk, const ChunkResult& result);
 
@@ -24,10 +27,8 @@ class ImportQueue {
  private:
   static constexpr std::size_t kMaxRows = 1000;
 
-  std::optional<PendingRow> next_row();
-
   transfer::RecordSource& source_;
-  std::deque<PendingRow> ready_;
+  std::deque<PendingRow> ready_;                     // Rows that were taken back come first.
   std::multimap<std::string, PendingRow> waiting_;   // By the name that each waits for.
   std::map<std::string, std::string> waiting_keys_;  // That name, by the key of such a row. Its successors wait too.
   std::size_t chunk_rows_ = kMaxRows;

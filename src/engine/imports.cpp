@@ -104,18 +104,28 @@ void Imports::run(Call& call, Import& import, ImportObserver& observer) {
     workers_.run([&] { chunk = queue.next_chunk(); });
     if (chunk.empty()) return;
     ChunkResult result;
+    std::exception_ptr unreadable;
     try {
+      net::TaskGroup meanwhile;
+      meanwhile.spawn([&] {
+        try {
+          workers_.run([&] { queue.read_ahead(); });
+        } catch (...) {
+          unreadable = std::current_exception();
+        }
+      });
       result = runner_.run(call, import.object, [&](Unit& unit, const plan::Context& context) {
         return import_chunk(unit, context, import.object, options, chunk, imagined, observer);
       });
     } catch (const Error& error) {
-      if (!may_be_one_rows_fault(error)) throw;
+      if (unreadable || !may_be_one_rows_fault(error)) throw;
       queue.retreat(std::move(chunk), error);
       continue;
     }
     queue.advance(std::move(chunk), result);
     if (options.is_dry_run) imagined.absorb(std::move(result.ledger));
     observer.take(result.settled);
+    if (unreadable) std::rethrow_exception(unreadable);
   }
 }
 

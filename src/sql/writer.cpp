@@ -26,11 +26,11 @@ void add_to_array(std::string& array, std::optional<std::string_view> value) {
   if (array.size() > 1) array += ',';
   array += value ? "\"" : "NULL";
   if (!value) return;
-  for (const char c : *value) {
-    if (c == '"' || c == '\\') array += '\\';
-    array += c;
+  for (std::size_t start = 0, at = 0; at <= value->size(); ++at) {
+    if (at < value->size() && (*value)[at] != '"' && (*value)[at] != '\\') continue;
+    array.append(value->substr(start, at - start)) += at < value->size() ? '\\' : '"';
+    start = at;
   }
-  array += '"';
 }
 
 std::string postgres_array(const std::vector<std::string>& values) {
