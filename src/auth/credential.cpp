@@ -11,10 +11,22 @@ Credential Credential::from_token(std::string_view token) {
 
 Credential Credential::from_signed_token(std::string_view signed_token) {
   const std::string_view token = signed_token.substr(0, signed_token.find('.'));
-  return signed_token == auth::signed_token(token) ? from_token(token) : Credential();
+  const bool is_session = signed_token == auth::signed_token(token) && !token.starts_with(kApiKeyPrefix);
+  return is_session ? from_token(token) : Credential();
 }
 
-std::string new_token() { return base::random_text(32); }
+Credential Credential::from_api_key(std::string_view key) {
+  return key.starts_with(kApiKeyPrefix) ? Credential{token_digest(key), std::string(key)} : Credential();
+}
+
+std::string new_token() {
+  for (;;) {
+    std::string token = base::random_text(32);
+    if (!token.starts_with(kApiKeyPrefix)) return token;
+  }
+}
+
+std::string new_api_key() { return std::string(kApiKeyPrefix) + base::random_text(43); }
 
 std::string token_digest(std::string_view token) { return base::hex(base::sha256(token)); }
 

@@ -1,23 +1,34 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 
 namespace lockstep::auth {
+
+inline constexpr std::chrono::days kSessionLifetime{7};
+
+// Every API key begins with it, and no session token does.
+inline constexpr std::string_view kApiKeyPrefix = "osk_";
 
 // What a request shows to say who sent it. Caches and the database keep only the digest.
 struct Credential {
   std::string digest;  // Empty if nothing usable was shown.
   std::string token;
 
-  // A session token, bare or in its signed form.
+  bool is_api_key() const { return token.starts_with(kApiKeyPrefix); }
+
+  // An API key, or a session token, bare or in its signed form.
   static Credential from_token(std::string_view token);
 
-  // The signed form only, as a cookie carries it.
+  // A session token in its signed form only, as a cookie carries it.
   static Credential from_signed_token(std::string_view signed_token);
+
+  static Credential from_api_key(std::string_view key);
 };
 
 std::string new_token();
+std::string new_api_key();
 std::string token_digest(std::string_view token);
 
 // `token.check`, the form that clients expect in the cookie. The token is the secret; the check needs no key, so

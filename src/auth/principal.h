@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -21,7 +23,8 @@ struct Principal {
     base::Interval window;
   };
 
-  std::string session_id;
+  std::string session_id;  // Or the API key's id: the change log addresses both alike.
+  bool is_api_key = false;
   base::Instant expires_at;
   std::string active_organization;  // Empty if the session has left its organization.
 
@@ -34,6 +37,9 @@ struct Principal {
 
   std::vector<Grant> grants;
   std::vector<Assignment> assignments;
+
+  // From when on a use of the credential is worth writing down. Null for never. It decides no access.
+  std::shared_ptr<std::atomic<base::Instant>> next_stamp;
 };
 
 }  // namespace lockstep::auth

@@ -37,12 +37,24 @@ constexpr std::string_view kAccount = R"({
     "provider_id": {"type": "text", "label": "Provider"},
     "account_id": {"type": "text", "label": "Account"}}})";
 
-constexpr std::string_view kOrganization = R"({
-  "name": "sys_organization", "label": "Organization", "sharingModel": "public_read", "systemFields": false,
-  "enable": {"apiMethods": ["get", "list"]},
+constexpr std::string_view kApiKey = R"({
+  "name": "sys_api_key", "label": "API Key", "sharingModel": "private", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list", "update"]},
   "fields": {
     "name": {"type": "text", "label": "Name"},
-    "slug": {"type": "text", "label": "Slug", "unique": "global"},
+    "prefix": {"type": "text", "label": "Prefix"},
+    "user_id": {"type": "user", "label": "User"},
+    "expires_at": {"type": "datetime", "label": "Expires At"},
+    "revoked": {"type": "boolean", "label": "Revoked", "required": true},
+    "last_used_at": {"type": "datetime", "label": "Last Used"},
+    "active_organization_id": {"type": "lookup", "label": "Active Organization", "reference": "sys_organization"}}})";
+
+constexpr std::string_view kOrganization = R"({
+  "name": "sys_organization", "label": "Organization", "sharingModel": "public_read", "systemFields": false,
+  "enable": {"apiMethods": ["get", "list", "update"]},
+  "fields": {
+    "name": {"type": "text", "label": "Name", "required": true, "maxLength": 255},
+    "slug": {"type": "text", "label": "Slug", "required": true, "unique": "global", "maxLength": 255},
     "logo": {"type": "url", "label": "Logo"}}})";
 
 constexpr std::string_view kMember = R"({
@@ -157,7 +169,8 @@ const std::vector<SystemObject>& system_objects() {
       define(kUser, {.user_field = "id", .updatable = "name image locale"}),
       define(kSession, {.user_field = "user_id"}),
       define(kAccount, {.user_field = "user_id"}),
-      define(kOrganization),
+      define(kApiKey, {.user_field = "user_id", .updatable = "revoked"}),
+      define(kOrganization, {.updatable = "name slug logo"}),
       define(kMember),
       define(kPreference, {.user_field = "user_id"}),
       define(kPermissionSet, {.in_catalog = true}),

@@ -73,6 +73,8 @@ void check_system_write(const Context& context, const Write& write, const Record
   if (object.name == "sys_user_position" && base::has_word(auth::kImplicitPositions, row["position"])) {
     deny(fmt::format("The position '{}' follows from who a user is, and cannot be assigned.", row["position"]));
   }
+  if (object.name == "sys_api_key" && row.changes("revoked") && row["revoked"] != "1")
+    deny("A revoked key stays revoked. Make a new one.");
   if (object.name == "sys_position_permission_set") check_binding(context, row);
   if (object.name == "sys_position" && old != nullptr && row.changes("name"))
     deny("A position keeps its name, which its assignments hold.");

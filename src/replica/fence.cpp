@@ -145,6 +145,7 @@ class Fence::Run {
     if (!is_proved) view.prove();
     call_.is_proved = true;
     call_.is_admin = view.has_caller() && (view.caller().is_platform_admin() || view.caller().is_organization_admin());
+    if (view.has_caller()) call_.is_stamped |= fence_.stamper_.note(view.caller().principal(), view.now());
     if (has_changed_catalog) warm_up();
   }
 

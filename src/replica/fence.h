@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "auth/credential.h"
+#include "replica/stamper.h"
 #include "replica/view.h"
 
 namespace lockstep::replica {
@@ -17,6 +18,7 @@ struct Call {
   // Set by the fence once it has proved who is calling, or that nobody is.
   bool is_proved = false;
   bool is_admin = false;
+  bool is_stamped = false;  // This use of the credential is being written down; see Stamper.
 };
 
 // Runs requests against a catalog and a caller that are proved current. Any fiber may use it.
@@ -24,6 +26,8 @@ class Fence {
  public:
   // The first three must outlive this.
   Fence(store::Driver& driver, store::Reader& reader, Follower& follower, Provisions provisions = {});
+
+  const Provisions& provisions() const { return provisions_; }
 
   // Calls `attempt` with the cached view, and returns what it returns or throws the Error that it throws, once the
   // view is proved. The proof travels with the attempt's own statements; one that sends none waits for it afterwards.
@@ -52,6 +56,7 @@ class Fence {
   const Provisions provisions_;
   net::Semaphore changing_{1};  // Metadata changes queue here, not on connections.
   net::Semaphore holding_{1};   // One starved reader at a time holds changes off, for all the others too.
+  Stamper stamper_{driver_};
 };
 
 }  // namespace lockstep::replica

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "replica/stamper.h"
+
 namespace lockstep::replica {
 namespace {
 
@@ -14,16 +16,17 @@ Instant instant_in(std::optional<std::string_view> cell, Instant open, Instant u
   return base::parse_instant(*cell).value_or(unreadable);
 }
 
-// `bearer` gives the id, expiry, active organization and user of whatever $1 stands for.
+// `bearer` gives the id, expiry, active organization, user, kind and last stamp of whatever $1 stands for.
 std::string principal_text(sql::Dialect dialect, std::string_view bearer) {
   return fmt::format(
       "WITH me AS (SELECT s.id, s.expires_at, s.active_organization_id, s.user_id, u.must_change_password, "
-      "m.organization_id, m.role, u.name, u.email "
+      "m.organization_id, m.role, u.name, u.email, s.bearer, s.stamped_at "
       "FROM ({}) AS s JOIN sys_user AS u ON u.id = s.user_id JOIN sys_member AS m ON m.user_id = s.user_id "
       "WHERE u.banned = false ORDER BY m.created_at, m.id LIMIT 1) "
       "SELECT {}, me.id, me.expires_at, me.active_organization_id, me.user_id, me.must_change_password, "
       "me.organization_id, me.role, "
-      "held.kind, held.name, held.organization_id, held.valid_from, held.valid_until, me.name, me.email "
+      "held.kind, held.name, held.organization_id, held.valid_from, held.valid_until, me.name, me.email, "
+      "me.bearer, me.stamped_at "
       "FROM lockstep_head AS h CROSS JOIN me LEFT JOIN ("
       "SELECT 'set' AS kind, permission_set_id AS name, organization_id, valid_from, valid_until "
       "FROM sys_user_permission_set WHERE user_id = (SELECT user_id FROM me) "
@@ -36,15 +39,19 @@ std::string principal_text(sql::Dialect dialect, std::string_view bearer) {
 }  // namespace
 
 sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& credential) {
-  return {principal_text(dialect,
-                         "SELECT id, expires_at, active_organization_id, user_id FROM sys_session WHERE token = $1"),
-          {credential.digest}};
+  constexpr std::string_view kSession =
+      "SELECT id, expires_at, active_organization_id, user_id, 'session' AS bearer, updated_at AS stamped_at "
+      "FROM sys_session WHERE token = $1";
+  constexpr std::string_view kKey =
+      "SELECT id, coalesce(expires_at, 'infinity') AS expires_at, active_organization_id, user_id, 'key' AS bearer, "
+      "last_used_at AS stamped_at FROM sys_api_key WHERE key = $1 AND revoked = false";
+  return {principal_text(dialect, credential.is_api_key() ? kKey : kSession), {credential.digest}};
 }
 
 sql::Statement load_principal_of_user(sql::Dialect dialect, std::string_view user_id) {
   return {principal_text(dialect,
                          "SELECT '' AS id, 'infinity' AS expires_at, '' AS active_organization_id, "
-                         "id AS user_id FROM sys_user WHERE id = $1"),
+                         "id AS user_id, '' AS bearer, NULL AS stamped_at FROM sys_user WHERE id = $1"),
           {user_id}};
 }
 
@@ -52,6 +59,7 @@ std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
   if (rows.empty()) return std::nullopt;
   const store::Row first = rows[0];
   auth::Principal principal{.session_id = first.text(3),
+                            .is_api_key = first[17] == "key",
                             .expires_at = instant_in(first[4], Instant::min(), Instant::min()),
                             .active_organization = first.text(5),
                             .user_id = first.text(6),
@@ -60,6 +68,7 @@ std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
                             .must_change_password = first[7] != "0",
                             .organization = first.text(8),
                             .role = first.text(9)};
+  Stamper::schedule(principal, base::parse_instant(first.text(18)));
   for (const store::Row row : rows) {
     const base::Interval window{instant_in(row[13], Instant::min(), Instant::max()),
                                 instant_in(row[14], Instant::max(), Instant::min())};

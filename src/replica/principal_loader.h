@@ -20,7 +20,7 @@ sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& cred
 // What a session of this user would have. It is never cached.
 sql::Statement load_principal_of_user(sql::Dialect dialect, std::string_view user_id);
 
-// Nothing if the credential is unknown, or its user is banned or belongs to no organization.
+// Nothing if the credential is unknown or revoked, or its user is banned or belongs to no organization.
 std::optional<LoadedPrincipal> read_principal(const store::Rows& rows);
 
 }  // namespace lockstep::replica

@@ -19,7 +19,7 @@ View::View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect 
 }
 
 const auth::Caller& View::caller() const {
-  if (!caller_) throw Error(errors::kUnauthenticated, "Sign in first: the request has no valid session.");
+  if (!caller_) throw Error(errors::kUnauthenticated, "Sign in first: the request has no valid session or API key.");
   return *caller_;
 }
 

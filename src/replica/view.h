@@ -37,6 +37,9 @@ class View {
   const catalog::Catalog& catalog() const { return *basis_.snapshot->catalog; }
   sql::Dialect dialect() const { return dialect_; }
 
+  // The database's clock, as estimated, so that replicas agree about it.
+  base::Instant now() const { return follower_.now(); }
+
   const Provisions& provisions() const { return provisions_; }
   const model::SecretKey* secret_key() const { return provisions_.secret_key ? &*provisions_.secret_key : nullptr; }
 

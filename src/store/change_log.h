@@ -36,7 +36,7 @@ struct Entry {
     bindings,  // subject: the position's id
     switches,  // all settings and the whole activation ledger
     user,      // subject: the user's id
-    session,   // subject: the user's id; detail: the session's
+    session,   // subject: the user's id; detail: the session's, or the API key's
   };
 
   std::int64_t position = 0;

@@ -143,6 +143,19 @@ constexpr std::array kFormat2Postgres{
     "9223372036854775807 THEN trunc($1) ELSE $1::float8::text::numeric END $$",
 };
 
+constexpr std::array kFormat3Schema{
+    "CREATE TABLE sys_api_key (id {text} PRIMARY KEY, {stamps}, user_id {text} NOT NULL, key {text} NOT NULL UNIQUE, "
+    "name {text}, prefix {text}, expires_at {instant}, revoked {boolean} NOT NULL DEFAULT false, "
+    "last_used_at {instant}, active_organization_id {text}){keyed}",
+    "CREATE INDEX sys_api_key_user ON sys_api_key (user_id)",
+    "CREATE TABLE lockstep_invitation (email {text} PRIMARY KEY, digest {text} NOT NULL UNIQUE, "
+    "organization_id {text} NOT NULL, role {text} NOT NULL, inviter_id {text} NOT NULL, "
+    "expires_at {instant} NOT NULL){keyed}",
+    "CREATE TABLE lockstep_throttle (subject {text} PRIMARY KEY, failures integer NOT NULL, "
+    "lapses_at {instant} NOT NULL){keyed}",
+    "CREATE INDEX lockstep_throttle_age ON lockstep_throttle (lapses_at)",
+};
+
 sql::Statement in_dialect(std::string_view pattern, sql::Dialect dialect) {
   const bool is_sqlite = dialect == sql::Dialect::sqlite;
   const std::string_view instant = sql::column_type(Storage::datetime, dialect);
@@ -185,8 +198,24 @@ Migration to_format_2(sql::Dialect dialect) {
   return step;
 }
 
+Migration to_format_3(sql::Dialect dialect) {
+  Migration step;
+  for (const char* pattern : kFormat3Schema) step.schema.push_back(in_dialect(pattern, dialect));
+
+  // Members read and revoke their own keys.
+  json::Object member = json::parse(kFormat1Items)["permission"].array().front().object();
+  member.find("objects")->edit_object().set("sys_api_key", json::Object{{"allowRead", true}, {"allowEdit", true}});
+  step.data.push_back(
+      {"UPDATE sys_metadata SET metadata = $1, checksum = $2 WHERE type = 'permission' AND name = 'member_default' "
+       "AND state = 'packaged'",
+       {json::to_string(member), json::version_hash(member)}});
+  return step;
+}
+
 }  // namespace
 
-std::vector<Migration> migrations(sql::Dialect dialect) { return {to_format_1(dialect), to_format_2(dialect)}; }
+std::vector<Migration> migrations(sql::Dialect dialect) {
+  return {to_format_1(dialect), to_format_2(dialect), to_format_3(dialect)};
+}
 
 }  // namespace lockstep::store

@@ -20,7 +20,7 @@ struct Watched {
   std::string_view address;    // The kind, the subject and the detail of its entries.
   std::string_view same_key;   // Whether @ and NEW clash on a unique key other than the id.
   bool is_in_catalog = false;  // Then any change to it takes the exclusive lock.
-  bool logs_inserts = true;    // Unknown credentials are not cached, so a new user or session needs no entry.
+  bool logs_inserts = true;    // Unknown credentials are not cached, so a new user, session or key needs none.
   std::string_view cached;     // The columns whose update matters. Empty means all.
   std::string_view is_live = "true";
 };
@@ -37,6 +37,8 @@ constexpr std::array kWatched{
             "id name email banned must_change_password"},
     Watched{"sys_session", "'session', @.user_id, @.id", "@.token = NEW.token", false, false,
             "id user_id token active_organization_id"},
+    Watched{"sys_api_key", "'session', @.user_id, @.id", "@.key = NEW.key", false, false,
+            "id user_id key revoked expires_at active_organization_id"},
     Watched{"sys_member", "'user', @.user_id, ''", "false"},
     Watched{"sys_user_permission_set", "'user', @.user_id, ''", "false"},
     Watched{"sys_user_position", "'user', @.user_id, ''", "false"},
