@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "http/forwarding.h"
 
 namespace lockstep::http {
 
@@ -20,10 +21,10 @@ void Connection::serve() {
     try {
       if (!read_request(parser)) return;
     } catch (const Error& error) {
-      return refuse(error);
+      return refuse(error, parser.request());
     }
     Request& request = parser.request();
-    request.peer = peer;
+    trace_source(request, peer, limits_.trusted_proxies);
 
     const Response response = handler_.handle(request);
     if (response.stream) return send_stream(response, request.method == "HEAD");
@@ -104,8 +105,8 @@ void Connection::send_stream(const Response& response, bool head_only) {
   if (is_open) socket_.write("0\r\n\r\n", {}, limits_.stream_time);
 }
 
-void Connection::refuse(const Error& error) {
-  const Response response = handler_.refuse(error);
+void Connection::refuse(const Error& error, const Request& partial) {
+  const Response response = handler_.refuse(error, partial);
   if (!socket_.write(render_head(response, false), response.body, limits_.idle_time)) return;
   // Closing with bytes unread resets the connection, which could destroy the reply on its way.
   socket_.finish_sending();

@@ -26,7 +26,7 @@ class Connection {
   std::optional<std::size_t> read_more(net::Deadline deadline);
   bool send(const Response& response, bool head_only, bool keep_alive);
   void send_stream(const Response& response, bool head_only);
-  void refuse(const Error& error);
+  void refuse(const Error& error, const Request& partial);
 
   net::Socket socket_;
   const Limits& limits_;

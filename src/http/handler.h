@@ -13,8 +13,8 @@ class Handler {
   // May suspend, and must not throw.
   virtual Response handle(const Request& request) = 0;
 
-  // The reply to a request that could not be read.
-  virtual Response refuse(const Error& error) = 0;
+  // The reply to a request that could not be read. `partial` holds as much of it as was.
+  virtual Response refuse(const Error& error, const Request& partial) = 0;
 };
 
 }  // namespace lockstep::http

@@ -3,6 +3,9 @@
 #include <chrono>
 #include <cstddef>
 #include <string_view>
+#include <vector>
+
+#include "http/address.h"
 
 namespace lockstep::http {
 
@@ -27,6 +30,9 @@ struct Limits {
 
   // Further connections wait in the listener's backlog.
   std::size_t connections = 10'000;
+
+  // The only peers whose X-Forwarded headers are believed.
+  std::vector<Network> trusted_proxies;
 };
 
 }  // namespace lockstep::http

@@ -20,7 +20,11 @@ struct Request {
   Pairs headers;       // Names are in lower case.
   std::string body;
   std::shared_ptr<base::Spool> upload;  // In place of `body`, for a path that takes files.
-  std::string peer;                     // The client's address.
+
+  // As the client sees them, which behind a trusted proxy is not as the socket does.
+  std::string peer;    // The client's address.
+  std::string scheme;  // Empty unless a proxy has said which.
+  std::string host;
 
   std::string_view path() const;
   std::string_view query() const;
