@@ -14,14 +14,20 @@ void Passwords::check(const std::string& password) {
 
 std::string Passwords::hash(const std::string& password) {
   std::string hashed;
-  threads_.run([&] { hashed = auth::hash_password(password); });
+  run([&] { hashed = auth::hash_password(password); });
   return hashed;
 }
 
 bool Passwords::verify(const std::string& hash, const std::string& password) {
   bool matches = false;
-  threads_.run([&] { matches = auth::verify_password(hash, password); });
+  run([&] { matches = auth::verify_password(hash, password); });
   return matches;
+}
+
+void Passwords::run(base::FunctionRef<void()> job) {
+  const net::Semaphore::Permit place = places_.try_acquire();
+  if (!place) throw Unavailable("Too many passwords are waiting to be checked (--max-password-queue). Try again.");
+  threads_.run(job);
 }
 
 }  // namespace lockstep::engine

@@ -1,28 +1,13 @@
 #pragma once
 
-#include <chrono>
-#include <optional>
 #include <string>
 
-#include "engine/gate.h"
+#include "engine/account_rows.h"
 #include "engine/passwords.h"
 
 namespace lockstep::engine {
 
-inline constexpr std::chrono::days kSessionLifetime{7};
-
-// Where a session was opened from.
-struct Client {
-  std::string address;
-  std::string user_agent;
-};
-
-struct SignedIn {
-  std::optional<std::string> token;
-  json::Object user;
-};
-
-// Signing in and out, and what a session may ask about itself. Each call suspends, and throws Error for a refusal.
+// Signing in and out, and changing one's password. Each call suspends, and throws Error for a refusal.
 class Sessions {
  public:
   Sessions(replica::Fence& fence, Passwords& passwords) : fence_(fence), passwords_(passwords) {}
@@ -34,16 +19,11 @@ class Sessions {
   SignedIn change_password(Call& call, const std::string& current, const std::string& next, bool ends_sessions,
                            const Client& client);
 
-  // Null without a session.
-  json::Value describe(Call& call);
-
-  json::Object permissions(Call& call);
-  json::Array organizations(Call& call);
-
-  // Gives the organization, or null for leaving it.
-  json::Value set_active_organization(Call& call, const std::optional<std::string>& id);
-
  private:
+  // Gives the account of a stored address, or throws `wrong` or Throttled.
+  Account authenticate(Call& call, const std::string& email, const std::string& password, const Client& client,
+                       const Error& wrong);
+
   replica::Fence& fence_;
   Passwords& passwords_;
 };

@@ -1,6 +1,9 @@
 #include "engine/users.h"
 
 #include "base/crypto.h"
+#include "engine/account_gate.h"
+#include "engine/invitations.h"
+#include "engine/throttle.h"
 
 namespace lockstep::engine {
 namespace {
@@ -39,44 +42,81 @@ sql::Statements insert_user(const std::string& id, const NewUser& user, const st
        {base::new_id(), organization, id, role}}};
 }
 
-void commit_user(store::Transaction& transaction, const sql::Statements& statements) {
+std::vector<store::Rows> commit_user(store::Transaction& transaction, const sql::Statements& statements) {
   try {
-    transaction.commit(statements);
+    return transaction.commit(statements);
   } catch (const store::SqlError& error) {
     if (error.is(store::Failure::Kind::duplicate)) throw address_taken();
     throw;
   }
 }
 
-const auth::Caller& platform_admin(const View& view) {
-  const auth::Caller& caller = admitted_caller(view);
-  if (!caller.is_platform_admin()) throw Error(errors::kPermissionDenied, "Only a platform admin may do this.");
-  return caller;
+// Whoever chooses a user's password can sign in as that user.
+const auth::Caller& password_giver(const View& view) {
+  require_session(view);
+  return platform_admin(view);
 }
 
 }  // namespace
 
-std::optional<std::string> normal_email(std::string_view text) {
-  text = base::trim(text);
-  if (text.size() > 254 || !base::is_storable(text) || !model::find_field_type("email")->format.holds(text))
-    return std::nullopt;
-  return base::lower(text);
-}
-
 json::Object Users::create(Call& call, const NewUser& user) {
   // Hashing is dear, so it waits until the caller is known, and stays outside what the fence may run again.
   const NewUser valid = fence_.run(call, [&](View& view) {
-    platform_admin(view);
+    password_giver(view);
     return checked(user);
   });
   const std::string hash = passwords_.hash(valid.password);
   return fence_.run(call, [&](View& view) {
-    const std::string& organization = platform_admin(view).principal().organization;
+    const std::string& organization = password_giver(view).principal().organization;
     const std::string id = base::new_id();
     commit_user(view.begin(), insert_user(id, valid, hash, organization, "member"));
     return json::Object{{"user", json::Object{{"id", id}, {"email", valid.email}, {"name", valid.name}}},
                         {"mustChangePassword", valid.must_change_password},
                         {"organizationId", organization}};
+  });
+}
+
+json::Object Users::set_password(Call& call, const std::string& user_id, const std::string& password,
+                                 bool must_change) {
+  const std::string email = fence_.run(call, [&](View& view) {
+    password_giver(view);
+    Passwords::check(password);
+    return require_user(view, user_id)["email"].string();
+  });
+  const std::string hash = passwords_.hash(password);
+  fence_.run(call, [&](View& view) {
+    password_giver(view);
+    view.begin().commit(
+        {{"INSERT INTO sys_account (id, user_id, provider_id, account_id, password) VALUES ($1, $2, 'credential', $2, "
+          "$3) ON CONFLICT (user_id, provider_id) DO UPDATE SET password = $3, updated_at = $4",
+          {base::new_id(), user_id, hash, view.now()}},
+         {"UPDATE sys_user SET must_change_password = $2 WHERE id = $1", {user_id, must_change}},
+         end_sessions(user_id),
+         Throttle::forgive(email)});
+  });
+  return {{"userId", user_id}, {"mustChangePassword", must_change}};
+}
+
+SignedIn Users::sign_up(Call& call, const NewUser& user, const Client& client) {
+  const Error closed(errors::kSelfRegistrationClosed, "Only an address that is invited can sign up.");
+  require_email(user.email);
+  const NewUser valid = checked(user);
+  const bool is_invited =
+      fence_.run(call, [&](View& view) { return !view.look_up(select_invitation(view, valid.email)).empty(); });
+  // Asking which addresses are invited is guessing too.
+  Throttle(fence_, client).settle(call, is_invited);
+  if (!is_invited) throw Error(closed);
+
+  const std::string hash = passwords_.hash(valid.password);
+  return fence_.run(call, [&](View& view) {
+    store::Transaction& transaction = view.begin();
+    const store::Rows invitation = transaction.round({select_invitation(view, valid.email)}).front();
+    if (invitation.empty()) throw Error(closed);
+    const std::string id = base::new_id();
+    const std::string token = auth::new_token();
+    sql::Statements statements = insert_user(id, valid, hash, invitation[0].text(0), "member");
+    append(statements, {open_session(view, id, token, client), select_account("id", id)});
+    return SignedIn{token, read_account(commit_user(transaction, statements).back()).user};
   });
 }
 

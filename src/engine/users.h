@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/gate.h"
+#include "engine/account_rows.h"
 #include "engine/passwords.h"
 
 namespace lockstep::engine {
@@ -15,16 +15,18 @@ struct NewUser {
   bool must_change_password = false;
 };
 
-// An address in lower case, as it is stored. Nothing if it is not one.
-std::optional<std::string> normal_email(std::string_view text);
-
-// Making users, the first admin among them. Each call suspends, and throws Error for a refusal.
+// Making users, the first admin among them, and giving them passwords. Each call suspends, and throws Error for a
+// refusal.
 class Users {
  public:
   Users(replica::Fence& fence, Passwords& passwords) : fence_(fence), passwords_(passwords) {}
 
-  // For platform admins. Gives the reply's data.
+  // These two are for a platform admin's session, and give the reply's data. The second ends the user's sessions.
   json::Object create(Call& call, const NewUser& user);
+  json::Object set_password(Call& call, const std::string& user_id, const std::string& password, bool must_change);
+
+  // For an address that is invited. It makes a plain member, whatever role the invitation offers.
+  SignedIn sign_up(Call& call, const NewUser& user, const Client& client);
 
   bool has_admin(Call& call);
 

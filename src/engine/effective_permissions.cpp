@@ -1,0 +1,48 @@
+#include "engine/effective_permissions.h"
+
+#include <map>
+#include <set>
+
+namespace lockstep::engine {
+
+json::Object effective_permissions(const View& view) {
+  if (!view.has_caller()) return {{"authenticated", false}};
+  const auth::Caller& caller = view.caller();
+  std::map<std::string, model::ObjectRights> objects;
+  std::map<std::string, json::Value> fields;
+  std::set<std::string> system;
+  json::Array names;
+  json::Object tabs;
+  for (const model::PermissionSet* set : caller.sets()) {
+    names.emplace_back(set->name);
+    system.insert(set->system_permissions.begin(), set->system_permissions.end());
+    for (const auto& [object, rights] : set->objects) objects[object] |= rights;
+    for (const auto& [app, visibility] : set->tabs) {
+      if (tabs.find(app) == nullptr || tabs[app].string() == "hidden") tabs.set(app, visibility);
+    }
+    for (const auto& [object, rules] : set->fields) {
+      for (const auto& rule : rules) {
+        const model::FieldRights rights = caller.rights(object, rule.first);
+        fields[object + "." + rule.first] = json::Object{{"readable", rights.readable}, {"editable", rights.editable}};
+      }
+    }
+  }
+  json::Object by_object;
+  for (const auto& [name, rights] : objects) {
+    const model::Object* object = view.catalog().object(name);
+    by_object.set(name, (object != nullptr ? caller.rights(*object) : rights).to_json());
+  }
+  json::Object by_field;
+  for (const auto& [name, rights] : fields) by_field.set(name, rights);
+  return {{"authenticated", true},
+          {"userId", caller.user_id()},
+          {"tenantId", caller.principal().organization},
+          {"positions", json::array_of(caller.positions())},
+          {"permissionSets", names},
+          {"objects", by_object},
+          {"fields", by_field},
+          {"systemPermissions", json::array_of(system)},
+          {"tabPermissions", tabs}};
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "engine/gate.h"
+
+// An invitation lets its address join as a plain member, which is all that someone who merely knows the address can
+// get. Its role goes to whoever then shows its id too. The id is a secret: the inviter gets it once and passes it on,
+// and only its digest is stored. Each use case suspends, and throws Error for a refusal.
+namespace lockstep::engine {
+
+// It replaces any earlier invitation of the address.
+json::Object invite_member(View& view, std::string_view email, const std::string& role);
+
+json::Object accept_invitation(View& view, const std::string& id);
+json::Object cancel_invitation(View& view, const std::string& id);
+
+// Gives a row that starts with the organization's id if the address has an invitation in force.
+sql::Statement select_invitation(const View& view, const std::string& email);
+
+// For a user who was removed, and so can neither sign up nor accept. It changes nothing for anyone else.
+sql::Statement rejoin_if_invited(const View& view, const std::string& user_id, const std::string& email);
+
+}  // namespace lockstep::engine
