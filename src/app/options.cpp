@@ -1,6 +1,7 @@
 #include "app/options.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -11,6 +12,8 @@
 #include "base/version.h"
 #include "json/parse.h"
 #include "model/gaps.h"
+#include "rest/origins.h"
+#include "rest/route_list.h"
 
 namespace lockstep::app {
 namespace {
@@ -56,6 +59,20 @@ class Flags {
     named(name, command_.add_flag("--" + name, value, help));
   }
 
+  // A list with commas between its entries. `parse` gives nothing for one that is not `what`.
+  template <typename Entry, typename Parse>
+  void add_list(const std::string& name, std::vector<Entry>& list, Parse parse, std::string_view what,
+                const std::string& help) {
+    const auto set = [&list, name, parse, what](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) {
+        std::optional<Entry> entry = parse(base::trim(text));
+        if (!entry) throw CLI::ValidationError("--" + name, fmt::format("'{}' is not {}", text, what));
+        list.push_back(std::move(*entry));
+      }
+    };
+    named(name, command_.add_option_function<std::vector<std::string>>("--" + name, set, help))->delimiter(',');
+  }
+
   void add_seconds(const std::string& name, std::chrono::milliseconds& value, const std::string& help) {
     const auto set = [&value](double seconds) {
       value = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
@@ -94,7 +111,8 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
       ->check(one_of("debug info warn error"));
   flags.add("threads", options.threads, "Event loops")->check(within(1, 1024));
   flags.add("connections", options.store.connections, "Connections to the database, at most")->check(within(5, 1024));
-  flags.add("cached-sessions", options.cached_sessions, "Sessions whose grants a replica keeps")->check(within(1, 1e8));
+  flags.add("cached-sessions", options.cached_sessions, "Sessions and API keys whose grants a replica keeps")
+      ->check(within(1, 1e8));
   flags.add_seconds("drain-timeout", options.drain_time, "How long requests may finish after SIGTERM");
   flags.add("max-clients", options.http.connections, "Open HTTP connections")->check(within(1, 1e6));
   flags.add("max-body", options.http.body_bytes, "Bytes in a request body")->check(within(1, kGibibyte));
@@ -109,6 +127,20 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("max-filter-depth", options.api.filter_depth, "Levels of filter nesting")->check(within(1, 64));
   flags.add("max-in-values", options.api.in_values, "Values in one $in")->check(within(1, 1e6));
   flags.add_seconds("statement-timeout", options.store.statement_timeout, "Time for one statement");
+}
+
+void declare_accounts(Flags flags, ServeOptions& options) {
+  flags.add_list("origins", options.origins, rest::Origins::parse, "an origin such as https://app.example.com",
+                 "Other sites whose pages may call the API");
+  flags.add_list("trusted-proxies", options.http.trusted_proxies, http::Network::parse,
+                 "an address, or a network such as 10.0.0.0/8", "Peers whose X-Forwarded headers are believed");
+  replica::PasswordLimits& limits = options.provisions.passwords;
+  flags.add("max-account-failures", limits.account_failures, "Wrong passwords for one account in a window")
+      ->check(within(1, 1e9));
+  flags.add("max-address-failures", limits.address_failures, "Wrong passwords from one address in a window")
+      ->check(within(1, 1e9));
+  flags.add_seconds("failure-window", limits.window, "How long wrong passwords count, from the first");
+  flags.add("max-password-queue", limits.queue, "Passwords that wait to be hashed")->check(within(0, 1e6));
 }
 
 void read_settings(model::SettingValues& settings) {
@@ -149,6 +181,8 @@ std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv
   ServeOptions options{.threads = usable_cores()};
   std::string log_level = "info";
   declare(Flags(*serve), options, log_level);
+  declare_accounts(Flags(*serve), options);
+  const CLI::App* routes = program.add_subcommand("routes", "Print the method and path of every route");
 
   if (argc > 1 && base::has_word("check copy pull push watch import export", argv[1])) {
     throw std::invalid_argument(fmt::format("the command '{}' is not built in this version", argv[1]));
@@ -161,6 +195,10 @@ std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv
   } catch (const CLI::Error& error) {
     throw std::invalid_argument(
         fmt::format("{} (see lockstep {}--help)", error.what(), serve->parsed() ? "serve " : ""));
+  }
+  if (routes->parsed()) {
+    std::fputs(rest::route_list().c_str(), stdout);
+    return std::nullopt;
   }
   if (!serve->parsed()) throw std::invalid_argument("name a command, such as: lockstep serve (see lockstep --help)");
 

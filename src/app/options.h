@@ -21,6 +21,7 @@ struct ServeOptions {
   std::string bus;  // Empty for the store's default.
   std::string artifact;
   std::vector<std::string> without;
+  std::vector<std::string> origins;
   bool force = false;
 
   std::string admin_email;
@@ -36,7 +37,7 @@ struct ServeOptions {
   api::Limits api;
 };
 
-// Reads the command line and the LOCKSTEP_ variables. Nothing, if it has answered --help or --version.
+// Reads the command line and the LOCKSTEP_ variables. Nothing, if it has answered --help, --version or `routes`.
 // Throws std::invalid_argument with one line for the operator.
 std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv);
 

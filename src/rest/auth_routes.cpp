@@ -1,23 +1,45 @@
-#include "base/crypto.h"
+#include "engine/api_keys.h"
+#include "engine/effective_permissions.h"
+#include "engine/session_list.h"
+#include "http/address.h"
+#include "rest/account_routes.h"
 #include "rest/credentials.h"
-#include "rest/route.h"
 
 namespace lockstep::rest {
 namespace {
 
+using engine::View;
+
 constexpr ErrorCode kBadBody = errors::kValidationError;
 
 engine::Client client_of(const http::Request& request) {
-  return {request.peer, std::string(request.header("user-agent").value_or(""))};
+  return {request.peer, http::network_of(request.peer), std::string(request.header("user-agent").value_or(""))};
+}
+
+http::Response done() { return reply(json::Object{{"status", true}}); }
+
+// Adds the user and the token, if there is a new one, to `fields`.
+http::Response signed_in(const Exchange& x, const json::Value& body, const engine::SignedIn& session,
+                         json::Object fields = {}) {
+  fields.set("token", session.token);
+  fields.set("user", session.user);
+  http::Response response = reply(fields);
+  if (session.token) set_session(response, x.request, *session.token, !body["rememberMe"].is_false());
+  return response;
+}
+
+http::Response sign_up(Exchange& x) {
+  const json::Value body = x.body();
+  const engine::NewUser user{required_text(body, "email", kBadBody), body["name"].string(),
+                             required_text(body, "password", kBadBody)};
+  return signed_in(x, body, x.engine.users.sign_up(x.call, user, client_of(x.request)));
 }
 
 http::Response sign_in(Exchange& x) {
   const json::Value body = x.body();
   const engine::SignedIn session = x.engine.sessions.sign_in(
       x.call, required_text(body, "email", kBadBody), required_text(body, "password", kBadBody), client_of(x.request));
-  http::Response response = reply(json::Object{{"redirect", false}, {"token", session.token}, {"user", session.user}});
-  set_session(response, x.request, *session.token, !body["rememberMe"].is_false());
-  return response;
+  return signed_in(x, body, session, {{"redirect", false}});
 }
 
 http::Response sign_out(Exchange& x) {
@@ -27,39 +49,61 @@ http::Response sign_out(Exchange& x) {
   return response;
 }
 
+http::Response get_session(Exchange& x) {
+  return uncached(reply(x.run([&](View& view) { return engine::describe_session(view, x.call.credential.token); })));
+}
+
 http::Response change_password(Exchange& x) {
   const json::Value body = x.body();
   const engine::SignedIn session = x.engine.sessions.change_password(
       x.call, required_text(body, "currentPassword", kBadBody), required_text(body, "newPassword", kBadBody),
       body["revokeOtherSessions"].is_true(), client_of(x.request));
-  http::Response response = reply(json::Object{{"token", session.token}, {"user", session.user}});
-  if (session.token) set_session(response, x.request, *session.token, true);
-  return response;
+  return signed_in(x, body, session);
 }
 
-http::Response create_user(Exchange& x) {
+// An update of the caller's sys_user record, under that object's rules.
+http::Response update_user(Exchange& x) {
   const json::Value body = x.optional_body();
-  const bool generates = body["password"].is_null() && body["generatePassword"].is_true();
-  if (!generates && !body["password"].is_string()) {
-    throw Error(errors::kInvalidRequest, "The body needs a 'password', or 'generatePassword': true.");
+  json::Object profile;
+  for (const char* key : {"name", "image"}) {
+    if (const json::Value* value = body.object().find(key)) profile.set(key, *value);
   }
-  const engine::NewUser user{body["email"].string(), body["name"].string(),
-                             generates ? base::random_text(20) : body["password"].string(),
-                             !body["mustChangePassword"].is_false()};
-  json::Object data = x.engine.users.create(x.call, user);
-  if (generates) data.set("temporaryPassword", user.password);
-  return wrapped(data);
+  if (profile.empty() || !body["email"].is_null()) throw Error(kBadBody, "Only 'name' and 'image' can be changed.");
+  const std::string id = x.run([](View& view) { return view.caller().user_id(); });
+  x.engine.record_writes.write(x.call, {api::Action::update, "sys_user", id, profile});
+  return done();
 }
 
-http::Response set_active_organization(Exchange& x) {
+http::Response list_sessions(Exchange& x) {
+  return reply(x.run([](View& view) { return engine::sessions_of(view, view.caller().user_id()); }));
+}
+
+http::Response revoke_session(Exchange& x) {
+  const std::string token = storable_text(x.optional_body(), "token", kBadBody);
+  x.run([&](View& view) { engine::revoke_session(view, token); });
+  return done();
+}
+
+http::Response revoke_other_sessions(Exchange& x) {
+  x.run(&engine::revoke_other_sessions);
+  return done();
+}
+
+http::Response revoke_sessions(Exchange& x) {
+  x.run(&engine::revoke_own_sessions);
+  return done();
+}
+
+http::Response create_key(Exchange& x) {
   const json::Value body = x.optional_body();
-  if (body.object().find("organizationId") == nullptr)
-    throw Error(kBadBody, "The body needs 'organizationId', or null to leave.");
-  return reply(x.engine.sessions.set_active_organization(x.call, optional_text(body, "organizationId", kBadBody)));
+  std::string name(base::trim(optional_text(body, "name", kBadBody).value_or("")));
+  if (name.empty()) name = "API Key";
+  const std::optional<std::string> expiry = optional_text(body, "expires_at", kBadBody);
+  return uncached(wrapped(x.run([&](View& view) { return engine::create_api_key(view, name, expiry); }), 201));
 }
 
 http::Response configuration(Exchange&) {
-  const json::Object email{{"enabled", true}, {"disableSignUp", true}, {"requireEmailVerification", false}};
+  const json::Object email{{"enabled", true}, {"disableSignUp", false}, {"requireEmailVerification", false}};
   const json::Object features{{"organization", true},
                               {"admin", true},
                               {"multiOrgEnabled", false},
@@ -68,10 +112,6 @@ http::Response configuration(Exchange&) {
                               {"twoFactor", false},
                               {"sso", false}};
   return wrapped(json::Object{{"emailPassword", email}, {"socialProviders", json::Array()}, {"features", features}});
-}
-
-http::Response sign_up(Exchange&) {
-  throw Error(errors::kSelfRegistrationClosed, "Nobody can sign up by themselves. An admin creates users.");
 }
 
 }  // namespace
@@ -88,15 +128,18 @@ void add_auth_routes(Routes& routes) {
   add("POST", "/api/v1/auth/sign-up/email", Access::anyone, sign_up);
   add("POST", "/api/v1/auth/sign-in/email", Access::anyone, sign_in);
   add("POST", "/api/v1/auth/sign-out", Access::anyone, sign_out);
-  add("GET", "/api/v1/auth/get-session", Access::anyone,
-      [](Exchange& x) { return reply(x.engine.sessions.describe(x.call)); });
+  add("GET", "/api/v1/auth/get-session", Access::anyone, get_session);
   add("GET", "/api/v1/auth/me/permissions", Access::anyone,
-      [](Exchange& x) { return reply(x.engine.sessions.permissions(x.call)); });
+      [](Exchange& x) { return reply(x.run(&engine::effective_permissions)); });
   add("POST", "/api/v1/auth/change-password", Access::session, change_password);
-  add("GET", "/api/v1/auth/organization/list", Access::session,
-      [](Exchange& x) { return reply(x.engine.sessions.organizations(x.call)); });
-  add("POST", "/api/v1/auth/organization/set-active", Access::session, set_active_organization);
-  routes.push_back({"POST", "/api/v1/auth/admin/create-user", Envelope::wrapped, Access::session, create_user});
+  add("POST", "/api/v1/auth/update-user", Access::session, update_user);
+  add("GET", "/api/v1/auth/list-sessions", Access::session, list_sessions);
+  add("POST", "/api/v1/auth/revoke-session", Access::session, revoke_session);
+  add("POST", "/api/v1/auth/revoke-other-sessions", Access::session, revoke_other_sessions);
+  add("POST", "/api/v1/auth/revoke-sessions", Access::session, revoke_sessions);
+  routes.push_back({"POST", "/api/v1/keys", Envelope::wrapped, Access::session, create_key});
+  add_admin_routes(routes);
+  add_organization_routes(routes);
 }
 
 }  // namespace lockstep::rest

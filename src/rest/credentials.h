@@ -7,13 +7,16 @@
 
 namespace lockstep::rest {
 
-// From `Authorization: Bearer`, or else from the session cookie.
-// Throws Error if a browser sent the cookie with a write from another origin.
-auth::Credential credential_of(const http::Request& request);
+// From the first that is there of `X-API-Key`, `Authorization` and the session cookie, whether or not it is valid.
+// Throws Error if that is the cookie, and the request is a write from a foreign origin.
+auth::Credential credential_of(const http::Request& request, bool is_foreign);
 
 // Hands a session to the client, as a cookie and in `set-auth-token`. One that is not `remembered` ends with the
 // browser.
 void set_session(http::Response& response, const http::Request& request, std::string_view token, bool remembered);
+
+// Makes a remembered cookie last as long as its session, which is being extended.
+void renew_cookie(http::Response& response, const http::Request& request);
 
 void clear_session(http::Response& response);
 

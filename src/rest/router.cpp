@@ -4,6 +4,7 @@
 
 #include "api/refusal.h"
 #include "base/log.h"
+#include "engine/account_errors.h"
 #include "http/url.h"
 #include "rest/credentials.h"
 #include "rest/timing.h"
@@ -25,7 +26,8 @@ bool matches(const Segments& pattern, const Segments& path) {
 http::Response error_reply(const Error& error, Envelope envelope, std::string_view object = "") {
   const ErrorCode code = error.code();
   const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
-  json::Object body{{"code", code.name}, {"message", error.what()}};
+  const bool is_renamed = envelope == Envelope::auth && code == errors::kUnauthenticated;
+  json::Object body{{"code", (is_renamed ? errors::kUnauthorized : code).name}, {"message", error.what()}};
   // The protocol nests these few whatever the route.
   const bool is_nested =
       envelope != Envelope::auth &&
@@ -44,16 +46,20 @@ http::Response error_reply(const Error& error, Envelope envelope, std::string_vi
   http::Response response = reply(body, code.status);
   if (code == errors::kUnavailable) response.headers.emplace_back("Retry-After", "1");
   if (code == errors::kUnauthenticated) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (const auto* throttled = dynamic_cast<const engine::Throttled*>(&error)) {
+    for (const char* name : {"Retry-After", "x-retry-after"})
+      response.headers.emplace_back(name, std::to_string(throttled->wait().count()));
+  }
   return response;
 }
 
-http::Response run_route(const Route& route, Exchange& exchange) {
+http::Response run_route(const Route& route, Exchange& exchange, bool is_foreign) {
   const auto refusal = [&](const Error& error) {
     return error_reply(error, route.envelope,
                        route.pattern.starts_with("/api/v1/data/:") ? exchange.params.front() : "");
   };
   try {
-    exchange.call.credential = credential_of(exchange.request);
+    exchange.call.credential = credential_of(exchange.request, is_foreign);
     try {
       return route.handle(exchange);
     } catch (const Unavailable&) {
@@ -74,7 +80,8 @@ http::Response run_route(const Route& route, Exchange& exchange) {
 
 }  // namespace
 
-Router::Router(engine::Engine& engine, const api::Limits& limits) : engine_(engine), limits_(limits) {
+Router::Router(engine::Engine& engine, const api::Limits& limits, std::vector<std::string> origins)
+    : engine_(engine), limits_(limits), origins_(std::move(origins)) {
   for (const Route& route : all_routes()) entries_.push_back({route, base::split(route.pattern, '/')});
 }
 
@@ -87,20 +94,30 @@ http::Response Router::handle(const http::Request& request) {
   http::Response response = dispatch(exchange);
   const net::Clock::duration total = net::Clock::now() - started;
   if (exchange.call.is_admin) add_timing(response, timing, exchange.call.trace, total);
+  if (exchange.call.is_stamped) renew_cookie(response, request);
+  origins_.finish(response, request);
   // Without the query, which may hold users' data or the set-up token.
   log::debug("{} {} {} {} {:.1f}ms rounds={}", request.peer, request.method, request.path(), response.status,
              std::chrono::duration<double, std::milli>(total).count(), exchange.call.trace.rounds);
   return response;
 }
 
-http::Response Router::refuse(const Error& error) {
+http::Response Router::refuse(const Error& error, const http::Request& partial) {
   // The route is not known, so the body serves readers of either envelope.
   const json::Object inner{{"code", error.code().name}, {"message", error.what()}};
-  return reply(json::Object{{"success", false}, {"code", error.code().name}, {"error", inner}}, error.code().status);
+  http::Response response =
+      reply(json::Object{{"success", false}, {"code", error.code().name}, {"error", inner}}, error.code().status);
+  origins_.finish(response, partial);
+  return response;
 }
 
 http::Response Router::dispatch(Exchange& exchange) {
   const http::Request& request = exchange.request;
+  const bool is_foreign = origins_.is_foreign(request);
+  if (is_preflight(request)) {
+    return is_foreign ? error_reply({errors::kInvalidOrigin, "This origin is not among --origins."}, Envelope::wrapped)
+                      : preflight_reply(request);
+  }
   Segments path = base::split(request.path(), '/');
   if (path.size() > 2 && path.back().empty()) path.pop_back();
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
@@ -115,7 +132,7 @@ http::Response Router::dispatch(Exchange& exchange) {
     for (std::size_t i = 0; i < pattern.size(); ++i) {
       if (pattern[i] == ":") exchange.params.push_back(http::percent_decode(path[i]));
     }
-    return run_route(route, exchange);
+    return run_route(route, exchange, is_foreign);
   }
   if (allowed.empty())
     return error_reply({errors::kEndpointNotFound, "There is no such route. GET /api/v1/discovery lists them."},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "http/handler.h"
+#include "rest/origins.h"
 #include "rest/route.h"
 
 namespace lockstep::rest {
@@ -8,10 +9,11 @@ namespace lockstep::rest {
 // Finds a request's route, and turns whatever it throws into a reply.
 class Router : public http::Handler {
  public:
-  Router(engine::Engine& engine, const api::Limits& limits);  // Both must outlive this.
+  // The first two must outlive this. `origins` are as Origins::parse gives them.
+  Router(engine::Engine& engine, const api::Limits& limits, std::vector<std::string> origins);
 
   http::Response handle(const http::Request& request) override;
-  http::Response refuse(const Error& error) override;
+  http::Response refuse(const Error& error, const http::Request& partial) override;
 
  private:
   struct Entry {
@@ -23,6 +25,7 @@ class Router : public http::Handler {
 
   engine::Engine& engine_;
   const api::Limits& limits_;
+  const Origins origins_;
   std::vector<Entry> entries_;
 };
 

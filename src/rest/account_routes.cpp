@@ -1,0 +1,34 @@
+#include "rest/account_routes.h"
+
+#include <algorithm>
+
+namespace lockstep::rest {
+
+Handle judged_first(const auth::Caller& (*judge)(const engine::View&), Handle handle) {
+  return [judge, handle = std::move(handle)](Exchange& x) {
+    try {
+      return handle(x);
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error&) {
+      if (!x.call.is_proved) x.run([&](engine::View& view) { judge(view); });
+      throw;
+    }
+  };
+}
+
+std::string storable_text(const json::Value& body, std::string_view key, ErrorCode refusal) {
+  required_text(body, key, refusal);
+  return optional_text(body, key, refusal).value();
+}
+
+engine::Slice slice_of(const Exchange& x) {
+  return {std::min<std::int64_t>(x.count("limit").value_or(100), 1000), x.count("offset").value_or(0)};
+}
+
+http::Response uncached(http::Response response) {
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
+}
+
+}  // namespace lockstep::rest

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "rest/route.h"
+
+// What the routes under /auth share.
+namespace lockstep::rest {
+
+void add_admin_routes(Routes& routes);
+void add_organization_routes(Routes& routes);
+
+using Handle = std::function<http::Response(Exchange&)>;
+
+// Makes a caller whom `judge` refuses hear that, and not what is wrong with their request.
+Handle judged_first(const auth::Caller& (*judge)(const engine::View&), Handle handle);
+
+// Like required_text(), for text that goes to the database.
+std::string storable_text(const json::Value& body, std::string_view key, ErrorCode refusal);
+
+// From ?limit and ?offset.
+engine::Slice slice_of(const Exchange& x);
+
+// For a reply that holds a secret.
+http::Response uncached(http::Response response);
+
+}  // namespace lockstep::rest

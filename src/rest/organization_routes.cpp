@@ -1,0 +1,85 @@
+#include "engine/account_gate.h"
+#include "engine/invitations.h"
+#include "engine/members.h"
+#include "engine/organization.h"
+#include "rest/account_routes.h"
+
+namespace lockstep::rest {
+namespace {
+
+using engine::View;
+
+constexpr ErrorCode kBadBody = errors::kValidationError;
+
+std::string text_in(const json::Value& body, std::string_view key) { return storable_text(body, key, kBadBody); }
+
+// Clients may send it as a list of one.
+std::string role_in(const json::Value& body) {
+  return body["role"].array().size() == 1 ? body["role"].array().front().string() : text_in(body, "role");
+}
+
+http::Response set_active(Exchange& x) {
+  const json::Value body = x.optional_body();
+  if (body.object().find("organizationId") == nullptr)
+    throw Error(kBadBody, "The body needs 'organizationId', or null to leave.");
+  const std::optional<std::string> id = optional_text(body, "organizationId", kBadBody);
+  return reply(x.run([&](View& view) { return engine::set_active_organization(view, id); }));
+}
+
+http::Response list_members(Exchange& x) {
+  x.allow_only("organizationId limit offset");
+  const engine::Slice slice = slice_of(x);
+  const std::string organization = x.text("organizationId");
+  return reply(x.run([&](View& view) {
+    if (!organization.empty()) engine::require_own_organization(view, organization);
+    return engine::list_members(view, slice);
+  }));
+}
+
+http::Response create(Exchange&) {
+  throw Error(errors::kForbidden, "An installation has one organization, and no other can be made.");
+}
+
+http::Response accept_invitation(Exchange& x) {
+  const std::string id = text_in(x.optional_body(), "invitationId");
+  return reply(x.run([&](View& view) { return engine::accept_invitation(view, id); }));
+}
+
+}  // namespace
+
+void add_organization_routes(Routes& routes) {
+  const auto add = [&](std::string_view method, std::string_view pattern, Handle handle) {
+    routes.push_back({method, pattern, Envelope::auth, Access::session, std::move(handle)});
+  };
+  const auto manage = [&](std::string_view pattern, json::Object (*use_case)(View&, const json::Value& body)) {
+    add("POST", pattern, [use_case](Exchange& x) {
+      return uncached(reply(x.run([&](View& view) {
+        engine::member_manager(view);  // Who calls is judged before what they sent.
+        const json::Value body = x.optional_body();
+        engine::require_own_organization(view, optional_text(body, "organizationId", kBadBody));
+        return use_case(view, body);
+      })));
+    });
+  };
+  add("GET", "/api/v1/auth/organization/list", [](Exchange& x) { return reply(x.run(&engine::list_organizations)); });
+  add("POST", "/api/v1/auth/organization/set-active", set_active);
+  add("POST", "/api/v1/auth/organization/create", create);
+  add("GET", "/api/v1/auth/organization/get-active-member",
+      [](Exchange& x) { return reply(x.run(&engine::own_membership)); });
+  add("GET", "/api/v1/auth/organization/list-members", list_members);
+  add("POST", "/api/v1/auth/organization/accept-invitation", accept_invitation);
+  manage("/api/v1/auth/organization/invite-member", [](View& view, const json::Value& body) {
+    return engine::invite_member(view, text_in(body, "email"), role_in(body));
+  });
+  manage("/api/v1/auth/organization/cancel-invitation", [](View& view, const json::Value& body) {
+    return engine::cancel_invitation(view, text_in(body, "invitationId"));
+  });
+  manage("/api/v1/auth/organization/update-member-role", [](View& view, const json::Value& body) {
+    return engine::set_member_role(view, text_in(body, "memberId"), role_in(body));
+  });
+  manage("/api/v1/auth/organization/remove-member", [](View& view, const json::Value& body) {
+    return engine::remove_member(view, text_in(body, "memberIdOrEmail"));
+  });
+}
+
+}  // namespace lockstep::rest
