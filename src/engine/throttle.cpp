@@ -56,6 +56,7 @@ void Throttle::settle(Call& call, bool has_succeeded) const {
   fence_.run(call, [&](View& view) {
     const base::Instant now = view.now();
     sql::Statements locks;
+    locks.reserve(counts_.size());
     for (const Count& count : counts_)
       locks.push_back(lock_count(count.subject, now, view.provisions().passwords.window));
     store::Transaction& transaction = view.begin();

@@ -84,6 +84,7 @@ std::vector<Stamper::Use> Stamper::take_batch() {
 void Stamper::write_pending() {
   for (std::vector<Use> batch = take_batch(); !batch.empty(); batch = take_batch()) {
     sql::Statements stamps;
+    stamps.reserve(batch.size());
     for (Use& use : batch) stamps.push_back(std::move(use.stamp));
     try {
       store::Trace trace;
