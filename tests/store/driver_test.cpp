@@ -47,6 +47,7 @@ TEST_P(Driver, HasAColumnOfTheRightTypeForEveryFieldOfASystemObject) {
       const Rows described = store.execute({sql::describe_table(object->name, GetParam())}).front();
       for (const Row row : described) table.columns.emplace(row.text(1), row.text(2));
       for (const sql::Statement& step : sql::fit_table(*object, table, GetParam()).steps) {
+        if (step.text.starts_with("SELECT ")) continue;  // It checks the rows ahead of an index, and changes nothing.
         EXPECT_NE(step.text.find(" INDEX "), std::string::npos) << step.text;
       }
     }
