@@ -119,7 +119,7 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
   for (const std::string& gap : inventory.gaps) log::warn("{}", gap);
 
   node.start_following();
-  rest::Router router(engine, options.api);
+  rest::Router router(engine, options.api, options.origins);
   http::Limits limits = options.http;
   limits.takes_files = rest::takes_files;
   http::Server server(listener, loops, limits, router);

@@ -25,7 +25,7 @@ struct Engine {
         watches(fence, follower) {}
 
   replica::Fence& fence;  // For the use cases that are functions of a View.
-  Passwords passwords;
+  Passwords passwords{fence.provisions().passwords.queue};
   Users users{fence, passwords};
   Sessions sessions{fence, passwords};
   Runner runner{fence};

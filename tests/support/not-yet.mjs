@@ -3,35 +3,6 @@
 // `files` are not run. `cases` are, and must fail: a name that passes, or that matches no case, fails the run.
 export const notYet = [
   {
-    waitsFor: 'managing sessions',
-    cases: { 'access-signin': ["a user lists and revokes their own sessions, and no one else's"] },
-  },
-  {
-    waitsFor: 'bans through the API',
-    cases: {
-      'access-signin': ['a ban ends sessions and blocks sign-in; lifting it allows sign-in but revives no session'],
-    },
-  },
-  {
-    waitsFor: 'API keys',
-    cases: {
-      'access-signin': [
-        'an API key acts as its maker in each of three headers, and its secret is shown once',
-        "a revoked API key stops at once, and members cannot see or revoke another user's key",
-        'an API key stops at its expiry, which must lie in the future',
-      ],
-    },
-  },
-  {
-    waitsFor: 'members and invitations',
-    cases: {
-      'access-signin': [
-        'every user is a member of the one default organization, and no second can be made',
-        'an invited address may sign up, and its membership role sets its position',
-      ],
-    },
-  },
-  {
     waitsFor: 'MCP and OpenAPI',
     cases: {
       apps: [
