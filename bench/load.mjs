@@ -5,8 +5,11 @@ import path from 'node:path';
 import { postgresProgram } from '../tests/support/postgres.mjs';
 import { inCheckout, run, scratchDirectory } from '../tests/support/processes.mjs';
 
-/** GETs a path under /api/v1 as `caller`, on 32 connections. Every reply must be 200 with the body `expected`. */
-export async function wrk(caller, route, expected, seconds) {
+/**
+ * Calls a path under /api/v1 as `caller`, on 32 connections. Every reply must be 200 with the body `expected`.
+ * With a `record` it is a POST of that, and every reply must be 201 and contain `expected`.
+ */
+export async function wrk(caller, route, expected, seconds, record) {
   const report = await run('wrk', [
     '--threads',
     1,
@@ -21,6 +24,7 @@ export async function wrk(caller, route, expected, seconds) {
     `${caller.server.url}/api/v1${route}`,
     '--',
     expected,
+    ...(record ? [JSON.stringify(record)] : []),
   ]);
   if (!/^Wrong replies: 0$/m.test(report) || /Socket errors/.test(report)) {
     throw new Error(`wrk met failures:\n${report}`);

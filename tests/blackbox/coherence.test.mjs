@@ -4,7 +4,7 @@ import { test } from 'node:test';
 
 import { create, newObject, ok, query, refused, saveObject, signIn, unique } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
-import { assertCoherent } from '../support/tools.mjs';
+import { runTool } from '../support/tools.mjs';
 
 onEachStore((store) => {
   const cluster = useCluster(store, { replicas: 3 });
@@ -25,7 +25,11 @@ onEachStore((store) => {
     }
   });
 
-  test('no replica gives a stale answer after a change on another', () => assertCoherent(cluster.servers, 3));
+  test('no replica gives a stale answer after any of ten kinds of change on another', async () => {
+    const [first, ...others] = cluster.servers;
+    const urls = others.map(({ url }) => url);
+    assert.match(await runTool('coherence', first, urls, { ROUNDS: 3 }), /^0 stale answers of 60$/m);
+  });
 
   test('a refusal is as fresh as an answer', async () => {
     const { root, peer } = cluster;

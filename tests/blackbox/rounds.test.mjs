@@ -2,10 +2,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { create, newUser, ok, signIn } from '../support/api.mjs';
+import { allow, idsSeenBy, policy, share } from '../support/access.mjs';
+import { create, newObject, newUser, ok, signIn } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { until } from '../support/concurrency.mjs';
 import { newDatabase, postgresDatabase } from '../support/database.mjs';
+import { formula, newHook, pure, rule } from '../support/logic.mjs';
 import { portOf, withPort } from '../support/postgres.mjs';
 import { Child, freePort } from '../support/processes.mjs';
 import { atEnd } from '../support/scope.mjs';
@@ -56,6 +58,58 @@ onEachStore((store) => {
     assert.equal(await roundsOf(peer.get('/data/desk_company', timed)), 1);
     await leave();
     assert.equal(await roundsOf(peer.post('/data/desk_company', { name: 'After a sign-out' }, timed)), 1);
+  });
+
+  test('row policies and shares cost no round, nor do the writes and sign-ins of others', async () => {
+    const { root, database, servers } = cluster;
+    const object = await newObject(root, { n: 'number' }, { sharingModel: 'private' });
+    const user = (await newUser(root)).on(servers[1]);
+    // An admin of the organization is told the timing, and is bound by sharing and policies like any member.
+    await database.sql(`UPDATE sys_member SET role = 'admin' WHERE user_id = '${user.id}'`);
+    await allow(
+      root,
+      user,
+      {},
+      { rowLevelSecurity: [policy(object, 'all', 'n < 5 && owner_id in current_user.org_user_ids')] },
+    );
+    for (const [id, n] of Object.entries({ shared: 1, large: 9, foreign: 1 })) await create(root, object, { id, n });
+    for (const id of ['shared', 'large']) await ok(share(root, object, id, user));
+    assert.deepEqual(await idsSeenBy(user, object), ['shared']);
+
+    for (const disturb of [
+      () => {},
+      () => create(root, object, { n: 1 }),
+      () => ok(share(root, object, 'foreign', user)),
+      () => signIn(servers[0]),
+    ]) {
+      for (const send of [
+        () => user.get(`/data/${object}?$top=1`, timed),
+        () => user.get(`/data/${object}/shared`, timed),
+        () => user.post(`/data/${object}`, { n: 1 }, timed),
+      ]) {
+        await disturb();
+        assert.equal(await roundsOf(send()), 1, `${send} after ${disturb}`);
+      }
+    }
+  });
+
+  test('a create with rules and a before hook that does not use ctx.api takes one round', async () => {
+    const { root } = cluster;
+    const fields = {
+      name: { type: 'text', requiredWhen: 'record.n > 0' },
+      n: 'number',
+      twice: formula('record.n * 2'),
+    };
+    const object = await newObject(root, fields, { validations: [rule('record.n > 9')] });
+    await newHook(root, object, 'beforeInsert', pure('ctx.input.n += 1;'));
+    // The right to use it costs nothing either.
+    await newHook(root, object, 'beforeInsert', "ctx.input.name = 'Hooked';");
+    await create(root, object, { n: 1 });
+    const response = await root.post(`/data/${object}`, { n: 2 }, timed);
+    assert.deepEqual(
+      [await roundsOf(response), response.body.record.name, response.body.record.twice],
+      [1, 'Hooked', 6],
+    );
   });
 });
 

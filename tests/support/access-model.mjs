@@ -1,0 +1,206 @@
+// Random objects, records, shares and permission sets, and a plain statement of what they let each user do.
+import { crud, policy } from './access.mjs';
+import { unique } from './api.mjs';
+import { formula, rule } from './logic.mjs';
+import { lookup, times } from './records.mjs';
+
+/** Each secret cell holds a text of its own, so that it can be recognized anywhere in a reply. */
+export const markOf = (id, field) => `zq-${id}-${field}-qz`;
+export const marksIn = (text) => [...text.toLowerCase().matchAll(/zq-(\w+)-(\w+)-qz/g)];
+
+const predicates = [
+  ['true', () => true],
+  ['n > 1', ({ n }) => n > 1],
+  ['record.n != 2', ({ n }) => n !== 2],
+  ['!(n >= 2)', ({ n }) => !(n >= 2)],
+  ['n == null', ({ n }) => n === null],
+  ['n in [1, 3]', ({ n }) => n === 1 || n === 3],
+  ["tag = 'red'", ({ tag }) => tag === 'red'],
+  ["tag.startsWith('re')", ({ tag }) => ['red', 'rest'].includes(tag)],
+  ["!tag.endsWith('ed')", ({ tag }) => !['red', 'Red'].includes(tag)],
+  ['keeper == current_user.id', ({ keeper }, user) => keeper === user.id],
+  ['keeper in current_user.org_user_ids', ({ keeper }) => keeper !== null && keeper !== 'nobody'],
+];
+const unsound = ['n + 1 > 0', 'no_such_column == null', 'keeper != current_user.no_such_key'];
+
+function randomPredicate(random) {
+  if (random.chance(0.05)) return [random.pick(unsound), () => false];
+  const [[a, isA], [b, isB]] = [random.pick(predicates), random.pick(predicates)];
+  if (a.includes(' = ') || b.includes(' = ')) return [a, isA];
+  return random.pick([
+    [a, isA],
+    [`${a} || ${b}`, (...it) => isA(...it) || isB(...it)],
+    [`!(${a} && ${b})`, (...it) => !(isA(...it) && isB(...it))],
+  ]);
+}
+
+function randomFlags(random) {
+  if (random.chance(0.1)) return { ...crud, modifyAllRecords: true };
+  const flags = Object.fromEntries([...Object.keys(crud), 'allowExport'].map((flag) => [flag, random.chance(0.75)]));
+  return { ...flags, viewAllRecords: flags.allowRead && random.chance(0.15) };
+}
+
+const commonFields = {
+  name: 'text',
+  note: 'text',
+  n: 'number',
+  tag: 'text',
+  keeper: 'text',
+  echo: formula('record.note'),
+  shout: formula('upper(record.echo)'),
+};
+
+/** An update to `tag: 'fault'` meets a rule that fails on the value of `note`. */
+const validations = [rule("record.tag == 'fault' && int(record.note) > 0")];
+
+/** Three objects, each with a `parent` in the one before it. The last is a detail. */
+export class World {
+  objects = [];
+  shares = [];
+  #sets = new Map();
+
+  constructor(random, users) {
+    for (const kind of ['firm', 'deal', 'line']) this.#addObject(random, users, kind);
+    for (const user of users)
+      this.#sets.set(
+        user,
+        random.list(1, 3, () => this.#randomSet(random)),
+      );
+  }
+
+  #addObject(random, users, kind) {
+    const parent = this.objects.at(-1);
+    const isDetail = kind === 'line' || (kind === 'deal' && random.chance(0.25));
+    const sharingModel = isDetail
+      ? 'controlled_by_parent'
+      : random.pick(['private', 'private', 'public_read', 'public_read_write']);
+    const link = parent && { parent: lookup(parent.name, isDetail && { type: 'master_detail' }) };
+    const rows = times(5, (index) => `${kind}${index}`).map((id) => ({
+      id,
+      name: markOf(id, 'name'),
+      note: markOf(id, 'note'),
+      n: random.pick([null, 1, 2, 3]),
+      tag: random.pick([null, 'red', 'Red', 'rest']),
+      keeper: random.pick([null, 'nobody', ...users.map(({ id }) => id)]),
+      ...(!isDetail && { owner_id: random.pick(users).id }),
+      ...(parent && { parent: random.pick(parent.rows).id }),
+    }));
+    const object = {
+      name: unique(kind),
+      fields: { ...commonFields, ...link },
+      rest: { sharingModel, validations },
+      isDetail,
+      parent,
+      rows,
+    };
+    this.objects.push(object);
+    for (const row of isDetail ? [] : rows) {
+      for (const user of random.some(0, 1, users))
+        this.shares.push({ object, row, user, level: random.pick(['read', 'edit']) });
+    }
+  }
+
+  #randomSet(random) {
+    const set = { objects: {}, fields: {}, policies: [] };
+    for (const { name } of this.objects) {
+      if (random.chance(0.85)) set.objects[name] = randomFlags(random);
+      for (const field of random.some(0, 1, ['name', 'note', 'echo'])) {
+        const readable = random.chance(0.3);
+        set.fields[`${name}.${field}`] = { readable, editable: readable };
+      }
+      while (random.chance(0.35)) {
+        const [using, admits] = randomPredicate(random);
+        const rest = random.pick([
+          {},
+          {},
+          {},
+          { enabled: false },
+          { positions: ['org_member'] },
+          { positions: ['org_admin'] },
+        ]);
+        const operation = random.pick(['select', 'select', 'all', 'insert', 'update', 'delete']);
+        const binds = rest.enabled !== false && !rest.positions?.includes('org_admin');
+        set.policies.push({ written: policy(name, operation, using, rest), binds, admits });
+      }
+    }
+    return set;
+  }
+
+  /** The arguments of `allow` for each of the user's sets. */
+  setsOf(user) {
+    return this.#sets
+      .get(user)
+      .map(({ objects, fields, policies }) => [
+        objects,
+        { fields, rowLevelSecurity: policies.map(({ written }) => written) },
+      ]);
+  }
+
+  has(user, object, flag) {
+    return this.#sets.get(user).some(({ objects }) => objects[object.name]?.[flag]);
+  }
+
+  readsField(user, object, field) {
+    const rules = this.#sets.get(user).flatMap(({ fields }) => fields[`${object.name}.${field}`] ?? []);
+    const isOpen = rules.length === 0 || rules.some(({ readable }) => readable);
+    const input = { echo: 'note', shout: 'echo' }[field];
+    return isOpen && (!input || this.readsField(user, object, input));
+  }
+
+  passesPolicies(user, object, operation, row) {
+    const binding = this.#sets
+      .get(user)
+      .flatMap(({ policies }) => policies)
+      .filter(
+        ({ binds, written }) =>
+          binds && written.object === object.name && [operation, 'all'].includes(written.operation),
+      );
+    return binding.length === 0 || binding.some(({ admits }) => admits(row, user));
+  }
+
+  parentOf(object, row) {
+    return object.parent.rows.find(({ id }) => id === row.parent);
+  }
+
+  #isOpenedBySharing(user, object, operation, row) {
+    const isRead = operation === 'read';
+    if (this.has(user, object, 'modifyAllRecords') || (isRead && this.has(user, object, 'viewAllRecords'))) return true;
+    if (object.isDetail) return this.may(user, object.parent, isRead ? 'read' : 'update', this.parentOf(object, row));
+    const level = this.shares.find((share) => share.row === row && share.user === user)?.level;
+    const { sharingModel } = object.rest;
+    if (row.owner_id === user.id) return true;
+    if (isRead) return sharingModel !== 'private' || level !== undefined;
+    return operation === 'update' && (sharingModel === 'public_read_write' || level === 'edit');
+  }
+
+  /** `operation` is read, update or delete. */
+  may(user, object, operation, row) {
+    const flag = { read: 'allowRead', update: 'allowEdit', delete: 'allowDelete' }[operation];
+    return (
+      ['allowRead', flag].every((needed) => this.has(user, object, needed)) &&
+      this.#isOpenedBySharing(user, object, operation, row) &&
+      this.passesPolicies(user, object, 'select', row) &&
+      (operation === 'read' || this.passesPolicies(user, object, operation, row))
+    );
+  }
+
+  /** The texts of a row that the user is shown, with undefined for each hidden one. */
+  textsOf(user, object, row) {
+    const all = { name: row.name, note: row.note, echo: row.note, shout: row.note.toUpperCase() };
+    return Object.fromEntries(
+      Object.entries(all).map(([field, text]) => [field, this.readsField(user, object, field) ? text : undefined]),
+    );
+  }
+
+  showsCell(user, id, field) {
+    const object = this.objects.find(({ rows }) => rows.some((row) => row.id === id));
+    return (
+      this.may(
+        user,
+        object,
+        'read',
+        object.rows.find((row) => row.id === id),
+      ) && this.readsField(user, object, field)
+    );
+  }
+}
