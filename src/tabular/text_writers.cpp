@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "json/write.h"
 #include "tabular/csv_reader.h"
@@ -14,7 +15,8 @@ class CsvWriter final : public Writer {
   void add(std::span<const json::Value> row) override {
     // A file of one column has no commas to show what its delimiter is.
     const char* specials = row.size() == 1 ? ",\"\r\n;\t|" : ",\"\r\n";
-    const bool needs_mark = std::ranges::all_of(row, is_blank);
+    // Quotes around its first cell mark a blank row as a record, and keep a file from opening with a Markdown fence.
+    const bool needs_mark = std::ranges::all_of(row, is_blank) || row.front().string().starts_with("```");
     line_.clear();
     for (const json::Value& value : row) {
       const bool is_first = &value == row.data();
@@ -26,6 +28,8 @@ class CsvWriter final : public Writer {
         json::write(line_, value);
       }
     }
+    // A first line such as `sep=,` is a row only if a true declaration comes before it.
+    if (std::exchange(is_empty_, false) && declared_delimiter(line_)) out_.append("sep=,\r\n");
     out_.append(line_.append("\r\n"));
   }
 
@@ -44,6 +48,7 @@ class CsvWriter final : public Writer {
 
   base::Spool& out_;
   std::string line_;
+  bool is_empty_ = true;
 };
 
 class JsonWriter final : public Writer {

@@ -118,6 +118,9 @@ TEST(CsvWriter, QuotesGuardsAndMarks) {
       {{"e;f"}, R"("e;f")"},
       {{nullptr}, R"("")"},
       {{nullptr, nullptr}, R"("",)"},
+      {{"```csv", "```"}, R"("```csv",```)"},
+      {{"sep=", nullptr}, "sep=,\r\nsep=,"},
+      {{"sep=;"}, "sep=,\r\n\"sep=;\""},
   };
   for (const auto& [row, want] : cases) {
     base::Spool out;
