@@ -28,9 +28,16 @@ std::string utf16_order(std::string key) {
   return key;
 }
 
+// For a number whose exponent is too long for a Decimal.
+bool rounds_to_zero(std::string_view text) {
+  const std::size_t exponent = text.find_first_of("eE");
+  return text.find('-', exponent) != std::string_view::npos ||
+         base::Decimal::parse(text.substr(0, exponent)) == base::Decimal();
+}
+
 Value as_double(const std::string& text) {
   const auto exact = base::Decimal::parse(text);
-  if (!exact) return nullptr;
+  if (!exact) return rounds_to_zero(text) ? Value(0) : Value();
   if (const auto nearest = exact->to_double()) return Number{base::Decimal::from_double(*nearest)->to_string()};
   return exact->decimals() > 0 && exact > base::Decimal::parse("-1") && exact < base::Decimal::parse("1") ? Value(0)
                                                                                                           : Value();

@@ -33,6 +33,7 @@ TEST(VersionHash, MatchesTheVectorsOfTheProtocol) {
 TEST(Canonical, RoundsNumbersToDoubles) {
   EXPECT_EQ(canonical(parse("[9007199254740993,0.1000000000000000000001,1e400,-1e-400]")),
             "[9007199254740992,0.1,null,0]");
+  EXPECT_EQ(canonical(parse("[1e-1000000001,-0.0E1000000001,-1e1000000001]")), "[0,0,null]");
 }
 
 // A random document in two spellings: a careless one, and the canonical one, written from the rules alone.
