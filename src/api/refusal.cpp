@@ -6,6 +6,11 @@
 
 namespace lockstep::api {
 
+json::Object details_of(const Error& error) {
+  const auto* refusal = dynamic_cast<const Refusal*>(&error);
+  return refusal != nullptr ? refusal->details() : json::Object();
+}
+
 Refusal invalid_field(std::string_view field, std::string_view complaint) {
   return {errors::kInvalidField, fmt::format("'{}' {}.", field, complaint), {{"field", field}}};
 }

@@ -22,6 +22,9 @@ class Refusal : public Error {
   json::Object details_;
 };
 
+// Empty unless it is a Refusal.
+json::Object details_of(const Error& error);
+
 Refusal invalid_field(std::string_view field, std::string_view complaint);
 
 // One entry for each problem.

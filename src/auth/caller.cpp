@@ -97,8 +97,10 @@ bool Caller::is_shown(const model::Object& object, const model::Field& field, in
   const auto are_shown = [&](const model::Object* holder, const std::vector<std::string>& names) {
     return holder == nullptr || std::ranges::all_of(names, [&](const std::string& name) {
              const model::Field* input = holder->find(name);
-             return input == nullptr || (!input->summary ? rights(holder->name, name).readable
-                                                         : level < kMaxLevels && is_shown(*holder, *input, level + 1));
+             if (input == nullptr) return true;
+             if (!input->is_stored())
+               return rights(holder->name, name).readable;  // Its own sources are among the names.
+             return level < kMaxLevels && is_shown(*holder, *input, level + 1);
            });
   };
   return rights(object.name, field.name).readable && are_shown(&object, field.sources) &&

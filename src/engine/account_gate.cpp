@@ -35,11 +35,14 @@ void require_right_to_role(const auth::Caller& manager, std::string_view role) {
     throw Error(errors::kForbidden, "Only an owner or a platform admin may make or unmake an owner.");
 }
 
-std::string has_admin_grant(std::string_view user_column) {
+std::string has_admin_grant(std::string_view user_column, std::string_view at) {
+  const std::string window =
+      at.empty() ? ""
+                 : fmt::format(" AND coalesce(g.valid_from <= {0}, true) AND coalesce({0} < g.valid_until, true)", at);
   return fmt::format(
       "EXISTS (SELECT 1 FROM sys_user_permission_set AS g JOIN sys_permission_set AS s ON s.id = g.permission_set_id "
-      "WHERE g.user_id = {} AND s.name = 'admin_full_access' AND g.organization_id IS NULL)",
-      user_column);
+      "WHERE g.user_id = {} AND s.name = 'admin_full_access' AND g.organization_id IS NULL{})",
+      user_column, window);
 }
 
 std::vector<store::Rows> lock_organization(View& view, sql::Statements reads) {

@@ -8,6 +8,7 @@
 #include "json/parse.h"
 #include "model/object_logic.h"
 #include "plan/action_params.h"
+#include "sql/select.h"
 
 namespace lockstep::engine {
 namespace {
@@ -98,8 +99,11 @@ std::optional<json::Value> run_action(Unit& unit, const plan::Context& context, 
     unexposed.is_script = true;
     const model::Object* object = context.catalog.object(call.object);
     if (object == nullptr || !context.caller.rights(*object).read) throw record_not_found(call.object, call.record_id);
-    record = json::parse(
-        read_record(unit, unexposed, plan::for_get(unexposed, call.object, call.record_id, {}), call.record_id));
+    const plan::Read read = plan::for_get(unexposed, call.object, call.record_id, {});
+    // What a script works out from its record must not be written over a newer one.
+    if (action.script && base::contains(action.script->capabilities, "api.write"))
+      unit.send(sql::lock_page(read, unit.dialect()));
+    record = json::parse(read_record(unit, unexposed, read, call.record_id));
   }
   if (action.patch) return patch_record(unit, context, action, call);
 

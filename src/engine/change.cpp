@@ -176,6 +176,15 @@ std::vector<store::Rows> Change::send(bool commits) {
     append(round, std::move(change.locks));
     append(steps, std::move(change.steps));
   }
+  for (const model::Object* changing : objects) {
+    const model::Object* before = view_.catalog().object(changing->name);
+    for (const model::Field& field : changing->fields) {
+      const model::Field* old = before != nullptr && field.is_reference() ? before->find(field.name) : nullptr;
+      if (old == nullptr || old->reference == field.reference) continue;
+      steps.push_back(sql::check_references(*changing, field, object(field.reference), view_.dialect()));
+      subjects.push_back(changing);
+    }
+  }
   subjects.insert(subjects.begin(), round.size(), nullptr);
   append(round, std::move(steps));
   append(round, std::move(backfills));

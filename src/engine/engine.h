@@ -20,8 +20,8 @@ struct Engine {
          const api::Limits& limits)
       : fence(replica_fence),
         record_reads(runner, file_workers, limits),
-        imports(runner, file_workers, limits),
         item_writes(fence, std::move(without)),
+        imports(runner, file_workers, limits),
         watches(fence, follower) {}
 
   replica::Fence& fence;  // For the use cases that are functions of a View.
@@ -31,10 +31,10 @@ struct Engine {
   Runner runner{fence};
   net::Workers file_workers{2};  // They read and write the files of imports and exports.
   RecordReads record_reads;
-  RecordWrites record_writes{runner};
+  ItemWrites item_writes;
+  RecordWrites record_writes{runner, item_writes};
   Imports imports;
   ImportJobs import_jobs{fence, imports, record_writes};
-  ItemWrites item_writes;
   Watches watches;
 };
 

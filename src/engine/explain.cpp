@@ -46,6 +46,7 @@ Question read_question(const json::Value& request) {
           "recordIds", fmt::format("a list of at most {} ids", api::kMaxWrites));
   require(request["recordId"].is_null() || request["recordIds"].is_null(), "recordId", "left out beside recordIds");
   if (request["recordId"].is_string()) question.ids.push_back(request["recordId"].string());
+  require(name != "create" || question.ids.empty(), "operation", "read, update or delete when records are named");
   return question;
 }
 

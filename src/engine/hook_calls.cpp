@@ -23,7 +23,7 @@ std::optional<hooks::Returned> run_hook(Unit& unit, const plan::Context& context
       log::warn("the hook '{}' failed, and the request goes on without it: {}", hook.name, refusal.what());
       return std::nullopt;
     }
-    if (hook.backoff > std::chrono::seconds(1)) unit.allow_long_waits();
+    unit.expect_wait(hook.backoff);
     net::sleep_for(hook.backoff);
   }
 }

@@ -19,10 +19,9 @@ json::Object RowOutcome::to_json() const {
 
 transfer::Fault fault_of(const Error& error) {
   transfer::Fault fault{std::string(error.code().name), "", error.what()};
-  const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
-  if (refusal == nullptr) return fault;
-  const json::Array& entries = refusal->details()["fields"].array();
-  fault.field = (entries.empty() ? refusal->details() : entries.front().object())["field"].string();
+  const json::Object details = api::details_of(error);
+  const json::Array& entries = details["fields"].array();
+  fault.field = (entries.empty() ? details : entries.front().object())["field"].string();
   if (!entries.empty()) fault.code = entries.front()["code"].string();
   return fault;
 }

@@ -6,6 +6,7 @@
 
 #include "base/crypto.h"
 #include "engine/mutation.h"
+#include "engine/record_reads.h"
 #include "engine/write_refusals.h"
 #include "sql/modify.h"
 
@@ -98,6 +99,13 @@ Fields resolve_references(const ImportTask& task, const Field& field, const Ledg
   return names;
 }
 
+plan::Record read_again(const ImportTask& task, const std::string& id) {
+  const plan::Targets row{&task.object, plan::Operation::update, plan::equals(task.object.id(), id)};
+  const store::Rows rows = task.unit.send({sql::lock_targets(row, task.unit.dialect())}).front();
+  if (rows.empty()) throw record_not_found(task.object.name, id);
+  return Locked(task.object, rows[0]).record;
+}
+
 void match_rows(const ImportTask& task, const Fields& fields, const Ledger& ledger, ImportRows& rows) {
   const bool only_updates = task.options.mode == transfer::WriteMode::update;
   std::vector<Match> matches(rows.size());
@@ -135,6 +143,7 @@ void match_rows(const ImportTask& task, const Fields& fields, const Ledger& ledg
     if (match.id.empty()) return;
     const auto found = locked.find(match.id);
     if (found != locked.end() && !found->second.is_permitted) refuse_row_access();
+    row.is_imagined = found == locked.end();
     plan::Record& old = row.old.emplace(found != locked.end() ? found->second.record : plan::Record(task.object));
     // Unless a dry run imagines the record, another writer has changed its key since it was found.
     if (!ledger.recall(task.object, match.id, old) && key_of(old, fields) != match.key)

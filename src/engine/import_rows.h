@@ -13,7 +13,8 @@ struct ImportRow {
   std::optional<std::string> awaited;  // The name that it waits for.
 
   std::optional<plan::Record> old;
-  json::Object input;  // For after hooks.
+  bool is_imagined = false;  // Only an earlier row of this dry run would have made `old`.
+  json::Object input;        // For after hooks.
   std::optional<plan::Write> write;
   std::optional<plan::Record> outcome;
 
@@ -32,6 +33,9 @@ void each_open(ImportRows& rows, base::FunctionRef<void(ImportRow&)> step);
 
 // Turns the names in a reference column into ids. Gives the fields that it looked at.
 Fields resolve_references(const ImportTask& task, const model::Field& field, const Ledger& ledger, ImportRows& rows);
+
+// The record as it is stored now. Throws Error if a hook has deleted it.
+plan::Record read_again(const ImportTask& task, const std::string& id);
 
 // Finds and locks the record that each row is to update. It drops the rows from the first on that must be matched anew.
 void match_rows(const ImportTask& task, const Fields& fields, const Ledger& ledger, ImportRows& rows);

@@ -57,15 +57,18 @@ sql::Statements store_rows(const catalog::Catalog& catalog, store::Transaction& 
   plan::Outdated outdated(catalog);
   sql::Statements statements;
   std::vector<const plan::Record*> inserts;
+  std::vector<std::string> given_ids;
   for (const AcceptedRow& row : rows) {
     const model::Object& object = row.write->object();
     outdated.note(object, row.old, row.outcome);
     if (row.old == nullptr) inserts.push_back(row.outcome);
+    if (row.old == nullptr && row.has_given_id) given_ids.push_back(row.write->id);
     if (!inserts.empty() && (row.old != nullptr || &row == &rows.back())) {
       statements.push_back(sql::insert_rows(object, std::exchange(inserts, {}), dialect));
     }
     if (row.old != nullptr) statements.push_back(sql::update_row(*row.write, dialect));
   }
+  if (!given_ids.empty()) statements.push_back(sql::delete_shares(rows.front().write->object(), given_ids, dialect));
   append(statements, sql::render_refresh(outdated, dialect));
   return statements;
 }

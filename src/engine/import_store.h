@@ -10,6 +10,7 @@ struct AcceptedRow {
   const plan::Write* write;
   const plan::Record* old;  // Null for an insert.
   plan::Record* outcome;
+  bool has_given_id;
 };
 
 // Gives the new rows their autonumbers, which takes a round trip if they need any, and then the statements that write

@@ -37,8 +37,8 @@ class Stretch {
       task_.unit.send(store_rows(task_.context.catalog, task_.unit.transaction(), accepted));
     }
     each_open(rows_, [&](ImportRow& row) {
-      if (runs_hooks() && hooks_of(row).has_after())
-        hooks_of(row).after_write(row.input, row.old_record(), row.outcome.value());
+      if (!runs_hooks() || !hooks_of(row).has_after() || row.is_imagined) return;
+      hooks_of(row).after_write(row.input, row.old_record(), read_again(task_, row.outcome.value().id()));
     });
 
     const bool has_passed = std::ranges::any_of(rows_, &ImportRow::is_open);
@@ -73,8 +73,7 @@ class Stretch {
 
   void find_records() {
     each_open(rows_, [&](ImportRow& row) {
-      plan::open_object(task_.context, task_.object.name,
-                        match_fields_.empty() ? plan::Operation::create : plan::Operation::update);
+      plan::open_object(task_.context, task_.object.name, operation_of(task_.options));
       if (const auto& fault = row.pending->record.fault) row.settle(Action::failed, *fault);
     });
     for (const Field& field : task_.object.fields) {
@@ -93,7 +92,10 @@ class Stretch {
     each_open(rows_, [&](ImportRow& row) {
       plan::Draft draft = row.old ? plan::draft_update(context, task_.object, *row.old, row.values.object(), creation)
                                   : plan::draft_create(context, task_.object.name, row.values, creation);
+      const std::size_t script_writes = task_.unit.script_writes();
       if (runs_hooks()) hooks_of(row).before_write(draft);
+      if (row.old && !row.is_imagined && task_.unit.script_writes() != script_writes)
+        *row.old = read_again(task_, row.old->id());
       if (hooks_of(row).has_after()) row.input = draft.values;
       const plan::Write& write = row.write.emplace(plan::for_draft(context, std::move(draft)));
       checks.want(write, row.old.has_value());
@@ -105,7 +107,7 @@ class Stretch {
     each_open(rows_, [&](ImportRow& row) {
       checks.require(row.write.value(), claims);
       keys.claim(row.outcome.value(), row.old_record(), !row.values["id"].is_null(), claims);
-      accepted.push_back({&row.write.value(), row.old_record(), &row.outcome.value()});
+      accepted.push_back({&row.write.value(), row.old_record(), &row.outcome.value(), !row.values["id"].is_null()});
     });
     return accepted;
   }

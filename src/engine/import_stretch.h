@@ -30,6 +30,11 @@ struct ImportTask {
   bool keeps_old_values;
 };
 
+// The right that every row of an import needs.
+inline plan::Operation operation_of(const transfer::WriteOptions& options) {
+  return options.mode == transfer::WriteMode::insert ? plan::Operation::create : plan::Operation::update;
+}
+
 // Judges rows together, each as a single write would be, in a few round trips, and writes those that pass. It stops
 // before a row that must see what one of these did, and takes one row at a time if hooks can reach the database.
 void import_stretch(const ImportTask& task, std::span<const PendingRow> rows, ChunkResult& result);

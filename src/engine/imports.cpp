@@ -66,7 +66,8 @@ bool may_be_one_rows_fault(const Error& error) {
 
 }  // namespace
 
-Import Imports::open(Call& call, Upload upload, std::int64_t max_rows) {
+Import Imports::open(Call& call, Upload upload, Purpose purpose) {
+  const std::int64_t max_rows = purpose == Purpose::job ? 50'000 : 5000;  // The protocol's, for a JSON envelope.
   const auto find_setting = [&](const std::string& mapping_name) {
     return runner_.fence().run(call,
                                [&](View& view) { return setting_for(context_of(view), upload.object, mapping_name); });
@@ -90,8 +91,13 @@ Import Imports::open(Call& call, Upload upload, std::int64_t max_rows) {
                 fmt::format("This route takes {} rows in a JSON envelope, not {}. Send the file itself as the body.",
                             max_rows, import.source->total()));
   }
-  runner_.fence().run(call,
-                      [&](View& view) { admit_import(context_of(view), import.object, import.source->writing()); });
+  runner_.fence().run(call, [&](View& view) {
+    const plan::Context context = context_of(view);
+    const transfer::WriteOptions& options = import.source->writing();
+    admit_import(context, import.object, options);
+    // The protocol fails each row of a plain import for this.
+    if (is_raw || purpose == Purpose::job) plan::open_object(context, import.object, operation_of(options));
+  });
   return import;
 }
 

@@ -33,8 +33,9 @@ class Imports {
   Imports(Runner& runner, net::Workers& workers, const api::Limits& limits)
       : runner_(runner), workers_(workers), limits_(limits) {}
 
-  // `max_rows` binds the protocol's envelope, and not a raw file.
-  Import open(Call& call, Upload upload, std::int64_t max_rows);
+  enum class Purpose { report, job };
+
+  Import open(Call& call, Upload upload, Purpose purpose);
 
   // If it throws, the chunks that the observer took stay written.
   void run(Call& call, Import& import, ImportObserver& observer);

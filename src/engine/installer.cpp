@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/change.h"
+#include "engine/item_rules.h"
 #include "engine/script_checks.h"
 #include "engine/seeds.h"
 #include "json/canonical.h"
@@ -85,6 +86,7 @@ Objects write_items(const catalog::Catalog& catalog, const model::Artifact& arti
       throw Error(errors::kInvalidMetadata,
                   fmt::format("the {} '{}' is invalid: {}", type, name, model::summarize(issues)));
     if (type == "hook") change.check_hook(body);
+    check_still_low_privilege(catalog, {store::org_of(""), type, name}, body);
     const catalog::Item* item = catalog.item(type, name);
     const catalog::Layer* before = item != nullptr ? item->packaged() : nullptr;
     if (before != nullptr && before->package_id != artifact.id) {

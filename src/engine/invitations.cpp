@@ -21,7 +21,7 @@ std::string in_force() {
       "lockstep_invitation AS i WHERE i.email = $1 AND i.expires_at > $2 AND EXISTS (SELECT 1 FROM sys_member AS m "
       "JOIN sys_user AS u ON u.id = m.user_id WHERE m.user_id = i.inviter_id AND m.organization_id = i.organization_id "
       "AND u.banned = false AND (m.role = 'owner' OR m.role = 'admin' AND i.role <> 'owner' OR {}))",
-      has_admin_grant("m.user_id"));
+      has_admin_grant("m.user_id", "$2"));
 }
 
 json::Object read_invitation(const Rows& rows, const std::string& id, std::string_view status) {

@@ -96,4 +96,16 @@ void check_may_delete(const catalog::Catalog& catalog, const repository::Ref& re
   if (const ItemLock lock = lock_of(item, scope); !lock.allows_deletes()) throw locked(ref, lock);
 }
 
+void check_still_low_privilege(const catalog::Catalog& catalog, const repository::Ref& ref, const json::Value& body) {
+  const catalog::Set* set = ref.type == "permission" ? catalog.set_named(ref.name) : nullptr;
+  const catalog::Position* everyone = catalog.position_named("everyone");
+  const catalog::Bindings* bound = set != nullptr && everyone != nullptr ? catalog.bindings(everyone->id) : nullptr;
+  model::Issues none;
+  if (bound != nullptr && base::contains(*bound, set->id) &&
+      !model::compile_permission_set(body, none).is_low_privilege()) {
+    throw Error(errors::kPermissionDenied,
+                fmt::format("'{}' is bound to everyone, and would grant too much for that.", ref.name));
+  }
+}
+
 }  // namespace lockstep::engine

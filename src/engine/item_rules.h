@@ -45,4 +45,7 @@ ItemLock lock_of(const catalog::Item* item, std::string_view organization);
 void check_may_save(const catalog::Catalog& catalog, const repository::Ref& ref);
 void check_may_delete(const catalog::Catalog& catalog, const repository::Ref& ref);
 
+// A set that everyone holds must not grow into one that could not have been bound to them.
+void check_still_low_privilege(const catalog::Catalog& catalog, const repository::Ref& ref, const json::Value& body);
+
 }  // namespace lockstep::engine

@@ -65,19 +65,6 @@ std::string checked_package(const catalog::Catalog& catalog, const Ref& ref, con
   return asked;
 }
 
-// A set that everyone holds must not grow into one that could not have been bound to them.
-void check_still_low_privilege(const catalog::Catalog& catalog, const Ref& ref, const json::Value& body) {
-  const catalog::Set* set = ref.type == "permission" ? catalog.set_named(ref.name) : nullptr;
-  const catalog::Position* everyone = catalog.position_named("everyone");
-  const catalog::Bindings* bound = set != nullptr && everyone != nullptr ? catalog.bindings(everyone->id) : nullptr;
-  model::Issues none;
-  if (bound != nullptr && base::contains(*bound, set->id) &&
-      !model::compile_permission_set(body, none).is_low_privilege()) {
-    throw Error(errors::kPermissionDenied,
-                fmt::format("'{}' is bound to everyone, and would grant too much for that.", ref.name));
-  }
-}
-
 json::Object receipt(const store::SavedItem& item, std::string_view verb) {
   return {{"success", true},
           {"version", item.hash},
@@ -214,6 +201,14 @@ const store::SavedItem& ItemWrites::restore(View& view, Change& change, const Re
   const bool rejoins = package.empty() && !current.live && view.catalog().item("package", former) != nullptr;
   return change.put_live(ref, *body, package_for(current, ItemState::active, rejoins ? former : package),
                          change.note(message, Op::revert));
+}
+
+void ItemWrites::define(View& view, Change& change, const Ref& ref, const json::Value& body) const {
+  check_may_save(view.catalog(), ref);
+  validate(ref, body, ItemState::active);
+  check_still_low_privilege(view.catalog(), ref, body);
+  change.put_live(ref, body, package_for(change.items().current(ref), ItemState::active, ""), change.note());
+  change.add({audit_entry(view, ref, "save", "ok", "active")});
 }
 
 void ItemWrites::validate(const Ref& ref, const json::Value& body, ItemState state) const {

@@ -37,6 +37,9 @@ class ItemWrites {
   const store::SavedItem& restore(View& view, Change& change, const repository::Ref& ref, std::int64_t version,
                                   const std::string& package, const std::optional<std::string>& message) const;
 
+  // Makes a body live, after the checks of a save.
+  void define(View& view, Change& change, const repository::Ref& ref, const json::Value& body) const;
+
  private:
   // The fence, and an audit entry if the item's own state refuses the write.
   template <typename Attempt>

@@ -88,6 +88,8 @@ void Mutation::apply(const api::Write& write, plan::Creation creation) {
   if (write.action != Action::create && !write.id) {
     throw api::validation_failed("id", "An update or a delete needs the id of its record.");
   }
+  // Its rules, hooks and reply may read a summary that an earlier write has changed.
+  if (write.action != Action::create && outdated_.has_parents_in(write.object)) flush();
   if (write.action == Action::remove) return remove(write);
 
   json::Value linked;
@@ -121,9 +123,12 @@ void Mutation::save(const api::Write& write, plan::Draft draft) {
 
   const plan::Record* old = draft.old;
   const json::Object input = hooks.has_after() ? draft.values : json::Object();
+  const bool reuses_id = old == nullptr && !draft.values["id"].is_null() && !draft.object->system;
   plan::Write plan = plan::for_draft(context_, std::move(draft));
   outdated_.note(plan, old);
   sql::Statements statements = (old != nullptr ? sql::render_update : sql::render_insert)(plan, unit_.dialect());
+  // A record that was deleted by plain SQL has left its shares behind.
+  if (reuses_id) statements.insert(statements.begin(), sql::delete_shares(plan.object(), {plan.id}, unit_.dialect()));
   enqueue(std::move(statements), std::move(plan));
   if (!hooks.has_after()) return;
   flush();
@@ -201,13 +206,14 @@ bool Mutation::announce_cascade(const Deletion& deletion, Doomed& doomed) {
 }
 
 // Makes sure that the write's row is in locked_, and gives the results of `more`. The rows of later writes of the same
-// kind are locked with it, in one order, so that two bulk writes do not deadlock.
+// kind are locked with the first, in one order, so that two bulk writes do not deadlock.
 std::vector<Rows> Mutation::lock(const api::Write& write, Operation operation, sql::Statements more) {
   if (locked_.contains({write.object, operation, write.id.value()})) {
     return more.empty() ? std::vector<Rows>() : send(std::move(more));
   }
+  const bool is_first = gathered_.emplace(write.object, write.action).second;
   std::vector<std::string> ids;
-  for (const api::Write& later : writes_.subspan(reached_)) {
+  for (const api::Write& later : writes_.subspan(reached_, is_first ? std::dynamic_extent : 1)) {
     if (later.id && later.action == write.action && later.object == write.object) ids.push_back(*later.id);
   }
   const plan::Targets targets = plan::for_targets(context_, write.object, ids, operation);

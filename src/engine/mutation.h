@@ -73,6 +73,7 @@ class Mutation {
   sql::Statements queue_;
   std::vector<Queued> queued_;
   std::map<RowKey, std::optional<Locked>> locked_;  // Rows that nothing has touched since. Nothing for a missing one.
+  std::set<std::pair<std::string_view, api::Action>> gathered_;  // The kinds of write whose rows are all locked.
   plan::Outdated outdated_;
   std::vector<Written> written_;
   std::optional<plan::Record> last_stored_;

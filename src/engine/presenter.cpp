@@ -8,7 +8,8 @@
 
 namespace lockstep::engine {
 
-Presenter::Presenter(const View& view, const std::vector<std::string>& languages) : caller_(view.caller()) {
+Presenter::Presenter(const View& view, const std::vector<std::string>& languages)
+    : catalog_(view.catalog()), caller_(view.caller()) {
   if (languages.empty()) return;
   const Translations translations(view.catalog(), organization());
   locale_ = translations.choose(languages);
@@ -22,10 +23,14 @@ json::Value Presenter::visible(std::string_view type, json::Value body) const {
   const bool is_author = caller_.has("manage_metadata");
   if (type == "app" && !is_author) return navigable(std::move(body));
   if ((type == "data" || type == "seed") && !is_author) members.erase("records");
-  if (type == "object" && caller_.has_field_rules()) {
+  if (type == "object" && !is_author && caller_.has_field_rules()) {
+    const model::Object* object = catalog_.object(body["name"].string());
     std::vector<json::Member> readable;
     for (const json::Member& field : body["fields"].object()) {
-      if (caller_.rights(body["name"].string(), field.key).readable) readable.push_back(field);
+      const model::Field* live = object != nullptr ? object->find(field.key) : nullptr;
+      if (live != nullptr ? caller_.may_read(*object, *live)
+                          : caller_.rights(body["name"].string(), field.key).readable)
+        readable.push_back(field);
     }
     members.set("fields", json::Object(std::move(readable)));
   }

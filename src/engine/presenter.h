@@ -39,6 +39,7 @@ class Presenter {
   void hide_entries(json::Object& parent, std::string_view key) const;
   bool is_permitted(const json::Value& entry) const;
 
+  const catalog::Catalog& catalog_;
   const auth::Caller& caller_;
   std::string locale_;
   json::Value bundle_;

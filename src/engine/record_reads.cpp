@@ -166,10 +166,10 @@ std::string read_record(Unit& unit, const plan::Context& context, const plan::Re
   before_find(unit, context, read.shape);
   sql::Statements statements = sql::render(read, unit.dialect());
   std::vector<Rows> results;
-  if (statements.size() == 1) {
+  if (statements.size() == 1 && !unit.is_open()) {
     results.push_back(unit.view().look_up(std::move(statements.front())));
   } else {
-    results = unit.view().query(statements);
+    results = unit.read(statements);
   }
   if (results.back().empty()) throw record_not_found(read.shape.object->name, id);
   std::string record;

@@ -4,6 +4,7 @@
 
 #include "api/refusal.h"
 #include "engine/record_reads.h"
+#include "engine/set_rows.h"
 #include "json/parse.h"
 
 namespace lockstep::engine {
@@ -19,8 +20,7 @@ void require_bulk(const plan::Context& context, std::string_view name, api::Acti
 }
 
 api::Refusal for_write(const Error& error, std::size_t index, std::string_view object) {
-  const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
-  json::Object details = refusal != nullptr ? refusal->details() : json::Object();
+  json::Object details = api::details_of(error);
   details.set("object", object);
   details.set("index", index);
   return {error.code(), error.what(), std::move(details)};
@@ -42,18 +42,22 @@ class BulkRun {
  private:
   // Settles the writes up to `end`. False if the run must stop.
   bool settle(std::size_t end) {
+    // After a refusal it starts small, or each bad write would have all that follow it judged again.
+    std::size_t size = end;
     do {
       const std::size_t first = outcomes_.size();
+      const std::size_t last = std::min(end, first + size);
       std::size_t reached = kNoWrite;
-      std::optional<Error> refusal = attempt(end, reached);
+      std::optional<Error> refusal = attempt(last, reached);
       // Another writer may have made the record since it was looked for, and then it is to be updated.
       const auto may_exist = [&] {
         return bulk_.action == api::Action::upsert && refusal->code() == errors::kUniqueViolation;
       };
-      for (int tries = 0; tries < 2 && refusal && may_exist(); ++tries) refusal = attempt(end, reached);
-      if (!refusal) return true;
+      for (int tries = 0; tries < 2 && refusal && may_exist(); ++tries) refusal = attempt(last, reached);
+      size = refusal ? 1 : 2 * size;
+      if (!refusal) continue;
       if (reached == kNoWrite) {
-        outcomes_.resize(end, *refusal);
+        outcomes_.resize(last, *refusal);
         return false;
       }
       if (bulk_.is_atomic) {
@@ -101,6 +105,7 @@ class BulkRun {
 
 Written RecordWrites::write(Call& call, const api::Write& write) {
   return runner_.run(call, write.object, [&](Unit& unit, const plan::Context& context) {
+    if (write.object == "sys_permission_set") return write_set_row(unit, context, items_, write);
     std::size_t reached = 0;
     return std::move(Mutation(unit, context, {&write, 1}, reached).commit().front());
   });

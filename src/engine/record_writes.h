@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "engine/item_writes.h"
 #include "engine/mutation.h"
 #include "engine/runner.h"
 
@@ -16,7 +17,7 @@ inline constexpr ErrorCode kNotAttempted{0, "NOT_ATTEMPTED"};
 // The writes of /data and /batch. Each suspends, and throws Error for a refusal.
 class RecordWrites {
  public:
-  explicit RecordWrites(Runner& runner) : runner_(runner) {}
+  RecordWrites(Runner& runner, const ItemWrites& items) : runner_(runner), items_(items) {}
 
   Written write(Call& call, const api::Write& write);
   Written clone(Call& call, std::string_view object, std::string_view id, const json::Object& overrides);
@@ -31,6 +32,7 @@ class RecordWrites {
 
  private:
   Runner& runner_;
+  const ItemWrites& items_;
 };
 
 }  // namespace lockstep::engine

@@ -2,15 +2,35 @@
 
 #include "base/log.h"
 #include "engine/hook_calls.h"
+#include "replica/principal_loader.h"
 
 namespace lockstep::engine {
+namespace {
 
-void Runner::run_and_defer(Call& call, std::string_view object, int depth,
+// The limit on depth alone would let a hook that fires itself ten times run a hundred million times.
+constexpr int kMaxDeferredRuns = 1000;
+
+// With their grants as they are now. The session that made the write may have ended.
+auth::Caller user_behind(View& view, const DeferredHook& hook) {
+  const sql::Statement load = replica::load_principal_of_user(view.dialect(), hook.context["user"]["id"].string());
+  const std::optional<replica::LoadedPrincipal> loaded = replica::read_principal(view.look_up(load));
+  if (!loaded) plan::deny("Its user has been banned or removed.");
+  return {loaded->principal, view.catalog(), base::now()};
+}
+
+}  // namespace
+
+void Runner::run_and_defer(Call& call, std::string_view object, const DeferredHook* cause,
                            base::FunctionRef<void(Unit&, const plan::Context&)> attempt) {
   std::vector<DeferredHook> deferred = fence_.run(call, [&](View& view) {
-    Unit unit(view, sandbox_, depth);
+    Unit unit(view, sandbox_, cause != nullptr ? cause->depth : 0);
     try {
-      attempt(unit, context_of(view));
+      if (cause == nullptr) {
+        attempt(unit, context_of(view));
+      } else {
+        const auth::Caller user = user_behind(view, *cause);
+        attempt(unit, {view.catalog(), user, base::now(), zone_of(view), view.secret_key()});
+      }
       unit.finish();
     } catch (const store::SqlError& error) {
       if (!error.is(store::Failure::Kind::schema_mismatch)) throw;
@@ -19,23 +39,30 @@ void Runner::run_and_defer(Call& call, std::string_view object, int depth,
     }
     return std::move(unit.deferred());
   });
-  for (DeferredHook& hook : deferred) start(call.credential, std::move(hook));
+  for (DeferredHook& hook : deferred) {
+    hook.runs_left = cause != nullptr ? cause->runs_left : std::make_shared<std::atomic<int>>(kMaxDeferredRuns);
+    const int left = (*hook.runs_left)--;
+    if (left == 0)
+      log::error("asynchronous hooks have fired each other {} times; '{}' and the rest are not run", kMaxDeferredRuns,
+                 hook.name);
+    if (left > 0) start(std::move(hook));
+  }
 }
 
 // When too many are waiting, whoever fires another runs it, so that none is lost and memory stays bounded.
-void Runner::start(const auth::Credential& credential, DeferredHook hook) {
+void Runner::start(DeferredHook hook) {
   auto place = std::make_shared<net::Semaphore::Permit>(waiting_.try_acquire());
-  if (!*place) return run_deferred(credential, hook);
-  fibers_.spawn([this, place, credential, hook = std::move(hook)] {
+  if (!*place) return run_deferred(hook);
+  fibers_.spawn([this, place, hook = std::move(hook)] {
     const net::Semaphore::Permit turn = running_.acquire();
-    run_deferred(credential, hook);
+    run_deferred(hook);
   });
 }
 
-void Runner::run_deferred(const auth::Credential& credential, const DeferredHook& hook) {
+void Runner::run_deferred(const DeferredHook& hook) {
   try {
-    Call call{credential};
-    run_and_defer(call, hook.context["object"].string(), hook.depth,
+    Call call;
+    run_and_defer(call, hook.context["object"].string(), &hook,
                   [&](Unit& unit, const plan::Context& context) { run_deferred_hook(unit, context, hook); });
   } catch (const std::exception& error) {
     log::warn("the asynchronous hook '{}' failed: {}", hook.name, error.what());

@@ -16,16 +16,16 @@ class Runner {
   template <typename Attempt>
   auto run(Call& call, std::string_view object, const Attempt& attempt) {
     std::optional<std::invoke_result_t<Attempt, Unit&, const plan::Context&>> result;
-    run_and_defer(call, object, 0,
+    run_and_defer(call, object, nullptr,
                   [&](Unit& unit, const plan::Context& context) { result.emplace(attempt(unit, context)); });
     return std::move(result).value();
   }
 
  private:
-  void run_and_defer(Call& call, std::string_view object, int depth,
+  void run_and_defer(Call& call, std::string_view object, const DeferredHook* cause,
                      base::FunctionRef<void(Unit&, const plan::Context&)> attempt);
-  void start(const auth::Credential& credential, DeferredHook hook);
-  void run_deferred(const auth::Credential& credential, const DeferredHook& hook);
+  void start(DeferredHook hook);
+  void run_deferred(const DeferredHook& hook);
 
   replica::Fence& fence_;
   hooks::Sandbox sandbox_;

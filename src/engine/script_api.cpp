@@ -5,6 +5,7 @@
 #include "engine/mutation.h"
 #include "engine/record_json.h"
 #include "json/parse.h"
+#include "json/write.h"
 #include "sql/select.h"
 
 namespace lockstep::engine {
@@ -12,13 +13,23 @@ namespace {
 
 // A script has little memory, and its transaction holds locks.
 constexpr std::int64_t kMaxRows = 10'000;
+constexpr std::size_t kMaxBytes = std::size_t{16} << 20U;
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(errors::kInvalidRequest, message); }
 
+void require_fits(std::size_t bytes) {
+  if (bytes > kMaxBytes) refuse("A script may read or write at most 16 MiB in one call.");
+}
+
+bool has_empty_group(const api::Filter& filter) {
+  return (filter.op == api::Operator::all && filter.children.empty()) ||
+         std::ranges::any_of(filter.children, has_empty_group);
+}
+
 class ApiCall {
  public:
-  ApiCall(Unit& unit, const plan::Context& context, std::string_view object)
-      : unit_(unit), context_(context), object_(object) {}
+  ApiCall(Unit& unit, const plan::Context& context, std::string_view object, bool locks_reads)
+      : unit_(unit), context_(context), object_(object), locks_reads_(locks_reads) {}
 
   json::Array find(const json::Value& body, std::optional<std::int64_t> limit = {}) {
     api::ListQuery query = api::parse_list_body(object_, body.is_null() ? json::Object() : body, {});
@@ -42,7 +53,8 @@ class ApiCall {
     api::Writes writes;
     for (const json::Value& row : rows.is_array() ? rows.array() : json::Array{rows})
       writes.push_back({.object = object_, .data = row});
-    const json::Array records = write(writes);
+    json::Array records;
+    for (const Written& written : write(writes)) records.push_back(value_of(written));
     return rows.is_array() ? records : records.front();
   }
 
@@ -52,23 +64,30 @@ class ApiCall {
     if (action == api::Action::update && !values.is_object()) refuse("update() needs an object of values.");
     if (options["multi"].is_true()) {
       // JavaScript drops a key whose value is undefined, which must not turn one record into all.
-      if (where.object().empty()) refuse("With `multi`, `where` must have a condition.");
-      api::Writes writes;
-      for (const json::Value& row : find(json::Object{{"where", where}, {"fields", json::Array{"id"}}})) {
-        writes.push_back({action, object_, row["id"].string(), values});
+      if (has_empty_group(api::parse_filter(where.is_null() ? json::Object() : where, {}))) {
+        refuse("With `multi`, `where` must have a condition, and so must each group in it.");
       }
+      const json::Array rows = find(json::Object{{"where", where}, {"fields", json::Array{"id"}}});
+      require_fits(rows.size() * json::to_string(values).size());
+      api::Writes writes;
+      for (const json::Value& row : rows) writes.push_back({action, object_, row["id"].string(), values});
       return write(writes).size();
     }
     const json::Value& id = where.is_null() ? values["id"] : where["id"];
     if (!id.is_string() || where.object().size() > 1) refuse("Name one record by its id alone, or pass `multi: true`.");
-    return write({{action, object_, id.string(), values}}).front();
+    const json::Value& version = options["expectedVersion"];
+    return value_of(
+        write({{action, object_, id.string(), values, version.is_null() ? model::Cell() : version.string()}}).front());
   }
 
  private:
   json::Array find_records(const api::ListQuery& query) {
     const plan::Read read = plan::for_list(context_, object_, query);
-    const std::vector<store::Rows> results = unit_.read(sql::render(read, unit_.dialect()));
-    RecordWriter writer(context_, read.shape, results);
+    sql::Statements statements = locks_reads_ ? sql::lock_page(read, unit_.dialect()) : sql::Statements();
+    const std::size_t locks = statements.size();
+    append(statements, sql::render(read, unit_.dialect()));
+    const std::vector<store::Rows> results = unit_.read(statements);
+    RecordWriter writer(context_, read.shape, std::span(results).subspan(locks));
     return parse_each(results.back(), [&](std::string& text, const store::Row& row) { writer.write(text, row); });
   }
 
@@ -81,35 +100,37 @@ class ApiCall {
   template <typename Write>
   static json::Array parse_each(const store::Rows& rows, Write write) {
     json::Array values;
+    std::size_t bytes = 0;
     for (const store::Row row : rows) {
       std::string text;
       write(text, row);
+      require_fits(bytes += text.size());
       values.push_back(json::parse(text));
     }
     return values;
   }
 
-  // Gives each record, or true for a delete.
-  json::Array write(const api::Writes& writes) {
+  static json::Value value_of(const Written& written) {
+    return written.record.empty() ? json::Value(true) : json::parse(written.record);
+  }
+
+  std::vector<Written> write(const api::Writes& writes) {
     ++unit_.script_writes();
     std::size_t reached = 0;
-    json::Array records;
-    for (const Written& written : Mutation(unit_, context_, writes, reached).attempt()) {
-      records.push_back(written.record.empty() ? json::Value(true) : json::parse(written.record));
-    }
-    return records;
+    return Mutation(unit_, context_, writes, reached).attempt();
   }
 
   Unit& unit_;
   const plan::Context& context_;
   const std::string object_;
+  const bool locks_reads_;
 };
 
 }  // namespace
 
 json::Value call_api(Unit& unit, const plan::Context& context, std::string_view object, std::string_view method,
-                     const json::Array& arguments) {
-  ApiCall call(unit, context, object);
+                     const json::Array& arguments, bool locks_reads) {
+  ApiCall call(unit, context, object, locks_reads);
   const auto argument = [&](std::size_t i) { return i < arguments.size() ? arguments[i] : json::Value(); };
   if (method == "insert") return call.insert(argument(0));
   if (method == "update") return call.change(api::Action::update, argument(0), argument(1));

@@ -13,28 +13,32 @@
 namespace lockstep::engine {
 namespace {
 
-// Under PostgreSQL's limit on idling in a transaction, with room for a busy machine.
-constexpr std::chrono::milliseconds kQuickScript{500};
+std::chrono::milliseconds cpu_time_of(const ScriptRun& run) {
+  return run.script.cpu_time.value_or(std::chrono::milliseconds(run.kind == hooks::Kind::kHook ? 250 : 5000));
+}
 
 class ApiHost final : public hooks::Host {
  public:
   ApiHost(Unit& unit, const plan::Context& outer, const ScriptRun& run, Flush flush)
-      : unit_(unit), outer_(outer), is_system_(run.is_system), flush_(flush) {
+      : unit_(unit), outer_(outer), run_(run), flush_(flush), own_levels_(run.is_undoable ? 1 : 0) {
     if (run.is_undoable) levels_.emplace_back(unit);
   }
 
   json::Value call(std::string_view object, std::string_view method, const json::Array& arguments) override {
     flush_();
     if (base::has_word("insert update delete", method)) set_levels();
-    const auth::Caller caller = is_system_ ? outer_.caller.as_system() : outer_.caller;
+    const auth::Caller caller = run_.is_system ? outer_.caller.as_system() : outer_.caller;
+    plan::Context context{outer_.catalog, caller, base::now(), outer_.zone, outer_.secret_key};
+    context.is_script = true;
     try {
-      return call_api(unit_, {outer_.catalog, caller, base::now(), outer_.zone, outer_.secret_key, true}, object,
-                      method, arguments);
+      json::Value result = call_api(unit_, context, object, method, arguments, levels_.size() > own_levels_);
+      unit_.expect_wait(cpu_time_of(run_));
+      return result;
     } catch (const Unavailable&) {
       throw;
     } catch (const Error& error) {
-      const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
-      json::Object properties = refusal != nullptr ? refusal->details() : json::Object();
+      unit_.expect_wait(cpu_time_of(run_));
+      json::Object properties = api::details_of(error);
       properties.set("message", error.what());
       properties.set("code", error.code().name);
       properties.set("status", error.code().status);
@@ -46,6 +50,7 @@ class ApiHost final : public hooks::Host {
     flush_();
     levels_.emplace_back(unit_);
     set_levels();
+    unit_.expect_wait(cpu_time_of(run_));
   }
 
   void commit() override {
@@ -56,6 +61,7 @@ class ApiHost final : public hooks::Host {
   void roll_back() override {
     levels_.back().roll_back();
     levels_.pop_back();
+    unit_.expect_wait(cpu_time_of(run_));
   }
 
  private:
@@ -67,8 +73,9 @@ class ApiHost final : public hooks::Host {
 
   Unit& unit_;
   const plan::Context& outer_;
-  const bool is_system_;
+  const ScriptRun& run_;
   const Flush flush_;
+  const std::size_t own_levels_;  // Any others are the script's `ctx.api.transaction`.
   std::vector<Savepoint> levels_;
 };
 
@@ -94,7 +101,7 @@ api::Refusal refusal_for(const hooks::Thrown& thrown) {
 }
 
 hooks::Script script_of(const ScriptRun& run) {
-  hooks::Script script{std::string(run.name), run.script.source, run.script.capabilities, run.script.cpu_time};
+  hooks::Script script{std::string(run.name), run.script.source, run.script.capabilities, cpu_time_of(run)};
   if (run.script.megabytes)
     script.memory_bytes = static_cast<std::size_t>(std::min<std::int64_t>(*run.script.megabytes, 256)) << 20U;
   return script;
@@ -111,7 +118,7 @@ std::variant<hooks::Returned, api::Refusal> run_script(Unit& unit, const plan::C
         fmt::format("Hooks have triggered each other past the depth limit of {}, at '{}'.", kMaxScriptDepth, run.name),
         {});
   }
-  if (!is_hook || run.script.cpu_time > kQuickScript) unit.allow_long_waits();
+  unit.expect_wait(cpu_time_of(run));
   ++unit.depth();
   const base::ScopeExit leave([&] { --unit.depth(); });
 

@@ -75,9 +75,8 @@ void check_values(const View& view, const SettingNamespace& space, const json::O
                          fmt::format("'{}' is not a key of '{}' in this version of Lockstep.", name, space.name),
                          {{"key", name}});
     }
-    if (const SettingLevel first = cascade_of(view, space, *key).front();
-        first.is_locked && first.scope != space.scope) {
-      const std::string cause = first.scope == "env" ? space.variable_of(*key) : "a global value";
+    if (const SettingLevel first = cascade_of(view, space, *key).front(); first.is_locked) {
+      const std::string cause = first.scope == "env" ? space.variable_of(*key) : "a locked row of sys_setting";
       throw api::Refusal(errors::kSettingsLocked, fmt::format("'{}' is fixed by {}.", name, cause), {{"key", name}});
     }
     const std::string_view code = value.is_null() ? "" : key->fault_in(value);
@@ -141,7 +140,8 @@ json::Object run_settings_action(View& view, std::string_view space, std::string
                 fmt::format("'{}' is not an action of '{}'. It has only reset.", action, space));
   }
   view.begin(store::Lock::exclusive)
-      .commit({{"DELETE FROM sys_setting WHERE namespace = $1 AND scope = $2", {space, opened.scope}}});
+      .commit(
+          {{"DELETE FROM sys_setting WHERE namespace = $1 AND scope = $2 AND locked = false", {space, opened.scope}}});
   return {{"ok", true}, {"severity", "info"}, {"message", "The saved values are cleared."}};
 }
 

@@ -76,6 +76,9 @@ json::Value share_record(View& view, const SharedRecord& record, const json::Val
     throw api::validation_failed("object", "Access to this record comes from its master. Share that.");
   }
   const std::string& recipient = request["recipientId"].string();
+  // It would outlast the ownership that it was given by.
+  if (recipient == context.caller.user_id())
+    throw api::validation_failed("recipientId", "You cannot share a record with yourself.");
   if (transaction
           .round({{"SELECT 1 FROM sys_member WHERE user_id = $1 AND organization_id = $2",
                    {recipient, context.caller.principal().organization}}})

@@ -3,6 +3,9 @@
 namespace lockstep::engine {
 namespace {
 
+// Well under the usual limit on idling, for the sake of a busy machine.
+constexpr std::chrono::seconds kShortTransaction{1};
+
 const sql::Statement kAllowLongWaits{"SELECT set_config('idle_in_transaction_session_timeout', '35000', true)"};
 
 }  // namespace
@@ -22,7 +25,7 @@ std::vector<store::Rows> Unit::commit(const sql::Statements& statements) { retur
 store::Transaction& Unit::transaction() {
   if (transaction_ != nullptr) return *transaction_;
   transaction_ = &view_.begin(lock_);
-  if (allows_long_waits_) transaction_->round({kAllowLongWaits});
+  opened_ = net::Clock::now();
   return *transaction_;
 }
 
@@ -34,10 +37,10 @@ void Unit::finish() {
   if (transaction_ != nullptr && !transaction_->has_committed()) transaction_->commit();
 }
 
-void Unit::allow_long_waits() {
-  if (dialect() != sql::Dialect::postgres) return;
-  allows_long_waits_ = true;
-  if (transaction_ != nullptr) transaction_->round({kAllowLongWaits});  // A rollback to a savepoint may have undone it.
+void Unit::expect_wait(std::chrono::milliseconds wait) {
+  if (!is_open() || allows_long_waits_ || dialect() != sql::Dialect::postgres) return;
+  allows_long_waits_ = net::after(wait) > opened_ + kShortTransaction;
+  if (allows_long_waits_) send({kAllowLongWaits});
 }
 
 sql::Statements Savepoint::set() {
@@ -48,6 +51,7 @@ void Savepoint::roll_back() {
   unit_->deferred().resize(deferred_);
   if (!std::exchange(is_set_, false)) return;
   unit_->send({sql::once("ROLLBACK TO SAVEPOINT script"), sql::once("RELEASE SAVEPOINT script")});
+  unit_->allows_long_waits_ = false;  // That may have been set since.
 }
 
 }  // namespace lockstep::engine

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "engine/gate.h"
 #include "hooks/sandbox.h"
 
@@ -10,6 +12,7 @@ struct DeferredHook {
   std::string name;
   json::Object context;  // Its `ctx`.
   int depth = 0;
+  std::shared_ptr<std::atomic<int>> runs_left;  // Shared with all that it fires in turn. Null for the first.
 };
 
 // One try of a use case on records, with all the scripts that it fires. They share one transaction, which opens when
@@ -29,14 +32,17 @@ class Unit {
   std::vector<store::Rows> commit(const sql::Statements& statements);
   store::Transaction& transaction();
 
+  bool is_open() const { return transaction_ != nullptr; }
+
   // In the transaction if it is open, so that they see its writes.
   std::vector<store::Rows> read(const sql::Statements& statements);
 
   // Commits, if scripts have opened the transaction and nothing has committed it.
   void finish();
 
-  // Keeps PostgreSQL from taking a transaction that waits for a slow script for one whose replica has frozen.
-  void allow_long_waits();
+  // Call it before waiting so long for a script. It keeps PostgreSQL from taking the transaction for that of a replica
+  // that has frozen.
+  void expect_wait(std::chrono::milliseconds wait);
 
   int& depth() { return depth_; }  // Of scripts within scripts.
   std::vector<DeferredHook>& deferred() { return deferred_; }
@@ -45,11 +51,14 @@ class Unit {
   std::size_t& script_writes() { return script_writes_; }
 
  private:
+  friend class Savepoint;
+
   View& view_;
   hooks::Sandbox& sandbox_;
   int depth_;
   store::Lock lock_ = store::Lock::shared;
   store::Transaction* transaction_ = nullptr;
+  net::Clock::time_point opened_;
   bool allows_long_waits_ = false;
   std::vector<DeferredHook> deferred_;
   std::size_t script_writes_ = 0;

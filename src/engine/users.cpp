@@ -8,9 +8,7 @@
 namespace lockstep::engine {
 namespace {
 
-const sql::Statement kFindAdmin{
-    "SELECT 1 FROM sys_user_permission_set AS g JOIN sys_permission_set AS s ON s.id = g.permission_set_id "
-    "JOIN sys_user AS u ON u.id = g.user_id WHERE s.name = 'admin_full_access' AND g.organization_id IS NULL LIMIT 1"};
+sql::Statement find_admin() { return {"SELECT 1 FROM sys_user AS u WHERE " + has_admin_grant("u.id") + " LIMIT 1"}; }
 
 Error address_taken() { return {errors::kUserExists, "A user with this e-mail address exists already."}; }
 
@@ -121,7 +119,7 @@ SignedIn Users::sign_up(Call& call, const NewUser& user, const Client& client) {
 }
 
 bool Users::has_admin(Call& call) {
-  return fence_.run(call, [&](View& view) { return !view.look_up(kFindAdmin).empty(); });
+  return fence_.run(call, [&](View& view) { return !view.look_up(find_admin()).empty(); });
 }
 
 bool Users::create_first_admin(Call& call, const NewUser& user) {
@@ -149,7 +147,7 @@ bool Users::add_first_admin(Call& call, const NewUser& user, const std::optional
   return fence_.run(call, [&](View& view) {
     store::Transaction& transaction = view.begin(store::Lock::exclusive);
     const std::vector<store::Rows> found = transaction.round({
-        kFindAdmin,
+        find_admin(),
         find_setup_token(token_digest.value_or("")),
         {"SELECT first_admin_id FROM lockstep_installation WHERE NOT EXISTS (SELECT 1 FROM sys_member WHERE user_id = "
          "first_admin_id) "

@@ -90,7 +90,7 @@ constexpr std::string_view kGrant = R"({
   "fields": {
     "user_id": {"type": "user", "label": "User", "required": true},
     "permission_set_id": {"type": "lookup", "label": "Permission Set", "reference": "sys_permission_set",
-                          "required": true},
+                          "required": true, "deleteBehavior": "cascade"},
     "valid_from": {"type": "datetime", "label": "Valid From"},
     "valid_until": {"type": "datetime", "label": "Valid Until"},
     "reason": {"type": "textarea", "label": "Reason"}}})";
@@ -120,7 +120,7 @@ constexpr std::string_view kBinding = R"({
     "position_id": {"type": "lookup", "label": "Position", "reference": "sys_position", "required": true,
                     "deleteBehavior": "cascade"},
     "permission_set_id": {"type": "lookup", "label": "Permission Set", "reference": "sys_permission_set",
-                          "required": true}}})";
+                          "required": true, "deleteBehavior": "cascade"}}})";
 
 constexpr std::string_view kShare = R"({
   "name": "sys_record_share", "label": "Record Share", "sharingModel": "public_read", "systemFields": false,

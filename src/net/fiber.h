@@ -7,7 +7,7 @@
 
 namespace lockstep::net {
 
-// A function on a stack of its own. Only this folder uses it, and only from the thread that made it.
+// A function on a stack of its own. Only the thread that made it uses it. Other folders need only its address.
 class Fiber {
  public:
   // Runs `body`, which must not throw, until it first suspends. The fiber frees itself when `body` returns.

@@ -14,6 +14,7 @@ struct Context {
   base::Instant now;
   intl::Zone zone;                               // It decides what day it is.
   const model::SecretKey* secret_key = nullptr;  // Null if this replica has none.
+  bool defines_sets = false;                     // A permission set's item is written with its row.
   bool is_script = false;  // Then the `enable` flags of an app's objects, which are about HTTP, do not apply.
 };
 

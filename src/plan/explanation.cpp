@@ -78,9 +78,9 @@ void add_policies(BindingPolicies policies, std::vector<Layer>& layers) {
   Layer& layer = layers.emplace_back(Layer{"rls"});
   std::vector<std::string> all;
   for (BindingPolicy& binding : policies) {
-    const std::string& policy = all.emplace_back(fmt::format(
-        "'{}' of the set '{}' ({}{})", binding.policy->name, binding.set->name, binding.policy->picks.value().source,
-        binding.is_sound ? "" : ", which is not a filter on this object"));
+    const std::string& policy = all.emplace_back(
+        fmt::format("'{}' of the set '{}' ({}{})", binding.policy->name, binding.set->name, binding.expression->source,
+                    binding.is_sound ? "" : ", which is not a filter on this object"));
     layer.reasons.push_back(
         {"rls_policy", binding.policy->name, fmt::format("The policy {} admits it.", policy), std::move(binding.rows)});
   }
@@ -91,7 +91,10 @@ void add_policies(BindingPolicies policies, std::vector<Layer>& layers) {
 
 std::vector<Layer> explain_access(const Context& context, const model::Object& object, Operation operation) {
   std::vector<Layer> layers{rights_layer(context, object, operation)};
-  if (operation == Operation::create) return layers;
+  if (operation == Operation::create) {
+    add_policies(checking_policies(context, object, "insert"), layers);
+    return layers;
+  }
   Layer& sharing = layers.emplace_back(
       Layer{"sharing", "Neither the sharing model, nor ownership, nor a share gives the user this access."});
   for (Ground& ground : sharing_grounds(context, object, operation)) {

@@ -40,7 +40,7 @@ BindingPolicies find_policies(const Context& context, const model::Object& objec
       if (!expression || !binds(policy, context.caller, object, operation)) continue;
       std::optional<Condition> rows = condition_of(context, object, *expression);
       const bool is_sound = rows.has_value();
-      found.push_back({set, &policy, std::move(rows).value_or(never()), is_sound});
+      found.push_back({set, &policy, &*expression, std::move(rows).value_or(never()), is_sound});
     }
   }
   return found;

@@ -8,6 +8,7 @@ namespace lockstep::plan {
 struct BindingPolicy {
   const model::PermissionSet* set;
   const model::Policy* policy;
+  const model::Policy::Expression* expression;
   Condition rows;
   bool is_sound;  // If not, it cannot become a filter, and admits no row.
 };

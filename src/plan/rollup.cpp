@@ -65,6 +65,11 @@ std::vector<Rollup> find_rollups(FindObject find_object, const model::Object& ch
   return rollups;
 }
 
+bool reaches(const Rollup& rollup, std::string_view object) {
+  return rollup.parent->name == object ||
+         std::ranges::any_of(rollup.above, [&](const Rollup& above) { return reaches(above, object); });
+}
+
 bool is_changed(const Rollup& rollup, const Record& before, const Record& after) {
   return std::ranges::any_of(rollup.child->fields, [&](const Field& field) {
     if (before[field] == after[field] && field.role != model::Role::updated_at) return false;
@@ -107,6 +112,13 @@ void Outdated::note(const model::Object& object, const Record* before, const Rec
       if (const model::Cell parent = row != nullptr ? (*row)[*rollup.link] : std::nullopt) parents.insert(*parent);
     }
   }
+}
+
+bool Outdated::has_parents_in(std::string_view object) const {
+  return std::ranges::any_of(entries_, [&](const auto& of_child) {
+    return std::ranges::any_of(
+        of_child.second, [&](const Entry& entry) { return !entry.parents.empty() && reaches(entry.rollup, object); });
+  });
 }
 
 void Outdated::clear() {

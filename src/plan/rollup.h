@@ -52,6 +52,9 @@ class Outdated {
   void note(const model::Object& object, const Record* before, const Record* after);
   void note(const Write& write, const Record* old);
 
+  // Whether the summaries of some record of this object are out of date.
+  bool has_parents_in(std::string_view object) const;
+
   void clear();
 
   // By child, so that every transaction locks parents in the same order.

@@ -170,17 +170,22 @@ class Judge {
 }  // namespace
 
 void drop_frozen_fields(const Scene& scene, const Draft& draft, Write& write, model::Problems& problems) {
-  if (draft.old == nullptr || draft.sent.empty()) return;
-  std::vector<const Field*> frozen;
-  const Transition change(scene, draft, write);
-  for (const std::string& name : draft.sent) {
-    const Field& field = *draft.object->find(name);
-    if (write.find(name) != nullptr && change.holds(*field.readonly_when, "readonlyWhen", field, problems))
-      frozen.push_back(&field);
+  // Dropping one value may bring back the state that freezes another.
+  for (bool has_dropped = draft.old != nullptr && !draft.sent.empty(); has_dropped;) {
+    std::vector<const Field*> frozen;
+    model::Problems failures;
+    const Transition change(scene, draft, write);
+    for (const std::string& name : draft.sent) {
+      const Field& field = *draft.object->find(name);
+      if (write.find(name) != nullptr && change.holds(*field.readonly_when, "readonlyWhen", field, failures))
+        frozen.push_back(&field);
+    }
+    for (const Field* field : frozen) write.dropped.push_back({field->name, "readonly_when"});
+    std::erase_if(write.values, [&](const Assignment& value) { return base::contains(frozen, value.field); });
+    std::erase_if(problems, [&](const model::Problem& problem) { return base::contains(frozen, problem.field); });
+    has_dropped = !frozen.empty();
+    if (!has_dropped) std::ranges::move(failures, std::back_inserter(problems));
   }
-  for (const Field* field : frozen) write.dropped.push_back({field->name, "readonly_when"});
-  std::erase_if(write.values, [&](const Assignment& value) { return base::contains(frozen, value.field); });
-  std::erase_if(problems, [&](const model::Problem& problem) { return base::contains(frozen, problem.field); });
 }
 
 void check_rules(const Scene& scene, const Draft& draft, const Write& write) {

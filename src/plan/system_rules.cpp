@@ -8,7 +8,7 @@ namespace lockstep::plan {
 namespace {
 
 [[noreturn]] void refuse_set_definition() {
-  throw NotBuilt("defining a permission set through /data; use /meta/permission/:name");
+  throw NotBuilt("defining or deleting permission sets in bulk; write them one at a time");
 }
 
 // The row as it would be after the write.
@@ -84,8 +84,10 @@ void check_system_write(const Context& context, const Write& write, const Record
   }
   if (object.name == "sys_permission_set") {
     for (const auto& [field, value] : write.values) {
-      if (field->name != "active" && row.changes(field->name)) refuse_set_definition();
+      if (field->name != "active" && row.changes(field->name) && !context.defines_sets) refuse_set_definition();
     }
+    if (old != nullptr && row.changes("name"))
+      deny("A permission set keeps its name, which is that of its metadata item.");
     if (row["name"] == "admin_full_access" && row["active"] != "1")
       deny("Switching this set off would lock every admin out.");
   }
@@ -93,7 +95,7 @@ void check_system_write(const Context& context, const Write& write, const Record
 
 void check_system_delete(const Context& context, const model::Object& object, const Record& old) {
   const auto value = [&](std::string_view field) { return old[*object.find(field)].value_or(""); };
-  if (object.name == "sys_permission_set") refuse_set_definition();
+  if (object.name == "sys_permission_set" && !context.defines_sets) refuse_set_definition();
   if (object.name == "sys_user_permission_set")
     protect_admin_grant(context, value("organization_id"), value("permission_set_id"), value("user_id"));
   if (object.name == "sys_position" && context.catalog.item("position", value("name")) != nullptr) {

@@ -24,7 +24,9 @@ http::Response signed_in(const Exchange& x, const json::Value& body, const engin
   fields.set("token", session.token);
   fields.set("user", session.user);
   http::Response response = reply(fields);
-  if (session.token) set_session(response, x.request, *session.token, !body["rememberMe"].is_false());
+  const bool is_replacement = body["currentPassword"].is_string();
+  const bool remembered = is_replacement ? is_remembered(x.request) : !body["rememberMe"].is_false();
+  if (session.token) set_session(response, x.request, *session.token, remembered);
   return response;
 }
 
@@ -130,7 +132,7 @@ void add_auth_routes(Routes& routes) {
   add("POST", "/api/v1/auth/sign-out", Access::anyone, sign_out);
   add("GET", "/api/v1/auth/get-session", Access::anyone, get_session);
   add("GET", "/api/v1/auth/me/permissions", Access::anyone,
-      [](Exchange& x) { return reply(x.run(&engine::effective_permissions)); });
+      [](Exchange& x) { return reply(x.run_for_anyone(&engine::effective_permissions)); });
   add("POST", "/api/v1/auth/change-password", Access::session, change_password);
   add("POST", "/api/v1/auth/update-user", Access::session, update_user);
   add("GET", "/api/v1/auth/list-sessions", Access::session, list_sessions);

@@ -80,11 +80,13 @@ void set_session(http::Response& response, const http::Request& request, std::st
   response.headers.emplace_back("Cache-Control", "no-store");
 }
 
+bool is_remembered(const http::Request& request) { return !cookie_of(request, kForgetCookie); }
+
 void renew_cookie(http::Response& response, const http::Request& request) {
   const std::optional<std::string> cookie = cookie_of(request, kSessionCookie);
   const bool is_replaced =
       std::ranges::any_of(response.headers, [](const auto& header) { return header.first == "Set-Cookie"; });
-  if (!cookie || is_replaced || cookie_of(request, kForgetCookie)) return;
+  if (!cookie || is_replaced || !is_remembered(request)) return;
   // A page may send a bearer token as well as the cookie.
   const Credential held = Credential::from_signed_token(*cookie);
   if (held.digest != credential_in_headers(request).value_or(held).digest) return;

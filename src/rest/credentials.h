@@ -15,6 +15,9 @@ auth::Credential credential_of(const http::Request& request, bool is_foreign);
 // browser.
 void set_session(http::Response& response, const http::Request& request, std::string_view token, bool remembered);
 
+// Whether the request's session was opened to outlast the browser.
+bool is_remembered(const http::Request& request);
+
 // Makes a remembered cookie last as long as its session, which is being extended.
 void renew_cookie(http::Response& response, const http::Request& request);
 

@@ -43,6 +43,15 @@ struct Exchange {
   auto run(const UseCase& use_case) {
     return engine.fence.run(call, use_case);
   }
+
+  // The same, for one that also answers strangers. A session may have lapsed, but a key that is not valid is 401.
+  template <typename UseCase>
+  auto run_for_anyone(const UseCase& use_case) {
+    return run([&](engine::View& view) {
+      if (request.header("x-api-key") || call.credential.is_api_key()) view.caller();
+      return use_case(view);
+    });
+  }
 };
 
 // The text under a key of a body, which must be there.

@@ -9,19 +9,17 @@
 namespace lockstep::rest {
 namespace {
 
-// The protocol's bounds on the rows in a JSON envelope.
-constexpr std::int64_t kMaxRows = 5000;
-constexpr std::int64_t kMaxJobRows = 50'000;
+using Purpose = engine::Imports::Purpose;
 
 constexpr std::int64_t kMaxJobsListed = 200;
 
-engine::Import open_import(Exchange& x, std::int64_t max_rows) {
+engine::Import open_import(Exchange& x, Purpose purpose) {
   const std::string content_type(x.request.header("content-type").value_or(""));
-  return x.engine.imports.open(x.call, {x.params[0], content_type, x.query, std::move(*x.request.upload)}, max_rows);
+  return x.engine.imports.open(x.call, {x.params[0], content_type, x.query, std::move(*x.request.upload)}, purpose);
 }
 
 http::Response import_now(Exchange& x) {
-  engine::Import import = open_import(x, kMaxRows);
+  engine::Import import = open_import(x, Purpose::report);
   engine::ImportReport report = x.engine.imports.run_and_report(x.call, import);
   http::Response response = reply(std::move(report.summary));
   response.body.replace(response.body.size() - 1, 1, R"(,"results":)");
@@ -30,7 +28,7 @@ http::Response import_now(Exchange& x) {
 }
 
 http::Response start_job(Exchange& x) {
-  return reply(x.engine.import_jobs.start(x.call, open_import(x, kMaxJobRows)), 201);
+  return reply(x.engine.import_jobs.start(x.call, open_import(x, Purpose::job)), 201);
 }
 
 template <bool kWithResults>

@@ -28,9 +28,9 @@ http::Response error_reply(const Error& error, Envelope envelope, std::string_vi
   const auto* refusal = dynamic_cast<const api::Refusal*>(&error);
   const bool is_renamed = envelope == Envelope::auth && code == errors::kUnauthenticated;
   json::Object body{{"code", (is_renamed ? errors::kUnauthorized : code).name}, {"message", error.what()}};
-  // The protocol nests these few whatever the route.
+  // The protocol nests these few whatever the route, unless a script threw them.
   const bool is_nested =
-      envelope != Envelope::auth &&
+      envelope != Envelope::auth && refusal == nullptr &&
       (base::contains(std::array{errors::kForbidden, errors::kPasswordExpired, errors::kValidationError}, code) ||
        (code == errors::kNotFound && envelope != Envelope::record));
   if (envelope == Envelope::wrapped) {

@@ -36,7 +36,7 @@ http::Response act(Exchange& x) {
 }
 
 http::Response localization(Exchange& x) {
-  return reply(x.run([&](View& view) { return engine::localization_of(view, x.languages()); }));
+  return reply(x.run_for_anyone([&](View& view) { return engine::localization_of(view, x.languages()); }));
 }
 
 }  // namespace

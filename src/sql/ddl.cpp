@@ -160,6 +160,25 @@ TableChange fit_table(const model::Object& object, Table table, Dialect dialect)
   return change;
 }
 
+Statement check_references(const model::Object& object, const Field& field, const model::Object* target,
+                           Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  const bool is_list = field.storage == Storage::list;
+  const std::string value = is_list ? "listed.value" : column_name(source, field);
+  ((sql << "SELECT DISTINCT ").column(source, object.id()) << " FROM ").table(object, source);
+  if (is_list) (sql << ", ").members(source, field);
+  sql << " WHERE " << value << " IS NOT NULL";
+  if (target != nullptr) {
+    const int related = sql.new_source();
+    ((sql << " AND NOT EXISTS (SELECT 1 FROM ").table(*target, related) << " WHERE ").column(related, target->id())
+        << " = " << value << ")";
+  }
+  return refuse_rows("fields." + field.name + ".reference",
+                     fmt::format("'{}' holds values that are not ids of records of '{}'.", field.name, field.reference),
+                     (sql << " ORDER BY 1").finish().text, dialect);
+}
+
 std::optional<Storage> storage_of(std::string_view described, Dialect dialect) {
   for (std::size_t i = 1; i < kColumnTypes.size(); ++i) {
     const auto storage = static_cast<Storage>(i);

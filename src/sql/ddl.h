@@ -30,6 +30,10 @@ struct TableChange {
 // {"path", "message", "rows": [id…]}.
 TableChange fit_table(const model::Object& object, Table table, Dialect dialect);
 
+// Refuses in the same way if a reference holds what is not the id of a record of `target`, which may be null.
+Statement check_references(const model::Object& object, const model::Field& field, const model::Object* target,
+                           Dialect dialect);
+
 // A refusal names at most this many rows.
 inline constexpr std::size_t kRowsNamed = 10;
 

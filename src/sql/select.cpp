@@ -158,6 +158,15 @@ Statements render(const plan::Read& read, Dialect dialect) {
   return statements;
 }
 
+Statements lock_page(const plan::Read& read, Dialect dialect) {
+  if (dialect != Dialect::postgres) return {};
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  write_matches(sql << "SELECT 1", read.shape, source);
+  write_paging(sql, read.paging, source);
+  return {(sql << " FOR NO KEY UPDATE").finish()};
+}
+
 Statements render(const plan::Groups& groups, Dialect dialect) {
   Statements statements;
   if (groups.paging.needs_count()) {

@@ -14,6 +14,9 @@ namespace lockstep::sql {
 // if there is none to show, and then its cells.
 Statements render(const plan::Read& read, Dialect dialect);
 
+// Locks the rows of the page against other writers. Nothing on SQLite, whose transactions take turns.
+Statements lock_page(const plan::Read& read, Dialect dialect);
+
 // The count, if the paging needs one, and then the groups, with a cell for each output.
 Statements render(const plan::Groups& groups, Dialect dialect);
 

@@ -46,7 +46,10 @@ enum class Lock { shared, exclusive };
 
 struct Intent {
   Lock lock = Lock::shared;
-  std::chrono::milliseconds lock_wait{1000};  // For this lock and for every other in the transaction.
+
+  // For this lock and for every other in the transaction. It outlasts the second after which PostgreSQL ends one side
+  // of a deadlock. Otherwise both would give up, and meet again.
+  std::chrono::milliseconds lock_wait{1500};
 
   // The transaction must see no write that other connections cannot see yet, so it joins no group commit.
   bool alone = false;
