@@ -1,7 +1,8 @@
 // Usage: node scripts/tidy.mjs FILE.cpp...
 //
-// Runs clang-tidy with the flags in build/compile_commands.json, two files at a time. A clean result is remembered
-// in the user's cache directory, under a hash of all that could change it, so every checkout shares it.
+// Runs clang-tidy with the flags in build/compile_commands.json, two runs at a time. Files are checked in groups, and
+// one that is blamed there is checked again by itself. A clean result is remembered in the user's cache directory,
+// under a hash of all that could change it, so every checkout shares it.
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
@@ -10,11 +11,13 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
+import { groupsOf, join } from './tidy-groups.mjs';
+
 const root = path.dirname(path.dirname(fileURLToPath(import.meta.url)));
 const build = path.join(root, 'build');
 const cache = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'lockstep', 'clang-tidy');
 // The flags are GCC's. What Clang would warn about under them is not ours to judge here.
-const tidyFlags = ['-p', build, '--quiet', '--extra-arg=-Wno-error', '--extra-arg=-Wno-unknown-warning-option'];
+const tidyFlags = ['--quiet', '--extra-arg=-Wno-error', '--extra-arg=-Wno-unknown-warning-option'];
 
 const output = async (program, args, cwd) =>
   (await promisify(execFile)(program, args, { cwd, maxBuffer: 1 << 28 })).stdout;
@@ -39,36 +42,79 @@ async function inputsOf({ command, directory }) {
   return files.map((file) => path.resolve(directory, file.replaceAll('\\ ', ' ')));
 }
 
-async function keyOf(entry) {
-  const config = await output('clang-tidy', ['-p', build, '--dump-config', entry.file]);
-  const inputs = (await inputsOf(entry)).map((file) => `${file} ${digestOf(file)}`);
-  const parts = [version, config.replace(/^User:.*/m, ''), ...tidyFlags, entry.command, ...inputs];
-  return sha256(parts.join('\n').replaceAll(`${root}/`, ''));
+async function describe(file) {
+  const entry = entries.find((candidate) => candidate.file === path.resolve(file));
+  if (!entry) throw new Error(`No target builds ${file}, so its flags are unknown.`);
+  const config = (await output('clang-tidy', ['-p', build, '--dump-config', entry.file])).replace(/^(User:.*|\.\.\.)$/gm, '');
+  const inputs = (await inputsOf(entry)).map((input) => `${input} ${digestOf(input)}`);
+  const key = sha256([version, config, ...tidyFlags, entry.command, ...inputs].join('\n').replaceAll(`${root}/`, ''));
+  return { file, config, flags: entry.command.replace(/^\S+| -o \S+ -c \S+$/g, ''), mark: path.join(cache, key) };
 }
 
-/** Gives 'cached', 'clean' or 'failed'. */
-async function check(file) {
-  try {
-    const entry = entries.find((candidate) => candidate.file === path.resolve(file));
-    if (!entry) throw new Error('No target builds it, so its flags are unknown.');
-    const mark = path.join(cache, await keyOf(entry));
-    if (fs.existsSync(mark)) return 'cached';
-    await output('clang-tidy', [...tidyFlags, entry.file]);
-    fs.writeFileSync(mark, '');
-    console.log(`clean: ${file}`);
-    return 'clean';
-  } catch (error) {
-    console.log(`FAILED: ${file}\n${error.stdout || error.message}`);
-    return 'failed';
+/** What clang-tidy found, or nothing. */
+const findings = (run) =>
+  run.then(
+    () => '',
+    (error) => error.stdout || error.message,
+  );
+
+const counts = { clean: 0, cached: 0, failed: 0 };
+
+function conclude(sources, found) {
+  for (const { mark } of found ? [] : sources) fs.writeFileSync(mark, '');
+  counts[found ? 'failed' : 'clean'] += sources.length;
+  console.log(`${found ? 'FAILED' : 'clean'}: ${sources.map(({ file }) => file).join(' ')}${found && '\n'}${found}`);
+}
+
+/** Gives the groups that are left to check. */
+async function check(members) {
+  const [{ file, config, flags, mark }] = members;
+  if (members.length === 1) {
+    conclude(members, await findings(output('clang-tidy', ['-p', build, ...tidyFlags, file])));
+    return [];
+  }
+  const unit = path.join(scratch, `${path.basename(mark)}.cpp`);
+  const { text, ownerOf } = join(members);
+  fs.writeFileSync(unit, text);
+  const args = [...tidyFlags, `--config=${config}`, unit];
+  const found = await findings(output('sh', ['-c', `clang-tidy "$@" -- ${flags}`, 'sh', ...args], build));
+  const places = [...found.matchAll(/^(\S+):(\d+):\d+: error: /gm)];
+  const blamed = new Set(places.filter(([, where]) => where === unit).map(([, , line]) => ownerOf(Number(line))));
+  const rest = members.filter((member) => !blamed.has(member));
+  const alone = [...blamed].map((member) => [member]);
+
+  // Code that does not compile together has not been checked.
+  if (found.includes('[clang-diagnostic-error]') || (found && places.length === 0)) {
+    return blamed.size > 0 ? [...alone, ...groupsOf(rest)] : members.map((member) => [member]);
+  }
+  const isHeaderBlamed = places.some(([, where]) => where !== unit);
+  if (rest.length > 0) conclude(rest, isHeaderBlamed ? found : '');
+  return alone;
+}
+
+/** Runs `work` on each item of a queue that may grow meanwhile, two at a time. */
+async function drain(queue, work) {
+  const running = new Set();
+  while (queue.length > 0 || running.size > 0) {
+    while (queue.length > 0 && running.size < 2) {
+      const task = work(queue.shift()).finally(() => running.delete(task));
+      running.add(task);
+    }
+    await Promise.race(running);
   }
 }
 
-fs.mkdirSync(cache, { recursive: true });
-const queue = process.argv.slice(2);
-const counts = { clean: 0, cached: 0, failed: 0 };
-async function work() {
-  while (queue.length > 0) counts[await check(queue.shift())]++;
-}
-await Promise.all([work(), work()]);
+const scratch = path.join(build, 'tidy');
+fs.rmSync(scratch, { recursive: true, force: true });
+for (const folder of [cache, scratch]) fs.mkdirSync(folder, { recursive: true });
+
+const unchecked = [];
+await drain(process.argv.slice(2), async (file) => {
+  const source = await describe(file);
+  if (fs.existsSync(source.mark)) counts.cached++;
+  else unchecked.push(source);
+});
+const groups = groupsOf(unchecked.sort((a, b) => a.file.localeCompare(b.file)));
+await drain(groups, async (members) => groups.push(...(await check(members))));
 console.log(`clang-tidy: ${counts.clean} clean, ${counts.cached} unchanged since found clean, ${counts.failed} failed`);
 process.exitCode = counts.failed > 0 ? 1 : 0;

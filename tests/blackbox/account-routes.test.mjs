@@ -4,15 +4,12 @@ import { test } from 'node:test';
 
 import { newUser } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
-import { until } from '../support/concurrency.mjs';
 import { run } from '../support/processes.mjs';
 import { binary } from '../support/server.mjs';
 
 // The status for a stranger and for the member; the route, with a value after each `:`; and a body, if not `{}`.
 // `~` is /api/v1.
 const table = `
-401 501 GET ~/meta/:object/:desk_ticket/state/:status
-401 501 * ~/actions/*
 401 501 * ~/datasources/*
 401 501 * ~/automation/*
 401 501 * ~/analytics/*
@@ -29,7 +26,7 @@ const table = `
 401 404 POST ~/data/import/jobs/:x/cancel
 401 404 POST ~/data/import/jobs/:x/undo
 401 200 POST ~/data/:desk_ticket/import {"format":"json","rows":[{"subject":"x"}]}
-401 201 POST ~/data/:desk_ticket/import/jobs {"format":"json","rows":[{"subject":"x"}]}
+401 403 POST ~/data/:desk_ticket/import/jobs {"format":"json","rows":[{"subject":"x"}]}
 401 403 GET ~/data/:desk_ticket/export
 401 403 GET ~/data/:desk_ticket/:x
 401 403 GET ~/data/:desk_ticket
@@ -47,6 +44,10 @@ const table = `
 401 403 GET ~/data/:desk_ticket/:x/shares
 401 403 DELETE ~/data/:desk_ticket/:x/shares/:x
 401 200 POST ~/security/explain {"object":"desk_ticket","operation":"read"}
+401 403 POST ~/actions/_activation/:desk_ticket/:x {"enabled":false}
+401 404 POST ~/actions/:desk_ticket/:x
+401 404 POST ~/actions/:desk_ticket/:x/:x
+401 200 GET ~/meta/object/:desk_ticket/state/:status
 401 403 GET ~/meta/_watch
 401 200 GET ~/meta
 401 200 GET ~/meta/types
@@ -165,7 +166,6 @@ onEachStore((store) => {
   // These answer 2xx, and refuse row by row.
   test('the bulk writes and imports wrote nothing', async () => {
     const { database } = cluster;
-    await until(() => database.count('lockstep_import_job WHERE completed_at IS NOT NULL'));
     assert.equal(await database.count("desk_ticket WHERE subject = 'x'"), 0);
   });
 });
