@@ -13,6 +13,7 @@ else()
   add_library(fuzz_driver OBJECT fuzz/driver.cpp)
   target_compile_options(fuzz_driver PRIVATE -O0)
   target_include_directories(fuzz_driver PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(fuzz_driver PRIVATE lockstep_base)
   add_library(fuzz_url ALIAS lockstep_http)
 endif()
 
