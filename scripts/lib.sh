@@ -17,6 +17,11 @@ usage() {
   exit "$1"
 }
 
+# install_npm_packages DIRECTORY: what its lock file names, unless that is done.
+install_npm_packages() {
+  [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --silent --ignore-scripts --prefix "$1"
+}
+
 # build_dir PRESET
 build_dir() {
   case $1 in

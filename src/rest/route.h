@@ -44,6 +44,11 @@ void add_logic_routes(Routes& routes);
 void add_auth_routes(Routes& routes);
 void add_setup_routes(Routes& routes);
 void add_discovery_routes(Routes& routes);
+void add_analytics_routes(Routes& routes);
+void add_search_route(Routes& routes);
+void add_mcp_route(Routes& routes);
+void add_openapi_route(Routes& routes);
+void add_console_routes(Routes& routes);
 
 // What the protocol has and this version does not serve. Each answers 501 and names it.
 void add_unbuilt_routes(Routes& routes);

@@ -11,9 +11,6 @@ void add_unbuilt_routes(Routes& routes) {
   };
   add(Envelope::wrapped, "connecting datasources", "*", "/api/v1/datasources/*");
   add(Envelope::wrapped, "automation", "*", "/api/v1/automation/*");
-  add(Envelope::wrapped, "analytics and reports", "*", "/api/v1/analytics/* /api/v1/reports/*");
-  add(Envelope::wrapped, "global search", "*", "/api/v1/search");
-  add(Envelope::wrapped, "MCP and OpenAPI", "*", "/api/v1/mcp /api/v1/openapi.json");
   add(Envelope::wrapped, "the operator's pages", "*", "/api/v1/cluster /metrics /_ops/*");
 }
 

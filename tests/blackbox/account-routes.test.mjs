@@ -17,6 +17,7 @@ const table = `
 401 501 * ~/search
 401 501 * ~/mcp
 401 501 * ~/openapi.json
+401 501 * /_console/*
 401 501 * ~/cluster
 401 501 * /metrics
 401 501 * /_ops/*

@@ -26,12 +26,13 @@ async function runUnitTests() {
   return outcomes.some(({ failure }) => failure) ? outcomes : [{ title: 'ctest', failure: `It ended with ${status}.` }];
 }
 
-/** Three files at a time: much of their time goes in waiting for a server's timeouts. */
-function runBlackBox(files) {
-  return atOnce(3, async () => {
+/** Several files can run at once where much of their time goes in waiting for a server's timeouts. */
+function runBlackBox(files, width) {
+  return atOnce(width, async () => {
     while (files.length > 0) {
       const file = files.shift();
-      await results.record(`blackbox/${path.basename(file, '.test.mjs')}`, () => runTestFile(file));
+      const title = `${path.basename(path.dirname(file))}/${path.basename(file, '.test.mjs')}`;
+      await results.record(title, () => runTestFile(file));
     }
   });
 }
@@ -41,7 +42,8 @@ process.env.LOCKSTEP_TEST_POSTGRES = postgres.url;
 
 if (chosen.includes('unit')) await results.record('unit test programs', runUnitTests);
 if (chosenFiles('conformance').length > 0) await runConformance(chosenFiles('conformance'), results);
-await runBlackBox(chosenFiles('blackbox'));
+await runBlackBox([...chosenFiles('blackbox'), ...chosenFiles('clients')], 3);
+await runBlackBox(chosenFiles('browser'), 1);
 
 await postgres.stop();
 process.exitCode = results.conclude();
