@@ -25,7 +25,7 @@ class ImportQueue {
   void retreat(std::vector<PendingRow> chunk, const Error& refusal);
 
  private:
-  static constexpr std::size_t kMaxRows = 1000;
+  static constexpr std::size_t kMaxRows = 2500;
 
   transfer::RecordSource& source_;
   std::deque<PendingRow> ready_;                     // Rows that were taken back come first.

@@ -55,9 +55,14 @@ Connection::Connection(const std::string& path, Access access) {
 
 void Connection::configure(Access access) {
   constexpr std::chrono::seconds kPatience{10};
-  const sql::Statements pragmas{
-      sql::once("PRAGMA journal_mode = WAL"),
-      sql::once(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = 1")};
+  sql::Statements pragmas{sql::once("PRAGMA journal_mode = WAL"),
+                          sql::once(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = 1")};
+  if (access == Access::write) {
+    // Random ids make a large commit touch most pages of an index. With the defaults of 2 and 4 MB, each such commit
+    // would spill its pages, write them again, and then copy them all out of the log.
+    for (const char* setting : {"cache_size = -16384", "wal_autocheckpoint = 8192", "journal_size_limit = 67108864"})
+      pragmas.push_back(sql::once(std::string("PRAGMA ") + setting));
+  }
   // Two processes that switch a new file to WAL at once get SQLITE_BUSY without a wait.
   for (const Clock::time_point give_up = Clock::now() + kPatience;;) {
     const store::Results results = run(store::round_of(pragmas), kPatience, kPatience);
