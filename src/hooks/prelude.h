@@ -58,10 +58,20 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     request({ op: 'log', level, text: values.map(printable).join(' ').slice(0, 4096) });
   };
 
+  // JSON would drop such a condition, and the call would reach every row.
+  function refuseUndefined(key, value) {
+    if (value === undefined) throw new TypeError(`the filter's '${key}' is undefined`);
+    return value;
+  }
+
   const services = {
     api: {
       object(object) {
-        const call = (method) => async (...args) => request({ op: 'call', object, method, args });
+        const call = (method) => async (...args) => {
+          const query = method === 'insert' ? undefined : args[method === 'update' ? 1 : 0];
+          stringify(query?.where ?? query?.filter ?? null, refuseUndefined);
+          return request({ op: 'call', object, method, args });
+        };
         return {
           find: call('find'), findOne: call('findOne'), count: call('count'), aggregate: call('aggregate'),
           insert: call('insert'), update: call('update'), delete: call('delete'),
