@@ -73,7 +73,7 @@ sql::Statements Deletion::finish() const {
     const model::Object& holder = *context_.catalog.object(object);
     const Ids all(ids.begin(), ids.end());
     statements.push_back(sql::delete_rows(holder, all, dialect_));
-    if (!holder.system) statements.push_back(sql::delete_shares(holder, all, dialect_));  // An id may be used again.
+    if (!holder.system) append(statements, sql::delete_belongings(holder, all, dialect_));
   }
   for (const Link& link : links_) {
     const plan::Dependents& dependents = link.dependents;

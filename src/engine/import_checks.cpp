@@ -59,9 +59,9 @@ std::vector<UniqueKeys::Change> UniqueKeys::changes_of(const plan::Record& recor
 void ChunkChecks::want(const plan::Write& write, bool is_update) {
   if (!write.policy.is_always()) policed_[is_update].push_back(&write);
   for (const plan::Check& check : write.checks) {
-    const auto known = asked_.find({check.field, check.kind});
+    const auto known = asked_.find({check.field, check.kind, check.target});
     if (known == asked_.end()) {
-      asked_.try_emplace({check.field, check.kind}, Asked{check});
+      asked_.try_emplace({check.field, check.kind, check.target}, Asked{check});
     } else {
       std::ranges::copy(check.ids, std::back_inserter(known->second.check.ids));
     }
@@ -90,7 +90,7 @@ void ChunkChecks::require(const plan::Write& write, const Ledger& ledger) const 
   bool has_failed = false;
   for (std::size_t i = 0; i < write.checks.size(); ++i) {
     const plan::Check& check = write.checks[i];
-    const std::set<std::string>& passed = asked_.at({check.field, check.kind}).passed;
+    const std::set<std::string>& passed = asked_.at({check.field, check.kind, check.target}).passed;
     const auto bad = std::ranges::find_if(check.ids, [&](const std::string& id) {
       return !passed.contains(id) &&
              (check.target != &write.object() || ledger.name_change(check.target->id(), id).count == 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <tuple>
 
 #include "engine/import_lookup.h"
 
@@ -51,7 +52,7 @@ class ChunkChecks {
     std::set<std::string> passed;
   };
 
-  std::map<std::pair<const model::Field*, plan::Check::Kind>, Asked> asked_;
+  std::map<std::tuple<const model::Field*, plan::Check::Kind, const model::Object*>, Asked> asked_;
   std::map<bool, std::vector<const plan::Write*>> policed_;  // Updates have other policies than inserts.
   std::set<const plan::Write*> outside_policy_;
 };

@@ -68,7 +68,7 @@ sql::Statements store_rows(const catalog::Catalog& catalog, store::Transaction& 
     }
     if (row.old != nullptr) statements.push_back(sql::update_row(*row.write, dialect));
   }
-  if (!given_ids.empty()) statements.push_back(sql::delete_shares(rows.front().write->object(), given_ids, dialect));
+  if (!given_ids.empty()) append(statements, sql::delete_belongings(rows.front().write->object(), given_ids, dialect));
   append(statements, sql::render_refresh(outdated, dialect));
   return statements;
 }

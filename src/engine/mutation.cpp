@@ -36,6 +36,14 @@ void check_version(const plan::Context& context, const model::Object& object, co
                      {{"currentVersion", shown["updated_at"]}, {"currentRecord", shown}});
 }
 
+sql::Statements log_activity(const plan::Context& context, const model::Object& object, const plan::Record* old,
+                             const plan::Record* now) {
+  sql::Statements statements;
+  for (const plan::Activity& entry : plan::activity_of(object, old, now))
+    statements.push_back(sql::insert_activity(context, object, entry));
+  return statements;
+}
+
 }  // namespace
 
 Locked::Locked(const model::Object& object, const store::Row& row)
@@ -126,9 +134,12 @@ void Mutation::save(const api::Write& write, plan::Draft draft) {
   const bool reuses_id = old == nullptr && !draft.values["id"].is_null() && !draft.object->system;
   plan::Write plan = plan::for_draft(context_, std::move(draft));
   outdated_.note(plan, old);
-  sql::Statements statements = (old != nullptr ? sql::render_update : sql::render_insert)(plan, unit_.dialect());
-  // A record that was deleted by plain SQL has left its shares behind.
-  if (reuses_id) statements.insert(statements.begin(), sql::delete_shares(plan.object(), {plan.id}, unit_.dialect()));
+  // A record that was deleted by plain SQL has left its belongings behind.
+  sql::Statements statements;
+  if (reuses_id) statements = sql::delete_belongings(plan.object(), {plan.id}, unit_.dialect());
+  const plan::Record outcome = plan.outcome(old);
+  append(statements, log_activity(context_, plan.object(), old, &outcome));
+  append(statements, (old != nullptr ? sql::render_update : sql::render_insert)(plan, unit_.dialect()));
   enqueue(std::move(statements), std::move(plan));
   if (!hooks.has_after()) return;
   flush();
@@ -161,6 +172,7 @@ void Mutation::remove(const api::Write& write) {
 
   outdated_.note(object, &*old, nullptr);
   sql::Statements statements = deletion->finish();
+  append(statements, log_activity(context_, object, &*old, nullptr));
   // Assignments hold a position's name and not its id, so no reference leads to them.
   if (object.name == "sys_position") {
     statements.push_back({"DELETE FROM sys_user_position WHERE position = $1", {(*old)[*object.find("name")]}});

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "plan/feed.h"
+
 namespace lockstep::engine {
 
 void refuse_checks(const plan::Write& write, const std::vector<model::Cell>& bad_ids) {
@@ -9,6 +11,7 @@ void refuse_checks(const plan::Write& write, const std::vector<model::Cell>& bad
   for (std::size_t i = 0; i < write.checks.size(); ++i) {
     const plan::Check& check = write.checks[i];
     const model::Cell& id = bad_ids.at(i);
+    if (id && check.kind == plan::Check::Kind::readable) plan::refuse_thread(check.target->name + ":" + *id);
     if (!id || check.kind != plan::Check::Kind::exists) continue;
     problems.push_back(
         {check.field,

@@ -127,6 +127,7 @@ std::optional<Field> compile_field(const std::string& name, const Reader& defini
   field.readonly =
       definition.flag("readonly") || field.type->family == Family::autonumber || field.type->family == Family::summary;
   field.hidden = definition.flag("hidden");
+  field.is_tracked = definition.flag("trackHistory");
   field.unique = read_uniqueness(definition, Uniqueness::organization);
   read_limits(definition, field);
   if (field.type->family == Family::summary) read_summary(definition, field);

@@ -60,6 +60,7 @@ struct Field {
   bool readonly = false;
   bool hidden = false;  // From forms and from search. It is no permission.
   bool indexed = false;
+  bool is_tracked = false;  // Each change of it is an entry in its record's feed.
   Uniqueness unique = Uniqueness::none;
   Default default_value;
 

@@ -144,6 +144,8 @@ void read_required_permissions(const Reader& definition, Object& object) {
 void read_flags(const Reader& enable, Object& object) {
   object.api_enabled = enable.flag("apiEnabled", true);
   object.can_clone = enable.flag("clone", true);
+  object.has_comments = enable.flag("feeds", true);
+  object.has_activity = enable.flag("activities", true);
   if (enable.has("apiMethods")) object.api_methods = enable.texts("apiMethods");
 }
 

@@ -25,6 +25,7 @@ struct SystemTraits {
   std::string_view user_field;  // If not empty, the field that says whose row it is.
   bool in_catalog = false;      // Replicas keep its rows in their catalogs, so writing one is a metadata change.
   std::string_view updatable;   // If not empty, the only fields that an update may change.
+  bool is_feed = false;         // Each row is about a record of an app's object, and is seen by that record's readers.
 };
 
 struct ObjectLogic;
@@ -40,6 +41,8 @@ struct Object {
   bool api_enabled = true;
   std::optional<std::vector<std::string>> api_methods;  // Nothing means all.
   bool can_clone = true;
+  bool has_comments = true;
+  bool has_activity = true;
 
   // The system permissions that a caller needs, whatever the sets grant.
   struct Required {

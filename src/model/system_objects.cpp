@@ -156,6 +156,38 @@ constexpr std::string_view kActivation = R"({
     "package_id": {"type": "text", "label": "Package"},
     "active": {"type": "boolean", "label": "Active"}}})";
 
+constexpr std::string_view kComment = R"({
+  "name": "sys_comment", "label": "Comment", "sharingModel": "public_read_write",
+  "systemFields": {"audit": false}, "ownership": "none", "enable": {"clone": false},
+  "fields": {
+    "thread_id": {"type": "text", "label": "Thread", "required": true},
+    "object_name": {"type": "text", "label": "Object", "readonly": true},
+    "record_id": {"type": "text", "label": "Record", "readonly": true},
+    "parent_id": {"type": "lookup", "label": "In Reply To", "reference": "sys_comment"},
+    "author_id": {"type": "user", "label": "Author"},
+    "author_name": {"type": "text", "label": "Author Name"},
+    "author_avatar_url": {"type": "text", "label": "Author Picture", "maxLength": 100000},
+    "body": {"type": "textarea", "label": "Comment", "required": true, "maxLength": 100000},
+    "mentions": {"type": "textarea", "label": "Mentions", "maxLength": 100000},
+    "reactions": {"type": "textarea", "label": "Reactions", "maxLength": 100000},
+    "is_edited": {"type": "boolean", "label": "Edited", "readonly": true, "defaultValue": false},
+    "edited_at": {"type": "datetime", "label": "Edited At", "readonly": true}}})";
+
+constexpr std::string_view kActivity = R"({
+  "name": "sys_activity", "label": "Activity", "pluralLabel": "Activity", "sharingModel": "public_read",
+  "nameField": "summary", "systemFields": {"audit": false}, "ownership": "none",
+  "enable": {"apiMethods": ["get", "list"]},
+  "fields": {
+    "summary": {"type": "text", "label": "Summary"},
+    "timestamp": {"type": "datetime", "label": "When"},
+    "type": {"type": "text", "label": "Type"},
+    "actor_id": {"type": "user", "label": "Actor"},
+    "actor_name": {"type": "text", "label": "Actor Name"},
+    "object_name": {"type": "text", "label": "Object"},
+    "record_id": {"type": "text", "label": "Record"},
+    "record_label": {"type": "text", "label": "Record Name"},
+    "shown_field": {"type": "text", "label": "Field Shown", "hidden": true}}})";
+
 SystemObject define(std::string_view text, SystemTraits traits = {}) {
   json::Value body = json::parse(text);
   body.edit_object().set("isSystem", true);
@@ -181,6 +213,8 @@ const std::vector<SystemObject>& system_objects() {
       define(kShare),
       define(kSetting, {.in_catalog = true}),
       define(kActivation, {.in_catalog = true}),
+      define(kComment, {.updatable = "body mentions reactions", .is_feed = true}),
+      define(kActivity, {.is_feed = true}),
   };
   return kObjects;
 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "plan/feed.h"
 #include "plan/policies.h"
 
 namespace lockstep::plan {
@@ -71,6 +72,7 @@ Condition reachable_rows(const Context& context, const model::Object& object, Op
     rows.children.push_back(std::move(ground.rows));
   if (rows.children.size() == 1) rows = Condition(std::move(rows.children.front()));
   rows = both(std::move(rows), admitted_by(picking_policies(context, object, "select")));
+  if (is_feed(object)) rows = both(std::move(rows), visible_feed(context, object));
   if (is_read(operation)) return rows;
   return both(std::move(rows), admitted_by(picking_policies(context, object, method_of(operation))));
 }
@@ -118,7 +120,11 @@ const model::Object& open_object(const Context& context, std::string_view name, 
 }
 
 const model::Object* readable_target(const Context& context, const model::Field& reference) {
-  const model::Object* target = context.catalog.object(reference.reference);
+  return readable_object(context, reference.reference);
+}
+
+const model::Object* readable_object(const Context& context, std::string_view name) {
+  const model::Object* target = context.catalog.object(name);
   if (target == nullptr || !context.caller.rights(*target).read) return nullptr;
   if (context.catalog.is_disabled(*context.catalog.item("object", target->name)->effective())) return nullptr;
   const bool is_offered = target->api_enabled && (offers(*target, "get") || offers(*target, "list"));
@@ -150,6 +156,10 @@ std::vector<Ground> sharing_grounds(const Context& context, const model::Object&
 
 Condition permitted_rows(const Context& context, const model::Object& object, Operation operation) {
   return both(tenant_rows(context, object), reachable_rows(context, object, operation, 0));
+}
+
+Condition reachable_rows(const Context& context, const model::Object& object, Operation operation) {
+  return reachable_rows(context, object, operation, 0);
 }
 
 Error broken_object(std::string_view name, std::string_view fault) {

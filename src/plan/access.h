@@ -24,6 +24,9 @@ const model::Object& open_object(const Context& context, std::string_view name, 
 // The object that a reference points at. Null if the API would show the caller none of its records.
 const model::Object* readable_target(const Context& context, const model::Field& reference);
 
+// The same, by name.
+const model::Object* readable_object(const Context& context, std::string_view name);
+
 // The rows of the caller's organization.
 Condition tenant_rows(const Context& context, const model::Object& object);
 
@@ -47,6 +50,9 @@ std::vector<Ground> sharing_grounds(const Context& context, const model::Object&
 // The rows on which the caller may perform the operation, by object rights, sharing and row policies. None that the
 // caller may not read.
 Condition permitted_rows(const Context& context, const model::Object& object, Operation operation);
+
+// The same, but for the test of the organization.
+Condition reachable_rows(const Context& context, const model::Object& object, Operation operation);
 
 // The error for an object whose definition is stored and cannot be served.
 Error broken_object(std::string_view name, std::string_view fault);

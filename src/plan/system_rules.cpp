@@ -98,6 +98,9 @@ void check_system_delete(const Context& context, const model::Object& object, co
   if (object.name == "sys_permission_set" && !context.defines_sets) refuse_set_definition();
   if (object.name == "sys_user_permission_set")
     protect_admin_grant(context, value("organization_id"), value("permission_set_id"), value("user_id"));
+  if (object.name == "sys_comment" && value("author_id") != context.caller.user_id() &&
+      !context.caller.rights(object).modify_all && !context.caller.is_organization_admin())
+    deny("Only its author or an admin may delete a comment.");
   if (object.name == "sys_position" && context.catalog.item("position", value("name")) != nullptr) {
     deny("This position is a metadata item, so only /meta/position can delete it.");
   }

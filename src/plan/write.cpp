@@ -7,6 +7,7 @@
 #include "api/refusal.h"
 #include "base/crypto.h"
 #include "json/parse.h"
+#include "plan/feed.h"
 #include "plan/policies.h"
 #include "plan/rules.h"
 #include "plan/system_rules.h"
@@ -157,9 +158,11 @@ Write for_draft(const Context& context, Draft draft) {
   const model::Object& object = *draft.object;
   Write write{readable_shape(context, object), draft.old != nullptr ? draft.old->id() : choose_id(draft.values["id"]),
               context.now};
+  if (is_feed(object)) prepare_comment(context, draft);
   fill(Scene::of(context), draft, context.secret_key, write);
   if (object.system) check_system_write(context, write, draft.old);
   add_checks(context, draft.old, write);
+  if (is_feed(object) && draft.old == nullptr) write.checks.push_back(thread_check(context, write.outcome(nullptr)));
   return write;
 }
 

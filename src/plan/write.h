@@ -29,7 +29,7 @@ struct UsedCount {
 
 // Something that the database must confirm before the write: each id names a row of `target` that passes `where`.
 struct Check {
-  enum class Kind { exists, permitted };
+  enum class Kind { exists, permitted, readable };
 
   Kind kind = Kind::exists;
   const model::Field* field = nullptr;

@@ -212,10 +212,12 @@ std::string column_definition(const Field& field, Dialect dialect) {
 }
 
 Statements drop_table(std::string_view name) {
-  return {once("DROP TABLE IF EXISTS " + quote_name(name)),
-          {"DELETE FROM lockstep_storage WHERE name = $1", {name}},
-          {"DELETE FROM lockstep_counter WHERE object = $1", {name}},
-          {"DELETE FROM sys_record_share WHERE object_name = $1", {name}}};
+  Statements statements{once("DROP TABLE IF EXISTS " + quote_name(name)),
+                        {"DELETE FROM lockstep_storage WHERE name = $1", {name}},
+                        {"DELETE FROM lockstep_counter WHERE object = $1", {name}}};
+  for (const std::string_view table : kBelongings)
+    statements.push_back({fmt::format("DELETE FROM {} WHERE object_name = $1", table), {name}});
+  return statements;
 }
 
 std::string_view column_type(Storage storage, Dialect dialect) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 #include <string>
@@ -9,6 +10,9 @@
 #include "sql/statement.h"
 
 namespace lockstep::sql {
+
+// The tables whose rows belong to a record, which they name by `object_name` and `record_id`.
+inline constexpr std::array<std::string_view, 3> kBelongings{"sys_record_share", "sys_comment", "sys_activity"};
 
 // A table as the database has it, which after a deleted field or an edit by hand is not as any definition says.
 struct Table {

@@ -1,6 +1,8 @@
 #include "sql/modify.h"
 
+#include "base/crypto.h"
 #include "json/write.h"
+#include "sql/ddl.h"
 #include "sql/lookup.h"
 #include "sql/writer.h"
 
@@ -172,10 +174,23 @@ Statement clear_references(const plan::Dependents& dependents, const std::vector
   return sql.condition(plan::one_of(*dependents.field, ids), source).finish();
 }
 
-Statement delete_shares(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
-  Writer sql(dialect);
-  (sql << "DELETE FROM sys_record_share WHERE object_name = ").bind(object.name) << " AND record_id";
-  return sql.is_one_of(model::Storage::text, ids).finish();
+Statement insert_activity(const plan::Context& context, const model::Object& object, const plan::Activity& entry) {
+  const auth::Principal& actor = context.caller.principal();
+  return {
+      "INSERT INTO sys_activity (id, organization_id, timestamp, type, summary, actor_id, actor_name, object_name, "
+      "record_id, record_label, shown_field) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+      {base::new_id(), or_null(actor.organization), context.now, entry.type, entry.summary, or_null(actor.user_id),
+       or_null(actor.name), object.name, entry.record_id, entry.record_label, entry.shown_field}};
+}
+
+Statements delete_belongings(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+  Statements statements;
+  for (const std::string_view table : kBelongings) {
+    Writer sql(dialect);
+    (sql << "DELETE FROM " << table << " WHERE object_name = ").bind(object.name) << " AND record_id";
+    statements.push_back(sql.is_one_of(model::Storage::text, ids).finish());
+  }
+  return statements;
 }
 
 Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plan/dependents.h"
+#include "plan/feed.h"
 #include "plan/write.h"
 #include "sql/statement.h"
 
@@ -36,7 +37,11 @@ Statement lock_dependents(const plan::Dependents& dependents, const std::vector<
 Statement clear_references(const plan::Dependents& dependents, const std::vector<std::string>& ids, base::Instant now,
                            Dialect dialect);
 
-Statement delete_shares(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect);
+Statement insert_activity(const plan::Context& context, const model::Object& object, const plan::Activity& entry);
+
+// What other tables hold about these records: their shares, comments and activity. An id may be used again.
+Statements delete_belongings(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect);
+
 Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect);
 
 }  // namespace lockstep::sql

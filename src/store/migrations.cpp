@@ -156,6 +156,20 @@ constexpr std::array kFormat3Schema{
     "CREATE INDEX lockstep_throttle_age ON lockstep_throttle (lapses_at)",
 };
 
+constexpr std::array kFormat4Schema{
+    "CREATE TABLE sys_comment (id {text} PRIMARY KEY, {stamps}, organization_id {text}, thread_id {text} NOT NULL, "
+    "object_name {text} NOT NULL, record_id {text} NOT NULL, parent_id {text}, author_id {text}, author_name {text}, "
+    "author_avatar_url {text}, body {text} NOT NULL, mentions {text}, reactions {text}, "
+    "is_edited {boolean} NOT NULL DEFAULT false, edited_at {instant})",
+    "CREATE INDEX sys_comment_thread ON sys_comment (thread_id)",
+    "CREATE INDEX sys_comment_record ON sys_comment (record_id)",
+    "CREATE INDEX sys_comment_parent ON sys_comment (parent_id)",
+    "CREATE TABLE sys_activity (id {text} PRIMARY KEY, {stamps}, organization_id {text}, timestamp {instant} NOT NULL, "
+    "type {text} NOT NULL, summary {text} NOT NULL, actor_id {text}, actor_name {text}, object_name {text} NOT NULL, "
+    "record_id {text}, record_label {text}, shown_field {text})",
+    "CREATE INDEX sys_activity_record ON sys_activity (record_id)",
+};
+
 sql::Statement in_dialect(std::string_view pattern, sql::Dialect dialect) {
   const bool is_sqlite = dialect == sql::Dialect::sqlite;
   const std::string_view instant = sql::column_type(Storage::datetime, dialect);
@@ -198,24 +212,37 @@ Migration to_format_2(sql::Dialect dialect) {
   return step;
 }
 
+// Sets what members may do with system objects, beyond what format 1 gave them.
+sql::Statement extend_member_default(std::string_view objects) {
+  json::Object member = json::parse(kFormat1Items)["permission"].array().front().object();
+  const json::Value more = json::parse(objects);
+  for (const auto& [object, rights] : more.object()) member.find("objects")->edit_object().set(object, rights);
+  return {
+      "UPDATE sys_metadata SET metadata = $1, checksum = $2 WHERE type = 'permission' AND name = 'member_default' "
+      "AND state = 'packaged'",
+      {json::to_string(member), json::version_hash(member)}};
+}
+
 Migration to_format_3(sql::Dialect dialect) {
   Migration step;
   for (const char* pattern : kFormat3Schema) step.schema.push_back(in_dialect(pattern, dialect));
+  step.data.push_back(extend_member_default(R"({"sys_api_key": {"allowRead": true, "allowEdit": true}})"));
+  return step;
+}
 
-  // Members read and revoke their own keys.
-  json::Object member = json::parse(kFormat1Items)["permission"].array().front().object();
-  member.find("objects")->edit_object().set("sys_api_key", json::Object{{"allowRead", true}, {"allowEdit", true}});
-  step.data.push_back(
-      {"UPDATE sys_metadata SET metadata = $1, checksum = $2 WHERE type = 'permission' AND name = 'member_default' "
-       "AND state = 'packaged'",
-       {json::to_string(member), json::version_hash(member)}});
+Migration to_format_4(sql::Dialect dialect) {
+  Migration step;
+  for (const char* pattern : kFormat4Schema) step.schema.push_back(in_dialect(pattern, dialect));
+  step.data.push_back(extend_member_default(R"({
+    "sys_api_key": {"allowRead": true, "allowEdit": true}, "sys_activity": {"allowRead": true},
+    "sys_comment": {"allowRead": true, "allowCreate": true, "allowEdit": true, "allowDelete": true}})"));
   return step;
 }
 
 }  // namespace
 
 std::vector<Migration> migrations(sql::Dialect dialect) {
-  return {to_format_1(dialect), to_format_2(dialect), to_format_3(dialect)};
+  return {to_format_1(dialect), to_format_2(dialect), to_format_3(dialect), to_format_4(dialect)};
 }
 
 }  // namespace lockstep::store
