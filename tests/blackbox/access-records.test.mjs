@@ -296,10 +296,13 @@ onEachStore((store) => {
   test('a policy that has only a check is explained too', async () => {
     const object = await policed([['update', undefined, { check: 'n < 5' }]]);
     await create(guest, object, { id: 'x', n: 1 });
-    for (const operation of ['read', 'create', 'update', 'delete']) {
+    for (const operation of ['read', 'update', 'delete']) {
       const { allowed, record } = await explain(root, { object, operation, recordId: 'x', userId: guest.id });
       assert.deepEqual([allowed, record.visible], [true, true], operation);
     }
+    const creating = { object, operation: 'create', userId: guest.id };
+    assert.equal((await explain(root, creating)).allowed, true);
+    await ok(root.post('/security/explain', { ...creating, recordId: 'x' }), 400);
   });
 
   test('a question that is malformed, or about someone else, is refused', async () => {

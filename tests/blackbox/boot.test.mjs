@@ -11,12 +11,11 @@ import { editedHelpdesk, helpdesk, helpdeskWithFlow, startServer } from '../supp
 
 const noAdmin = { LOCKSTEP_ADMIN_EMAIL: null, LOCKSTEP_ADMIN_PASSWORD: null };
 
-test('a warning names the logic of the helpdesk that does not run', async (t) => {
+test('the helpdesk boots with no warning', async (t) => {
   const { child, stop } = await startServer(t, {});
   await stop();
-  for (const name of [/warn/i, /desk_stamp_solved/, /desk_ticket\.cost/, /urgent_needs_due_date/]) {
-    assert.match(child.stderr, name);
-  }
+  assert.match(child.stderr, /installed com\.example\.helpdesk/);
+  assert.doesNotMatch(child.stderr, /warn/i);
 });
 
 test('an app with a flow starts when told to do without flows', async (t) => {

@@ -35,7 +35,7 @@ const smallest = {
 };
 
 // Nothing runs these, so they can be drafted and cannot go live.
-const notRun = ['flow', 'hook'];
+const notRun = ['flow'];
 
 onEachStore((store) => {
   const cluster = useCluster(store);

@@ -134,7 +134,7 @@ TEST(Schemas, EveryTypeThatCanBeStoredHasOneThatRefusesRubbish) {
     check_schema(fmt::format("datasource.{}", driver), json::Object{{"rubbish", 1}}, "config", issues);
     EXPECT_THAT(paths_and_codes(issues), HasSubstr("config=unrecognized_keys")) << driver;
   }
-  EXPECT_THROW(JsonSchema(json::parse(R"({"uniqueItems":true})")), std::invalid_argument);
+  EXPECT_THROW(JsonSchema(json::parse(R"({"unevaluatedItems":false})")), std::invalid_argument);
 }
 
 TEST(SystemFields, ComeOffAsTheyWentOn) {
@@ -172,8 +172,8 @@ TEST(ReadArtifact, NamesWhatItWillNotTake) {
       {R"("plugins":["x"])", "'plugins'"},
       {R"("positions":[{"name":"boss","label":"A"},{"name":"boss","label":"B"}])", "twice"},
       {R"("views":[{"list":{"columns":[]}}])", "names no object"},
-      {R"("objects":[{"name":"t","sharingModel":"private","fields":{"pin":{"type":"secret"}}}])",
-       "the secret field 't.pin'"},
+      {R"("objects":[{"name":"t","sharingModel":"private","fields":{"pin":{"type":"text","maskingRule":"phone"}}}])",
+       "maskingRule on the field 't.pin'"},
   };
   for (const auto& fault : kCases) {
     const std::string text = fmt::format(R"({{"manifest":{{"id":"a","version":"1.0.0"}},{}}})", fault.first);
