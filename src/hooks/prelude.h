@@ -60,7 +60,7 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
 
   // JSON would drop such a condition, and the call would reach every row.
   function refuseUndefined(key, value) {
-    if (value === undefined) throw new TypeError(`the filter's '${key}' is undefined`);
+    if (value === undefined) throw new Error(`The filter's '${key}' is undefined.`);
     return value;
   }
 

@@ -107,7 +107,7 @@ onEachStore((store) => {
     assert.deepEqual([await names(), await namesIn(root, other)], [['changed'], ['taken']]);
   });
 
-  test('a multi-write whose condition is empty at any depth changes nothing', async () => {
+  test('a multi-write whose condition is empty or undefined at any depth changes nothing', async () => {
     const { path, hook, journal, entries } = await prepare();
     await createMany(root, journal, named('kept'));
     await hook(
@@ -118,6 +118,8 @@ onEachStore((store) => {
       '({ name: { $eq: undefined } })',
       '({ $and: [{ name: undefined }] })',
       '({ $or: [{ name: undefined }] })',
+      '({ name: "kept", id: undefined })',
+      '({ $and: [{}] })',
     ]) {
       await ok(root.post(path, { name }), 400);
       assert.deepEqual(await entries(), ['kept'], name);
