@@ -4,7 +4,14 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 
 const [output, hookFile, ...pairs] = process.argv.slice(2);
-const read = (file) => JSON.parse(readFileSync(file, 'utf8'));
+
+// A filter is published as "any keys, and at once only $and, $or and $not", which no filter on a field could pass.
+function openFilters(key, node) {
+  for (const part of node?.allOf ?? []) if (part.properties?.$and) delete part.additionalProperties;
+  return node;
+}
+
+const read = (file) => JSON.parse(readFileSync(file, 'utf8'), openFilters);
 const schemas = new Map(
   pairs.map((pair) => pair.split('=')).map(([name, file]) => [name, read(`package/json-schema/${file}.json`)]),
 );
