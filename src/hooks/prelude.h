@@ -60,8 +60,8 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
 
   // JSON would drop such a condition, and the call would reach every row.
   function refuseUndefined(key, value) {
-    if (value === undefined) throw new Error(`The filter's '${key}' is undefined.`);
-    return value;
+    if (value !== undefined) return value;
+    throw assign(new Error(`The filter's '${key}' is undefined.`), { code: 'INVALID_REQUEST', status: 400 });
   }
 
   const services = {
