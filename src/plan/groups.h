@@ -12,6 +12,15 @@ struct Output {
   const model::Field* field = nullptr;  // Null to count rows.
   std::string granularity;
   std::string function;
+  Condition where;         // On the rows that are grouped, wherever the field is.
+  std::size_t source = 0;  // Whose field it is: 0 for the grouped object, and n for the nth join.
+};
+
+// The record that a lookup points at. If there is none that passes `where`, its fields are null.
+struct Join {
+  std::size_t from = 0;  // As Output::source.
+  const model::Field* reference = nullptr;
+  const model::Object* object = nullptr;
   Condition where;
 };
 
@@ -24,9 +33,22 @@ struct Groups {
   std::unique_ptr<model::Object> result;
   Condition having;
   Paging paging;
+
+  std::vector<Join> joins;
+  std::string zone = "UTC";        // The one in which instants fall into periods.
+  std::size_t max_characters = 0;  // If not 0, texts are cut to this many, once they are grouped and ordered.
+  bool has_nulls_last = false;     // In a descending order too.
 };
 
 // For a query with a grouping. Throws Error.
 Groups for_groups(const Context& context, std::string_view object, const api::ListQuery& query);
+
+// These two give an output without an alias, and throw Error if the field does not suit.
+Output key_output(const model::Field& field, const std::string& granularity, std::size_t source);
+Output aggregate_output(const std::string& function, const model::Field* field, Condition where, std::size_t source);
+
+// Its fields are named by their aliases until name_columns(), which must come before it is rendered.
+std::unique_ptr<model::Object> result_of(const Groups& groups);
+void name_columns(model::Object& result);
 
 }  // namespace lockstep::plan

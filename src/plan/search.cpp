@@ -1,7 +1,5 @@
 #include "plan/search.h"
 
-#include <set>
-
 #include <fmt/core.h>
 
 #include "api/refusal.h"
@@ -11,27 +9,6 @@ namespace lockstep::plan {
 namespace {
 
 constexpr std::size_t kMaxWords = 32;
-
-std::set<std::string> words_of(std::string_view text) {
-  if (!base::is_storable(text))
-    throw Error(errors::kInvalidRequest, "'search' holds a NUL character or invalid UTF-8.");
-  std::string spaced = intl::fold(text);
-  std::ranges::replace_if(spaced, base::is_space, ' ');
-  for (const std::string_view wide : {"\u00a0", "\u3000"}) {
-    for (std::size_t at = spaced.find(wide); at != std::string::npos; at = spaced.find(wide, at)) {
-      spaced.replace(at, wide.size(), wide.size(), ' ');
-    }
-  }
-  std::set<std::string> words;
-  for (const std::string_view word : base::split(spaced, ' ')) {
-    if (!word.empty()) words.emplace(word);
-  }
-  if (words.size() > kMaxWords || base::count_characters(text) > api::kMaxPatternCharacters) {
-    throw Error(errors::kInvalidRequest, fmt::format("A search may have at most {} words and {} characters.", kMaxWords,
-                                                     api::kMaxPatternCharacters));
-  }
-  return words;
-}
 
 std::vector<const model::Field*> fields_of(const Context& context, const model::Object& object,
                                            const std::vector<std::string>& named) {
@@ -62,11 +39,36 @@ Condition occurs_in(const model::Field& field, const std::string& word) {
 
 }  // namespace
 
+std::set<std::string> search_words(std::string_view text) {
+  if (!base::is_storable(text))
+    throw Error(errors::kInvalidRequest, "The search holds a NUL character or invalid UTF-8.");
+  std::string spaced = intl::fold(text);
+  std::ranges::replace_if(spaced, base::is_space, ' ');
+  for (const std::string_view wide : {"\u00a0", "\u3000"}) {
+    for (std::size_t at = spaced.find(wide); at != std::string::npos; at = spaced.find(wide, at)) {
+      spaced.replace(at, wide.size(), wide.size(), ' ');
+    }
+  }
+  std::set<std::string> words;
+  for (const std::string_view word : base::split(spaced, ' ')) {
+    if (!word.empty()) words.emplace(word);
+  }
+  if (words.size() > kMaxWords || base::count_characters(text) > api::kMaxPatternCharacters) {
+    throw Error(errors::kInvalidRequest, fmt::format("A search may have at most {} words and {} characters.", kMaxWords,
+                                                     api::kMaxPatternCharacters));
+  }
+  return words;
+}
+
+std::vector<const model::Field*> searched_fields(const Context& context, const model::Object& object) {
+  return fields_of(context, object, {});
+}
+
 Condition search_rows(const Context& context, const model::Object& object, const api::Search& search) {
   Condition every_word;
   if (search.text.empty() && search.fields.empty()) return every_word;
   const std::vector<const model::Field*> fields = fields_of(context, object, search.fields);
-  for (const std::string& word : words_of(search.text)) {
+  for (const std::string& word : search_words(search.text)) {
     Condition& some_field = every_word.children.emplace_back(never());
     for (const model::Field* field : fields) some_field.children.push_back(occurs_in(*field, word));
   }

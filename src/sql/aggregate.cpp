@@ -25,48 +25,55 @@ constexpr auto kPeriods = std::to_array<Period>({
 });
 
 // `opening` ends in a parenthesis, or in DISTINCT.
-Writer& write_call(Writer& sql, std::string_view opening, const model::Field* field, const plan::Condition& where,
-                   int source) {
+Writer& write_call(Writer& sql, std::string_view opening, Operand operand, const plan::Condition& where, int source) {
   sql << opening;
-  (field != nullptr ? sql.column(source, *field) : sql << "*") << ")";
+  (operand.field != nullptr ? sql.column(operand.source, *operand.field) : sql << "*") << ")";
   return where.is_always() ? sql : (sql << " FILTER (WHERE ").condition(where, source) << ")";
 }
 
 }  // namespace
 
-void write_key(Writer& sql, const model::Field& field, std::string_view granularity, int source) {
+void write_key(Writer& sql, const model::Field& field, std::string_view granularity, const std::string& zone,
+               int source) {
+  const bool is_date = field.storage == model::Storage::date;
   const auto* period = std::ranges::find(kPeriods, granularity, &Period::name);
   if (period == kPeriods.end()) {
     sql.column(source, field);
   } else if (sql.is_postgres()) {
     (sql << "to_char(").column(source, field);
-    sql << (field.storage == model::Storage::date ? "::timestamp" : " AT TIME ZONE 'UTC'");
+    // The colon keeps a name such as CET from being read as an abbreviation, which has no summer time.
+    sql << (is_date ? "::timestamp"
+                    : " AT TIME ZONE " + quote_text(Dialect::postgres, zone == "UTC" ? zone : ":" + zone));
     sql << ", '" << period->postgres << "') COLLATE \"C\"";
   } else {
-    sql << fmt::format(fmt::runtime(period->sqlite), column_name(source, field));
+    std::string time = column_name(source, field);
+    if (!is_date && zone != "UTC")
+      time = fmt::format("lockstep_wall_clock({}, {})", time, quote_text(Dialect::sqlite, zone));
+    sql << fmt::format(fmt::runtime(period->sqlite), time);
   }
 }
 
-void write_aggregate(Writer& sql, std::string_view function, const model::Field* field, const plan::Condition& where,
+void write_aggregate(Writer& sql, std::string_view function, Operand operand, const plan::Condition& where,
                      int source) {
   if (function.starts_with("count")) {
-    write_call(sql, function == "count" ? "count(" : "count(DISTINCT ", field, where, source).on_postgres("::numeric");
+    write_call(sql, function == "count" ? "count(" : "count(DISTINCT ", operand, where, source)
+        .on_postgres("::numeric");
   } else if (function == "sum") {
-    write_exact_sum(sql << "lockstep_number(", *field, where, source);
+    write_exact_sum(sql << "lockstep_number(", operand, where, source);
     sql << ")";
   } else if (function != "avg") {
-    write_call(sql, fmt::format("{}(", function), field, where, source);
+    write_call(sql, fmt::format("{}(", function), operand, where, source);
   } else if (sql.is_postgres()) {
     // The quotient has as many decimals as the dividend.
-    write_call(sql, "lockstep_number(sum(", field, where, source) << " * 1." << std::string(30, '0') << " / ";
-    write_call(sql, "count(", field, where, source) << ")";
+    write_call(sql, "lockstep_number(sum(", operand, where, source) << " * 1." << std::string(30, '0') << " / ";
+    write_call(sql, "count(", operand, where, source) << ")";
   } else {
-    write_call(sql, "lockstep_number(lockstep_mean(", field, where, source) << ")";
+    write_call(sql, "lockstep_number(lockstep_mean(", operand, where, source) << ")";
   }
 }
 
-void write_exact_sum(Writer& sql, const model::Field& field, const plan::Condition& where, int source) {
-  write_call(sql, sql.is_postgres() ? "coalesce(sum(" : "coalesce(lockstep_sum(", &field, where, source) << ", 0)";
+void write_exact_sum(Writer& sql, Operand operand, const plan::Condition& where, int source) {
+  write_call(sql, sql.is_postgres() ? "coalesce(sum(" : "coalesce(lockstep_sum(", operand, where, source) << ", 0)";
 }
 
 }  // namespace lockstep::sql

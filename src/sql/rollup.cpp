@@ -43,7 +43,7 @@ Statement add_up(const Climb& climb, Dialect dialect) {
   for (const plan::Total& total : rollup.totals) (sql << std::exchange(before, ", ")).name(total.field->name);
   before = ") = (SELECT ";
   for (const auto& [field, source, where] : rollup.totals) {
-    write_aggregate(sql << std::exchange(before, ", "), field->summary->function, source, where, child);
+    write_aggregate(sql << std::exchange(before, ", "), field->summary->function, {source, child}, where, child);
   }
   ((sql << " FROM ").table(*rollup.child, child) << " WHERE ").column(child, *rollup.link) << " = ";
   write_parents(sql.column(parent, rollup.parent->id()) << ")", climb, climb.levels.size() - 1, parent);

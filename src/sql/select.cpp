@@ -28,25 +28,31 @@ void write_cells(Writer& sql, const plan::Shape& shape, int source, std::string_
   }
 }
 
+void write_join(Writer& sql, Operand reference, const model::Object& object, const plan::Condition& where, int source) {
+  ((sql << " LEFT JOIN ").table(object, source) << " ON ").column(source, object.id()) << " = ";
+  (sql.column(reference.source, *reference.field) << " AND ").condition(where, source);
+}
+
 void write_joins(Writer& sql, const Joins& joins) {
   for (const auto& [column, from, source] : joins) {
-    const plan::Shape& shape = *column->expansion;
-    ((sql << " LEFT JOIN ").table(*shape.object, source) << " ON ").column(source, shape.object->id()) << " = ";
-    (sql.column(from, *column->field) << " AND ").condition(shape.where, source);
+    write_join(sql, {column->field, from}, *column->expansion->object, column->expansion->where, source);
   }
 }
 
-void write_order(Writer& sql, const plan::Paging& paging, int source) {
+void write_order(Writer& sql, const plan::Paging& paging, int source, bool has_nulls_last = false) {
   std::string_view before = " ORDER BY ";
   for (const auto& [field, descending] : paging.order) {
     (sql << std::exchange(before, ", ")).column(source, *field) << (descending ? " DESC" : "");
-    // PostgreSQL's rule, on both stores: null is the greatest value.
-    if (!sql.is_postgres() && field->role != model::Role::id) sql << (descending ? " NULLS FIRST" : " NULLS LAST");
+    if (has_nulls_last) {
+      sql << " NULLS LAST";
+    } else if (!sql.is_postgres() && field->role != model::Role::id) {
+      sql << (descending ? " NULLS FIRST" : " NULLS LAST");  // PostgreSQL's rule: null is the greatest value.
+    }
   }
 }
 
-void write_paging(Writer& sql, const plan::Paging& paging, int source) {
-  write_order(sql, paging, source);
+void write_paging(Writer& sql, const plan::Paging& paging, int source, bool has_nulls_last = false) {
+  write_order(sql, paging, source, has_nulls_last);
   if (paging.limit) (sql << " LIMIT ").bind(*paging.limit + (paging.wants_total ? 0 : 1));
   if (paging.offset == 0) return;
   (sql << (paging.limit || sql.is_postgres() ? " OFFSET " : " LIMIT -1 OFFSET ")).bind(paging.offset);
@@ -121,24 +127,32 @@ Statement select_listed(const plan::Read& read, const plan::Path& path, Dialect 
 // Gives the alias of the groups.
 int write_groups(Writer& sql, const plan::Groups& groups) {
   const int result = sql.new_source();
-  const int source = sql.new_source();
+  std::vector<int> sources(1 + groups.joins.size());
+  std::ranges::generate(sources, [&] { return sql.new_source(); });
+  const int source = sources.front();
   std::string keys;
   for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
     const plan::Output& output = groups.outputs[i];
     const model::Field& field = groups.result->fields[i];
+    const Operand operand{output.field, sources[output.source]};
     sql << (i == 0 ? " FROM (SELECT " : ", ");
     if (output.function.empty()) {
       keys += fmt::format("{}{}", i == 0 ? " GROUP BY " : ", ", i + 1);
-      write_key(sql, *output.field, output.granularity, source);
+      write_key(sql, *output.field, output.granularity, groups.zone, operand.source);
     } else {
-      write_aggregate(sql, output.function, output.field, output.where, source);
+      write_aggregate(sql, output.function, operand, output.where, source);
     }
     sql << " AS " << field.name;
     if (output.function != "sum") continue;
-    write_exact_sum(sql << ", ", *output.field, output.where, source);
+    write_exact_sum(sql << ", ", operand, output.where, source);
     sql << " AS exact_" << field.name;
   }
-  ((sql << " FROM ").table(*groups.object, source) << " WHERE ").condition(groups.where, source) << keys;
+  (sql << " FROM ").table(*groups.object, source);
+  for (std::size_t i = 0; i < groups.joins.size(); ++i) {
+    const plan::Join& join = groups.joins[i];
+    write_join(sql, {join.reference, sources[join.from]}, *join.object, join.where, sources[i + 1]);
+  }
+  (sql << " WHERE ").condition(groups.where, source) << keys;
   ((sql << ") AS ").alias(result) << " WHERE ").condition(groups.having, result);
   return result;
 }
@@ -177,10 +191,16 @@ Statements render(const plan::Groups& groups, Dialect dialect) {
   Writer sql(dialect);
   for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
     const bool is_exact = groups.outputs[i].function == "sum" && groups.outputs[i].field->is_exact();
-    sql << (i == 0 ? "SELECT " : ", ") << (is_exact ? "exact_" : "") << groups.result->fields[i].name;
+    const model::Field& field = groups.result->fields[i];
+    sql << (i == 0 ? "SELECT " : ", ");
+    if (groups.max_characters > 0 && field.storage == model::Storage::text) {
+      sql << fmt::format("substr({}, 1, {})", field.name, groups.max_characters);
+    } else {
+      sql << (is_exact ? "exact_" : "") << field.name;
+    }
   }
   const int result = write_groups(sql, groups);
-  write_paging(sql, groups.paging, result);
+  write_paging(sql, groups.paging, result, groups.has_nulls_last);
   statements.push_back(sql.finish());
   return statements;
 }

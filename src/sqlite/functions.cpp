@@ -7,6 +7,7 @@
 #include "base/decimal_sum.h"
 #include "base/text.h"
 #include "intl/case.h"
+#include "intl/zone.h"
 
 namespace lockstep::sqlite {
 namespace {
@@ -40,6 +41,19 @@ void number(sqlite3_context* context, int, sqlite3_value** arguments) {
 
 void fold(sqlite3_context* context, int, sqlite3_value** arguments) {
   if (!is_null(*arguments)) give_text(context, intl::fold(text_of(*arguments)));
+}
+
+// The zone is looked up once for a statement, which keeps it beside its second argument.
+void wall_clock(sqlite3_context* context, int, sqlite3_value** arguments) {
+  const auto instant = is_null(*arguments) ? std::nullopt : base::parse_instant(text_of(*arguments));
+  if (!instant) return;
+  const auto* kept = static_cast<const intl::Zone*>(sqlite3_get_auxdata(context, 1));
+  const std::optional<intl::Zone> zone = kept != nullptr ? *kept : intl::Zone::named(text_of(arguments[1]));
+  if (!zone) return sqlite3_result_error(context, "unknown time zone", -1);
+  give_text(context, base::format_instant(zone->wall_clock(*instant)));
+  if (kept != nullptr) return;
+  sqlite3_set_auxdata(context, 1, std::make_unique<intl::Zone>(*zone).release(),
+                      [](void* old) { std::default_delete<intl::Zone>()(static_cast<intl::Zone*>(old)); });
 }
 
 // SQLite keeps the slot for each group, zeroed at first, and always calls the final function.
@@ -81,6 +95,7 @@ void add_functions(sqlite3* handle) {
   sqlite3_create_function(handle, "lockstep_refuse", 1, SQLITE_UTF8, nullptr, refuse, nullptr, nullptr);
   sqlite3_create_function(handle, "lockstep_number", 1, kPure, nullptr, number, nullptr, nullptr);
   sqlite3_create_function(handle, "lockstep_fold", 1, kPure, nullptr, fold, nullptr, nullptr);
+  sqlite3_create_function(handle, "lockstep_wall_clock", 2, kPure, nullptr, wall_clock, nullptr, nullptr);
   sqlite3_create_function(handle, "lockstep_sum", 1, kPure, nullptr, nullptr, add, finish<&base::DecimalSum::total>);
   sqlite3_create_function(handle, "lockstep_mean", 1, kPure, nullptr, nullptr, add, finish<&base::DecimalSum::mean>);
 }

@@ -15,6 +15,7 @@ std::variant<std::int64_t, double> read_number(std::string_view text);
 //   lockstep_refuse(text)   fails the statement with that text, unless it is null
 //   lockstep_number(text)   the number that is kept for a decimal
 //   lockstep_fold(text)     intl::fold()
+//   lockstep_wall_clock(instant, zone)   intl::Zone::wall_clock()
 //   lockstep_sum(number), lockstep_mean(number)   aggregates in exact decimal arithmetic, as text
 void add_functions(sqlite3* handle);
 

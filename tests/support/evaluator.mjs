@@ -25,7 +25,7 @@ const dayMs = 86_400_000;
 const expandedLevels = 3;
 
 /** Text goes by its UTF-8 bytes, and null is the greatest value. */
-function compare(a, b) {
+export function compare(a, b) {
   if (a === null || b === null) return (a === null) - (b === null);
   return typeof a === 'string' ? Buffer.compare(Buffer.from(a), Buffer.from(b)) : a - b;
 }
@@ -147,7 +147,7 @@ export const buckets = {
 };
 
 /** The double nearest to the exact decimal sum, divided by `divisor`. */
-function exactSum(numbers, divisor = 1) {
+export function exactSum(numbers, divisor = 1) {
   const places = 80;
   const scaled = (number) => {
     const [, whole, decimals, exponent] = number.toExponential().match(/^(-?\d)\.?(\d*)e(.+)$/);

@@ -104,6 +104,11 @@ export class RandomData {
     return { ...this.#rows(object), groupBy, aggregations, ...having, ...this.#page(results) };
   }
 
+  /** A filter in object form, on any fields. */
+  filter(fields) {
+    return this.#filter(fields, 2);
+  }
+
   #maybe(key, make, probability = 0.4) {
     return this.#random.chance(probability) ? { [key]: make() } : {};
   }

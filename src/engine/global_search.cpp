@@ -1,0 +1,119 @@
+#include "engine/global_search.h"
+
+#include "engine/hook_calls.h"
+#include "engine/record_json.h"
+#include "engine/search_hits.h"
+#include "json/parse.h"
+#include "plan/feed.h"
+#include "plan/search.h"
+#include "sql/select.h"
+
+namespace lockstep::engine {
+namespace {
+
+// PostgreSQL locks each table and index that a transaction reads, and has room for some thousands of locks.
+constexpr std::size_t kMaxObjects = 300;
+
+struct Sweep {
+  std::vector<plan::Read> reads;
+  bool is_cut = false;
+};
+
+bool is_searchable(const plan::Context& context, const catalog::Item& item) {
+  const model::Object* object = item.object.get();
+  return object != nullptr && !context.catalog.is_disabled(*item.effective()) && object->api_enabled &&
+         plan::offers(*object, "list") && context.caller.rights(*object).read &&
+         !plan::searched_fields(context, *object).empty() &&
+         !item.effective()->body()["enable"]["searchable"].is_false();
+}
+
+HookCalls find_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
+  return {unit, context, object, "Find", kNothingQueued};
+}
+
+// A hook's refusal leaves its object out, unless scripts have begun to write: only failing the request undoes that.
+bool passes_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
+  try {
+    find_hooks(unit, context, object).before_find();
+    return true;
+  } catch (const Error& error) {
+    if (error.code().status >= 500 || unit.is_open()) throw;
+    return false;
+  }
+}
+
+// The app's objects come before the server's own, and the records that changed last come first.
+Sweep sweep_for(Unit& unit, const plan::Context& context, const GlobalSearch& search) {
+  std::vector<const catalog::Item*> items = context.catalog.items("object");
+  std::ranges::stable_partition(items, [](const catalog::Item* item) { return !item->is_built_in; });
+  Sweep sweep;
+  for (const catalog::Item* item : items) {
+    if ((!search.objects.empty() && !search.objects.contains(item->name)) || !is_searchable(context, *item)) continue;
+    if (search.objects.empty() && plan::is_feed(*item->object)) continue;  // It would repeat its records' titles.
+    sweep.is_cut = sweep.reads.size() == kMaxObjects;
+    if (sweep.is_cut) break;
+    if (!passes_hooks(unit, context, *item->object)) continue;
+    api::ListQuery query{.search = {search.text}, .limit = std::min(search.per_object, search.limit), .count = false};
+    const model::Field* changed = item->object->find(model::Role::updated_at);
+    if (changed != nullptr && context.caller.may_read(*item->object, *changed)) {
+      query.order.push_back({changed->name, true});
+    }
+    sweep.reads.push_back(plan::for_list(context, item->name, query));
+  }
+  return sweep;
+}
+
+std::vector<store::Rows> read_all(View& view, const Sweep& sweep) {
+  sql::Statements statements;
+  for (const plan::Read& read : sweep.reads) sql::append(statements, sql::render(read, view.dialect()));
+  // So many would push those of ordinary requests out of a connection's cache.
+  for (sql::Statement& statement : statements) statement.is_reusable = false;
+  try {
+    return view.query(statements);
+  } catch (const store::SqlError& error) {
+    if (!error.is(store::Failure::Kind::schema_mismatch)) throw;
+    throw Error(errors::kObjectBroken, "The table of a searched object does not match its definition.");
+  }
+}
+
+json::Array first_records(const plan::Context& context, const plan::Shape& shape, const store::Rows& rows,
+                          std::size_t count) {
+  RecordWriter writer(context, shape);
+  json::Array records;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::string text;
+    writer.write(text, rows[i]);
+    records.push_back(json::parse(text));
+  }
+  return records;
+}
+
+}  // namespace
+
+json::Value search_all(Runner& runner, Call& call, const GlobalSearch& search) {
+  const std::set<std::string> words = plan::search_words(search.text);
+  return runner.run(call, "", [&](Unit& unit, const plan::Context& context) {
+    Sweep sweep = words.empty() ? Sweep() : sweep_for(unit, context, search);
+    const std::vector<store::Rows> found = read_all(unit.view(), sweep);
+    json::Array hits;
+    for (std::size_t i = 0; i < sweep.reads.size(); ++i) {
+      const plan::Shape& shape = sweep.reads[i].shape;
+      const auto room = static_cast<std::size_t>(std::min(search.per_object, search.limit - std::ssize(hits)));
+      sweep.is_cut = sweep.is_cut || found[i].size() > room;
+      const json::Array records = first_records(context, shape, found[i], std::min(room, found[i].size()));
+      if (records.empty()) continue;
+      find_hooks(unit, context, *shape.object).after_find(records);
+      add_record_hits(hits, context, *shape.object, records, words);
+    }
+    const bool wants_pages = search.objects.empty() && !words.empty();
+    const auto max_pages = static_cast<std::size_t>(wants_pages ? search.per_object : 0);
+    return json::Value(json::Object{{"query", search.text},
+                                    {"hits", hits},
+                                    {"pages", page_hits(context, words, search.languages, max_pages)},
+                                    {"totalObjects", sweep.reads.size()},
+                                    {"totalHits", hits.size()},
+                                    {"truncated", sweep.is_cut}});
+  });
+}
+
+}  // namespace lockstep::engine
