@@ -6,6 +6,7 @@ set(LOCKSTEP_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,
 
 include(cmake/Toolchain.cmake)
 include(cmake/Module.cmake)
+include(cmake/Npm.cmake)
 
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS context json)
 find_package(CLI11 REQUIRED)
@@ -14,6 +15,7 @@ find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(Pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(Pq REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)

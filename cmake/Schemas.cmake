@@ -1,10 +1,7 @@
 # The JSON Schemas of the metadata types, from their makers' npm package, pinned by version and by content.
 # Sets LOCKSTEP_SCHEMA_SOURCE to a generated C++ file that holds them.
 
-set(spec_version 17.4.0)
-set(spec_sha256 2688a044639f5c1f208b52baaa5924039987ebe4bd347739d08fc99e63fc2ce9)
-set(spec_dir ${PROJECT_BINARY_DIR}/spec-${spec_version})
-set(spec_archive ${spec_dir}/objectstack-spec-${spec_version}.tgz)
+lockstep_fetch_package(spec 17.4.0 2688a044639f5c1f208b52baaa5924039987ebe4bd347739d08fc99e63fc2ce9)
 
 # The name under which the server asks for each, and its file in the package.
 set(schemas
@@ -18,21 +15,6 @@ set(schemas
     view.container=ui/View hook.body=data/HookBody hook.event=data/HookEvent error.code=api/ErrorCode
     datasource.mongodb=data/MongoConfig datasource.mysql=data/MysqlConfig datasource.postgres=data/PostgresConfig
     datasource.sqlite=data/SqliteConfig)
-
-find_program(LOCKSTEP_NODE NAMES node nodejs REQUIRED)
-
-if(NOT EXISTS ${spec_archive})
-  find_program(LOCKSTEP_NPM npm REQUIRED)
-  message(STATUS "Fetching @objectstack/spec ${spec_version}")
-  file(MAKE_DIRECTORY ${spec_dir})
-  execute_process(COMMAND ${LOCKSTEP_NPM} pack --loglevel=error --prefer-offline @objectstack/spec@${spec_version}
-                  WORKING_DIRECTORY ${spec_dir} OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
-endif()
-file(SHA256 ${spec_archive} fetched_sha256)
-if(NOT fetched_sha256 STREQUAL spec_sha256)
-  file(REMOVE ${spec_archive})
-  message(FATAL_ERROR "@objectstack/spec ${spec_version} does not have the pinned checksum. It was removed; try again.")
-endif()
 
 list(TRANSFORM schemas REPLACE "^.*=(.*)$" "package/json-schema/\\1.json" OUTPUT_VARIABLE schema_files)
 set(LOCKSTEP_SCHEMA_SOURCE ${PROJECT_BINARY_DIR}/generated/schema_texts.cpp)

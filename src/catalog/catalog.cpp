@@ -5,6 +5,7 @@
 
 #include "json/write.h"
 #include "model/hook.h"
+#include "model/setup_app.h"
 #include "model/system_objects.h"
 
 namespace lockstep::catalog {
@@ -35,13 +36,15 @@ Catalog::Catalog(std::string_view driver) {
                                                {"driver", driver},
                                                {"config", json::Object()},
                                                {"origin", "code"}}));
-  for (const auto& [body, traits] : model::system_objects()) {
+  for (const auto& [definition, traits] : model::system_objects()) {
+    const json::Value body = model::with_setup_presentation(definition);
     model::Issues issues;
     const std::shared_ptr<Item> item = built_in("object", body);
     item->object = model::compile_object(body, issues, traits);
     if (!issues.empty()) throw std::logic_error(item->name + ": " + model::summarize(issues));
     put_item(item);
   }
+  put_item(built_in("app", model::setup_app()));
 }
 
 const Item* Catalog::item(std::string_view type, std::string_view name) const {

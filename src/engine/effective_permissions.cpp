@@ -3,7 +3,21 @@
 #include <map>
 #include <set>
 
+#include "plan/access.h"
+
 namespace lockstep::engine {
+namespace {
+
+// The console shows no button for what an object's API does not offer.
+json::Object with_operations(json::Object rights, const model::Object& object) {
+  json::Array operations = json::array_of(object.api_methods.value());
+  if (plan::offers(object, "list")) operations.emplace_back("export");
+  if (plan::offers(object, "create") || plan::offers(object, "update")) operations.emplace_back("import");
+  rights.set("apiOperations", std::move(operations));
+  return rights;
+}
+
+}  // namespace
 
 json::Object effective_permissions(const View& view) {
   if (!view.has_caller()) return {{"authenticated", false}};
@@ -31,6 +45,11 @@ json::Object effective_permissions(const View& view) {
   for (const auto& [name, rights] : objects) {
     const model::Object* object = view.catalog().object(name);
     by_object.set(name, (object != nullptr ? caller.rights(*object) : rights).to_json());
+  }
+  for (const catalog::Item* item : view.catalog().items("object")) {
+    if (!item->object || !item->object->api_methods) continue;
+    if (const model::ObjectRights rights = caller.rights(*item->object); rights.read)
+      by_object.set(item->name, with_operations(rights.to_json(), *item->object));
   }
   json::Object by_field;
   for (const auto& [name, rights] : fields) by_field.set(name, rights);

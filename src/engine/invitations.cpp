@@ -24,11 +24,23 @@ std::string in_force() {
       has_admin_grant("m.user_id", "$2"));
 }
 
-json::Object read_invitation(const Rows& rows, const std::string& id, std::string_view status) {
-  if (rows.empty()) throw Error(errors::kInvitationNotFound, "There is no such invitation, or it is not in force.");
-  const store::Row row = rows[0];
+json::Object read_invitation(const store::Row& row, const std::string& id, std::string_view status) {
   return {{"id", id},         {"organizationId", row[0]}, {"email", row[1]},    {"role", row[2]},
           {"status", status}, {"inviterId", row[3]},      {"expiresAt", row[4]}};
+}
+
+json::Object read_invitation(const Rows& rows, const std::string& id, std::string_view status) {
+  if (rows.empty()) throw Error(errors::kInvitationNotFound, "There is no such invitation, or it is not in force.");
+  return read_invitation(rows[0], id, status);
+}
+
+sql::Statement select_own_invitation(const View& view, const std::string& id) {
+  require_session(view);
+  const auth::Principal& guest = admitted_caller(view).principal();
+  return {fmt::format("SELECT {}, (SELECT name FROM sys_organization WHERE id = $4) FROM {} AND i.digest = $3 "
+                      "AND i.organization_id = $4",
+                      kColumns, in_force()),
+          {guest.email, view.now(), auth::token_digest(id), guest.organization}};
 }
 
 }  // namespace
@@ -53,12 +65,29 @@ json::Object invite_member(View& view, std::string_view email, const std::string
   return read_invitation(results.back(), id, "pending");
 }
 
+json::Array list_invitations(View& view) {
+  const auth::Caller& caller = view.caller();
+  json::Array invitations;
+  if (!caller.is_organization_admin() && !caller.is_platform_admin()) return invitations;
+  const std::vector<Rows> found = view.query(
+      {{fmt::format("SELECT {}, digest FROM lockstep_invitation WHERE organization_id = $1 AND expires_at > $2 "
+                    "ORDER BY expires_at, email",
+                    kColumns),
+        {caller.principal().organization, view.now()}}});
+  for (const store::Row row : found.front()) invitations.emplace_back(read_invitation(row, row.text(5), "pending"));
+  return invitations;
+}
+
+json::Object get_invitation(View& view, const std::string& id) {
+  const Rows found = view.look_up(select_own_invitation(view, id));
+  json::Object invitation = read_invitation(found, id, "pending");
+  invitation.set("organizationName", found[0][5]);
+  return invitation;
+}
+
 json::Object accept_invitation(View& view, const std::string& id) {
-  require_session(view);
-  const auth::Principal& guest = admitted_caller(view).principal();
-  const sql::Statement select{
-      fmt::format("SELECT {} FROM {} AND i.digest = $3 AND i.organization_id = $4", kColumns, in_force()),
-      {guest.email, view.now(), auth::token_digest(id), guest.organization}};
+  const sql::Statement select = select_own_invitation(view, id);
+  const auth::Principal& guest = view.caller().principal();
   const json::Object invitation = read_invitation(lock_organization(view, {select}).front(), id, "accepted");
   // It never lowers a role, so it cannot take away the last owner.
   const std::string& role = invitation["role"].string();
@@ -72,13 +101,20 @@ json::Object accept_invitation(View& view, const std::string& id) {
   return {{"invitation", invitation}, {"member", read_member(view, results.back()[0])}};
 }
 
+json::Object reject_invitation(View& view, const std::string& id) {
+  const sql::Statement select = select_own_invitation(view, id);
+  const json::Object invitation = read_invitation(lock_organization(view, {select}).front(), id, "rejected");
+  view.begin().commit({{"DELETE FROM lockstep_invitation WHERE email = $1", {view.caller().principal().email}}});
+  return {{"invitation", invitation}, {"member", nullptr}};
+}
+
 json::Object cancel_invitation(View& view, const std::string& id) {
   const std::string& organization = member_manager(view).principal().organization;
   lock_organization(view);
   const std::vector<Rows> results = view.begin().commit(
-      {{fmt::format("DELETE FROM lockstep_invitation WHERE digest = $1 AND organization_id = $2 RETURNING {}",
+      {{fmt::format("DELETE FROM lockstep_invitation WHERE digest IN ($1, $3) AND organization_id = $2 RETURNING {}",
                     kColumns),
-        {auth::token_digest(id), organization}}});
+        {auth::token_digest(id), organization, id}}});
   return read_invitation(results.front(), id, "canceled");
 }
 

@@ -12,7 +12,16 @@ namespace lockstep::engine {
 // It replaces any earlier invitation of the address.
 json::Object invite_member(View& view, std::string_view email, const std::string& role);
 
+// Those that have not expired, and none for a caller who does not manage members. In place of its id, each has a
+// handle that can only cancel it.
+json::Array list_invitations(View& view);
+
+// For a session of the address that is invited.
+json::Object get_invitation(View& view, const std::string& id);
 json::Object accept_invitation(View& view, const std::string& id);
+json::Object reject_invitation(View& view, const std::string& id);
+
+// Takes an id or a handle.
 json::Object cancel_invitation(View& view, const std::string& id);
 
 // Gives a row that starts with the organization's id if the address has an invitation in force.

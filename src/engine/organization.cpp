@@ -1,6 +1,8 @@
 #include "engine/organization.h"
 
 #include "engine/account_gate.h"
+#include "engine/invitations.h"
+#include "engine/members.h"
 
 namespace lockstep::engine {
 namespace {
@@ -24,6 +26,21 @@ json::Array list_organizations(View& view) {
   const store::Rows rows = view.look_up(select_organizations(view.caller().user_id()));
   for (const store::Row row : rows) organizations.emplace_back(read_organization(row));
   return organizations;
+}
+
+json::Value full_organization(View& view, const std::string& id, const Slice& members) {
+  const std::string& wanted = id.empty() ? view.caller().principal().active_organization : id;
+  if (wanted.empty()) return nullptr;
+  require_own_organization(view, wanted);
+  for (json::Value& organization : list_organizations(view)) {
+    if (organization["id"].string() != wanted) continue;
+    json::Object& full = organization.edit_object();
+    full.set("members", list_members(view, members)["members"]);
+    full.set("invitations", list_invitations(view));
+    full.set("teams", json::Array());
+    return std::move(organization);
+  }
+  return nullptr;
 }
 
 json::Value set_active_organization(View& view, const std::optional<std::string>& id) {

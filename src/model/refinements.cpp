@@ -38,7 +38,7 @@ void check_report(const Reader& report) {
 
 void check_view(const Reader& view) {
   const auto holds_a_view = [](const json::Member& m) {
-    return base::has_word("viewKind config list form listViews formViews", m.key);
+    return base::has_word("viewKind config list form listViews formViews _isOverride", m.key);
   };
   if (std::ranges::none_of(view.members(), holds_a_view)) {
     view.fail("", kCode, "A view needs a viewKind and a config, or else list, form, listViews or formViews.");

@@ -10,14 +10,29 @@
 #include "model/schemas.h"
 
 namespace lockstep::model {
+namespace {
+
+// For a list that has no view item, the console saves the order and the layout alone, under a plain name.
+json::Object as_whole_view(json::Object settings) {
+  settings.set("name", "object.list");
+  settings.set("viewKind", "list");
+  settings.set("config", json::Object{{"type", "grid"}, {"columns", json::Array()}});
+  return settings;
+}
+
+}  // namespace
 
 Issues validate_item(std::string_view type, std::string_view name, const json::Value& body) {
   if (!body.is_object()) return {{"", "invalid_type", "Expected an object."}};
   if (!json::is_storable(body)) return {{"", "custom", "The item holds a NUL character."}};
 
   Issues issues;
-  const bool is_container = type == "view" && body["viewKind"].is_null() && body["config"].is_null();
-  check_schema(is_container ? "view.container" : type, body, "", issues);
+  const bool is_bare_view = type == "view" && body["config"].is_null();
+  if (is_bare_view && body["_isOverride"].is_true()) {
+    check_schema(type, as_whole_view(body.object()), "", issues);
+  } else {
+    check_schema(is_bare_view && body["viewKind"].is_null() ? "view.container" : type, body, "", issues);
+  }
   const Reader definition(body, "", issues);
   if (body["name"].is_string() && body["name"].string() != name) {
     definition.fail("name", "custom", fmt::format("The name in the body must be '{}'.", name));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "http/address.h"
+
 namespace lockstep::rest {
 
 Handle judged_first(const auth::Caller& (*judge)(const engine::View&), Handle handle) {
@@ -20,6 +22,10 @@ Handle judged_first(const auth::Caller& (*judge)(const engine::View&), Handle ha
 std::string storable_text(const json::Value& body, std::string_view key, ErrorCode refusal) {
   required_text(body, key, refusal);
   return optional_text(body, key, refusal).value();
+}
+
+engine::Client client_of(const http::Request& request) {
+  return {request.peer, http::network_of(request.peer), std::string(request.header("user-agent").value_or(""))};
 }
 
 engine::Slice slice_of(const Exchange& x) {

@@ -19,6 +19,8 @@ Handle judged_first(const auth::Caller& (*judge)(const engine::View&), Handle ha
 // Like required_text(), for text that goes to the database.
 std::string storable_text(const json::Value& body, std::string_view key, ErrorCode refusal);
 
+engine::Client client_of(const http::Request& request);
+
 // From ?limit and ?offset.
 engine::Slice slice_of(const Exchange& x);
 

@@ -1,7 +1,6 @@
 #include "engine/api_keys.h"
 #include "engine/effective_permissions.h"
 #include "engine/session_list.h"
-#include "http/address.h"
 #include "rest/account_routes.h"
 #include "rest/credentials.h"
 
@@ -11,10 +10,6 @@ namespace {
 using engine::View;
 
 constexpr ErrorCode kBadBody = errors::kValidationError;
-
-engine::Client client_of(const http::Request& request) {
-  return {request.peer, http::network_of(request.peer), std::string(request.header("user-agent").value_or(""))};
-}
 
 http::Response done() { return reply(json::Object{{"status", true}}); }
 

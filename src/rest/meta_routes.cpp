@@ -1,11 +1,10 @@
-#include <algorithm>
-
 #include "base/crypto.h"
 #include "engine/audit.h"
 #include "engine/generated_views.h"
 #include "engine/item_history.h"
 #include "engine/item_reads.h"
 #include "engine/references.h"
+#include "http/static_file.h"
 #include "rest/route.h"
 
 namespace lockstep::rest {
@@ -31,14 +30,6 @@ engine::ItemQuery query_of(const Exchange& x) {
 std::optional<std::string> if_match(const Exchange& x) {
   const auto header = x.request.header("if-match");
   return header ? std::optional(std::string(base::unquote(*header))) : std::nullopt;
-}
-
-bool client_has(const http::Request& request, std::string_view tag) {
-  return std::ranges::any_of(base::split(request.header("if-none-match").value_or(""), ','),
-                             [&](std::string_view entry) {
-                               entry = base::trim(entry);
-                               return entry == "*" || entry.substr(entry.starts_with("W/") ? 2 : 0) == tag;
-                             });
 }
 
 void add_cache_headers(http::Response& response) {
@@ -69,7 +60,7 @@ http::Response get(Exchange& x) {
 
   const std::string tag = '"' + base::hex(base::sha256(item.variant + response.body).substr(0, 16)) + '"';
   response.headers.emplace_back("ETag", tag);
-  if (client_has(x.request, tag)) response = {.status = 304, .headers = std::move(response.headers)};
+  if (http::client_has(x.request, tag)) response = {.status = 304, .headers = std::move(response.headers)};
   return response;
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/account_gate.h"
 #include "engine/invitations.h"
 #include "engine/members.h"
@@ -36,13 +38,51 @@ http::Response list_members(Exchange& x) {
   }));
 }
 
-http::Response create(Exchange&) {
-  throw Error(errors::kForbidden, "An installation has one organization, and no other can be made.");
+http::Response get_full(Exchange& x) {
+  x.allow_only("organizationId membersLimit");
+  const engine::Slice members{std::min<std::int64_t>(x.count("membersLimit").value_or(100), 1000), 0};
+  return reply(x.run([&](View& view) { return engine::full_organization(view, x.text("organizationId"), members); }));
 }
 
-http::Response accept_invitation(Exchange& x) {
-  const std::string id = text_in(x.optional_body(), "invitationId");
-  return reply(x.run([&](View& view) { return engine::accept_invitation(view, id); }));
+// An update of the sys_organization record, under that object's rules.
+http::Response update(Exchange& x) {
+  const json::Value body = x.optional_body();
+  const std::string id = x.run([&](View& view) {
+    const auth::Caller& manager = engine::member_manager(view);
+    engine::require_own_organization(view, optional_text(body, "organizationId", kBadBody));
+    return manager.principal().organization;
+  });
+  const json::Object& changes = body["data"].object();
+  const auto is_known = [](const json::Member& change) { return base::has_word("name slug logo", change.key); };
+  if (changes.empty() || !std::ranges::all_of(changes, is_known))
+    throw Error(kBadBody, "'data' must hold one or more of 'name', 'slug' and 'logo', and nothing else.");
+  x.engine.record_writes.write(x.call, {api::Action::update, "sys_organization", id, changes});
+  return reply(x.run(&engine::list_organizations).at(0));
+}
+
+http::Response keep_the_one(Exchange&) {
+  throw Error(errors::kForbidden,
+              "An installation has one organization: no other can be made, and it cannot be deleted.");
+}
+
+http::Response list_invitations(Exchange& x) {
+  x.allow_only("organizationId");
+  const std::string organization = x.text("organizationId");
+  return reply(x.run([&](View& view) {
+    if (!organization.empty()) engine::require_own_organization(view, organization);
+    return engine::list_invitations(view);
+  }));
+}
+
+http::Response get_invitation(Exchange& x) {
+  return uncached(reply(x.run([&](View& view) { return engine::get_invitation(view, x.text("id")); })));
+}
+
+Handle answer_invitation(json::Object (*use_case)(View&, const std::string& id)) {
+  return [use_case](Exchange& x) {
+    const std::string id = text_in(x.optional_body(), "invitationId");
+    return reply(x.run([&](View& view) { return use_case(view, id); }));
+  };
 }
 
 }  // namespace
@@ -63,11 +103,19 @@ void add_organization_routes(Routes& routes) {
   };
   add("GET", "/api/v1/auth/organization/list", [](Exchange& x) { return reply(x.run(&engine::list_organizations)); });
   add("POST", "/api/v1/auth/organization/set-active", set_active);
-  add("POST", "/api/v1/auth/organization/create", create);
+  add("POST", "/api/v1/auth/organization/create", keep_the_one);
+  add("POST", "/api/v1/auth/organization/delete", keep_the_one);
+  add("POST", "/api/v1/auth/organization/update", update);
+  add("POST", "/api/v1/auth/organization/leave",
+      [](Exchange&) -> http::Response { throw NotBuilt("leaving the organization; an admin can remove a member"); });
+  add("GET", "/api/v1/auth/organization/get-full-organization", get_full);
   add("GET", "/api/v1/auth/organization/get-active-member",
       [](Exchange& x) { return reply(x.run(&engine::own_membership)); });
   add("GET", "/api/v1/auth/organization/list-members", list_members);
-  add("POST", "/api/v1/auth/organization/accept-invitation", accept_invitation);
+  add("POST", "/api/v1/auth/organization/accept-invitation", answer_invitation(engine::accept_invitation));
+  add("POST", "/api/v1/auth/organization/reject-invitation", answer_invitation(engine::reject_invitation));
+  add("GET", "/api/v1/auth/organization/get-invitation", get_invitation);
+  add("GET", "/api/v1/auth/organization/list-invitations", list_invitations);
   manage("/api/v1/auth/organization/invite-member", [](View& view, const json::Value& body) {
     return engine::invite_member(view, text_in(body, "email"), role_in(body));
   });

@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
 #include "http/url.h"
-#include "rest/route.h"
+#include "rest/account_routes.h"
+#include "rest/credentials.h"
 
-// The page behind the one-time link that makes the first admin.
+// The page behind the one-time link that makes the first admin, and signs them in to the console.
 namespace lockstep::rest {
 namespace {
 
@@ -28,6 +29,8 @@ constexpr std::string_view kForm = R"(<form method="post" action="/_setup">
 </form>
 )";
 
+constexpr std::string_view kWayOn = R"(<p><a href="/_console/">Open the console</a></p>)";
+
 std::string escape(std::string_view text) {
   std::string escaped;
   for (const char c : text)
@@ -36,7 +39,7 @@ std::string escape(std::string_view text) {
   return escaped;
 }
 
-http::Response page(int status, std::string_view message, const std::string& form) {
+http::Response page(int status, std::string_view message, std::string_view form) {
   return {status,
           fmt::format(kPage, escape(message), form),
           "text/html; charset=utf-8",
@@ -51,7 +54,7 @@ std::string form_for(const Exchange& x) {
 }
 
 http::Response show(Exchange& x) {
-  if (x.engine.users.has_admin(x.call)) return page(403, "This installation has an admin already.", "");
+  if (x.engine.users.has_admin(x.call)) return page(403, "This installation has an admin already.", kWayOn);
   return page(200, "Choose how the first admin signs in.", form_for(x));
 }
 
@@ -62,7 +65,11 @@ http::Response submit(Exchange& x) {
   } catch (const Error& error) {
     return page(error.code().status, error.what(), error.code() == errors::kForbidden ? "" : form_for(x));
   }
-  return page(200, "The admin is ready. Sign in with POST /api/v1/auth/sign-in/email.", "");
+  http::Response response{.status = 303, .content_type = "text/plain", .headers = {{"Location", "/_console/"}}};
+  const engine::SignedIn admin =
+      x.engine.sessions.sign_in(x.call, x.text("email"), x.text("password"), client_of(x.request));
+  if (admin.token) set_session(response, x.request, *admin.token, true);
+  return response;
 }
 
 }  // namespace

@@ -16,22 +16,23 @@ function copyOfScripts() {
   return copy;
 }
 
-/** Starts the script, and gives it with the two commands that it suggests. */
+/** Starts the script, and gives it with the two commands that it suggests and the link that it ends with. */
 async function startScript(t, copy, variables = {}) {
   const env = { ...plainEnvironment, LOCKSTEP_BINARY: binary, ...variables };
   const child = new Child(path.join(copy, 'scripts/run'), ['--port', 0], { env });
   atEnd(t, () => child.stop());
-  await child.printed(/Ctrl-C/);
+  const [, link] = await child.printed(/Ctrl-C.*\n +(http:\S+)\n$/);
   const [signIn, firstRequest] = child.stdout.match(/curl .*\\\n.*/g);
-  return { child, signIn, firstRequest };
+  return { child, signIn, firstRequest, link };
 }
 
 const paste = async (command) => JSON.parse(await run('sh', ['-c', command], { env: { PATH: process.env.PATH } }));
 
-test('the commands that it prints work as they stand, on the first run and the next', async (t) => {
+test('the commands and the link that it prints work as they stand, on the first run and the next', async (t) => {
   const copy = copyOfScripts();
   for (const signal of ['SIGINT', 'SIGTERM']) {
-    const { child, signIn, firstRequest } = await startScript(t, copy);
+    const { child, signIn, firstRequest, link } = await startScript(t, copy);
+    assert.match(await (await fetch(link)).text(), /<div id="root">/);
     assert.equal((await paste(signIn)).user.email, 'admin@example.com');
     assert.equal((await paste(firstRequest)).total, 3);
     assert.equal(await child.stop(signal), 0);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "json/value.h"
+
+// Setup, the app in which an admin manages users and access. It is metadata, in setup_app.json: the app, and what the
+// console needs to show each system object. Its buttons call the ordinary routes, so it gives nobody a right.
+namespace lockstep::model {
+
+json::Value setup_app();
+
+// A system object with its labels, list views and buttons.
+json::Value with_setup_presentation(json::Value object);
+
+// The text of setup_app.json. The build generates its definition.
+std::string_view setup_app_text();
+
+}  // namespace lockstep::model
