@@ -15,6 +15,7 @@ using api::Operator;
 
 constexpr std::size_t kMaxHops = 3;
 constexpr std::size_t kMaxJoins = 32;
+constexpr std::size_t kMaxConditions = 600;
 
 Condition negate(Condition condition) { return {.op = Operator::negation, .children = {std::move(condition)}}; }
 
@@ -54,6 +55,7 @@ Condition Paths::resolve(const api::Filter& filter) {
   if (filter.op != Operator::all && filter.op != Operator::any && filter.op != Operator::negation) {
     return resolve_test(filter);
   }
+  if (filter.children.empty()) count_conditions(1);
   Condition condition{filter.op};
   for (const api::Filter& child : filter.children) condition.children.push_back(resolve(child));
   if (filter.op != Operator::negation && condition.children.size() == 1) return std::move(condition.children.front());
@@ -78,6 +80,16 @@ std::size_t Paths::join(const std::vector<Target::Hop>& hops) {
   return source;
 }
 
+// Each filter is bounded, but a query has many, and each lookup brings its object's policies along.
+void Paths::count_conditions(std::size_t more) {
+  conditions_ += more;
+  if (conditions_ > kMaxConditions) {
+    throw Error(errors::kInvalidFilter,
+                fmt::format("The filters of a query may have {} conditions together, counting each lookup as one.",
+                            kMaxConditions));
+  }
+}
+
 void Paths::note_read(const model::Object& object) {
   if (!base::contains(objects_read_, &object)) objects_read_.push_back(&object);
 }
@@ -93,6 +105,7 @@ void Paths::require_included(std::string_view lookups) const {
 Condition Paths::resolve_test(api::Filter test) {
   const api::Dimension* dimension = object_.find(test.field) == nullptr ? dataset_.dimension(test.field) : nullptr;
   const Target target = find(dimension != nullptr ? dimension->path : test.field);
+  count_conditions(1 + target.hops.size());
   if (!target.hops.empty() && test.operand.is_object()) {
     throw Error(errors::kInvalidFilter, fmt::format("'{}' is behind a lookup, so it cannot take $field.", test.field));
   }

@@ -39,6 +39,7 @@ class Paths {
   const std::vector<const model::Object*>& objects_read() const { return objects_read_; }
 
  private:
+  void count_conditions(std::size_t more);
   void note_read(const model::Object& object);
   void require_included(std::string_view lookups) const;
   Condition resolve_test(api::Filter test);
@@ -50,6 +51,7 @@ class Paths {
   const model::Object& object_;
   std::vector<Join> joins_;
   std::vector<const model::Object*> objects_read_;
+  std::size_t conditions_ = 0;
 };
 
 }  // namespace lockstep::plan

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 
 import { allow, policy, share } from '../support/access.mjs';
 import { ask, cells, dataset, derived } from '../support/analytics.mjs';
-import { create, newObject, newUser, ok, refused } from '../support/api.mjs';
+import { create, newObject, newUser, ok, refused, saveObject, unique } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { newHook, pure } from '../support/logic.mjs';
 import { lookup, userWith } from '../support/records.mjs';
@@ -83,6 +83,32 @@ onEachStore((store) => {
         JSON.stringify(runtimeFilter),
       );
     }
+  });
+
+  test('details take the access of their master, three lookups deep and inside a nested filter', async () => {
+    const { root } = cluster;
+    const master = await newObject(root, { name: 'text' }, { sharingModel: 'private' });
+    const detail = unique('detail');
+    const fields = { name: 'text', master: { type: 'master_detail', reference: master }, up: lookup(detail) };
+    await ok(saveObject(root, detail, fields, { sharingModel: 'controlled_by_parent' }));
+    for (const id of ['open', 'shut']) {
+      await create(root, master, { id });
+      await create(root, detail, { id, name: id, master: id });
+      await ok(root.patch(`/data/${detail}/${id}`, { up: id }));
+    }
+    await create(root, detail, { name: 'across', master: 'open', up: 'shut' });
+    const user = await userWith(root, { [master]: read, [detail]: read });
+    await ok(share(root, master, 'open', user));
+    const far = 'up.up.up.name';
+    const isOpen = {
+      aggregate: 'count',
+      filter: { $or: [{ $not: { $or: [{ [far]: null }, { name: 'x' }] } }, { name: 'y' }] },
+    };
+    const source = dataset(detail, { far }, { rows: 'count', is_open: isOpen }, { include: ['up.up.up'] });
+    assert.deepEqual(await cells(user, source, { dimensions: ['far'], measures: ['rows', 'is_open'] }), [
+      ['open', 1, 1],
+      [null, 1, 0],
+    ]);
   });
 
   test('a hidden field is refused wherever it is used, and is no title', async () => {

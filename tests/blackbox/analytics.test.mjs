@@ -354,6 +354,7 @@ onEachStore((store) => {
       [{ runtimeFilter: { 'company.none': 1 } }, 'INVALID_FIELD', 'none'],
       [{ runtimeFilter: { 'company.name': 'a\0' } }, 'INVALID_FILTER', 'NUL'],
       [{ runtimeFilter: { 'company.name': { $eq: { $field: 'name' } } } }, 'INVALID_FILTER', '$field'],
+      [{ runtimeFilter: { $or: times(400, () => ({ 'company.name': 'a' })) } }, 'INVALID_FILTER', '600 conditions'],
       [{ runtimeFilter: { solved_at: '{soon}' } }, 'FILTER_TOKEN_UNKNOWN', 'soon'],
       [{ dimensions: ['owner_id.name'] }, 'DATASET_INVALID', 'include'],
       [{ dimensions: ['status'], measures: ['status'] }, 'DATASET_INVALID', 'status'],
