@@ -87,9 +87,14 @@ json::Object context_for(const plan::Context& context, const ActionCall& call, j
 
 }  // namespace
 
-std::optional<json::Value> run_action(Unit& unit, const plan::Context& context, const ActionCall& call) {
-  const model::Action& action = find_action(context.catalog, call.object, call.action);
+const model::Action& runnable_action(const plan::Context& context, std::string_view object, std::string_view name) {
+  const model::Action& action = find_action(context.catalog, object, name);
   admit(context, action);
+  return action;
+}
+
+std::optional<json::Value> run_action(Unit& unit, const plan::Context& context, const ActionCall& call) {
+  const model::Action& action = runnable_action(context, call.object, call.action);
   plan::check_params(context.catalog, call.object, action, call.params);
   unit.will_write(action.patch ? context.catalog.object(call.object) : nullptr);
 

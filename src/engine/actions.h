@@ -11,6 +11,9 @@ struct ActionCall {
   json::Object params;
 };
 
+// Throws Error unless the action exists, and the server would run it for this caller.
+const model::Action& runnable_action(const plan::Context& context, std::string_view object, std::string_view name);
+
 // Runs an action, with all that it writes in one transaction. Gives what it returned, if anything.
 // Suspends, and throws Error.
 std::optional<json::Value> run_action(Unit& unit, const plan::Context& context, const ActionCall& call);

@@ -1,5 +1,7 @@
 #include "model/action.h"
 
+#include "base/text.h"
+
 namespace lockstep::model {
 namespace {
 
@@ -9,7 +11,22 @@ ActionParam read_param(const Reader& definition) {
   if (definition.has("required")) param.required = definition.flag("required");
   param.multiple = definition.flag("multiple");
   for (const Reader& option : definition.children("options")) param.options.push_back(option["value"]);
+  param.label = definition["label"].string();
   return param;
+}
+
+void read_description(const Reader& definition, Action& action) {
+  const json::Value& ai = definition["ai"];
+  action.label = definition["label"].is_string() ? definition["label"].string() : action.name;
+  action.description = ai["description"].string();
+  action.is_exposed = ai["exposed"].is_true() && !action.description.empty();
+  action.is_for_record =
+      action.patch || std::ranges::any_of(definition["locations"].array(), [](const json::Value& at) {
+        return base::has_word("list_item record_header record_more record_related", at.string());
+      });
+  const bool looks_harmful = definition["mode"] == "delete" || definition["variant"] == "danger";
+  action.needs_confirmation =
+      ai["requiresConfirmation"].is_bool() ? ai["requiresConfirmation"].is_true() : looks_harmful;
 }
 
 }  // namespace
@@ -23,6 +40,7 @@ Action compile_action(const Reader& definition) {
     action.params->push_back(read_param(param));
   }
   action.required_permissions = definition.texts("requiredPermissions");
+  read_description(definition, action);
   return action;
 }
 

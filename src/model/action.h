@@ -12,6 +12,7 @@ struct ActionParam {
   std::optional<bool> required;
   bool multiple = false;
   json::Array options;
+  std::string label;
 };
 
 struct Action {
@@ -22,6 +23,13 @@ struct Action {
   std::optional<json::Object> patch;  // In place of a script.
   std::optional<std::vector<ActionParam>> params;
   std::vector<std::string> required_permissions;
+
+  // What API documents and agents are told.
+  std::string label;
+  std::string description;
+  bool is_exposed = false;  // Whether agents may run it.
+  bool is_for_record = false;
+  bool needs_confirmation = false;
 };
 
 Action compile_action(const Reader& definition);

@@ -9,19 +9,6 @@ namespace {
 
 using model::Storage;
 
-// With what it takes from its field.
-model::ActionParam completed(const catalog::Catalog& catalog, std::string_view object, model::ActionParam param) {
-  const model::Object* holder = catalog.object(param.object.empty() ? object : param.object);
-  const model::Field* field = holder != nullptr ? holder->find(param.field) : nullptr;
-  if (field == nullptr) return param;
-  if (param.type.empty()) param.type = field->type->name;
-  param.required = param.required.value_or(field->required);
-  param.multiple |= field->storage == Storage::list;
-  if (!param.options.empty()) return param;
-  for (const model::Option& option : field->options) param.options.emplace_back(option.value);
-  return param;
-}
-
 bool is_one_value(const model::ActionParam& param, const model::FieldType* type, const json::Value& value) {
   if (!param.options.empty()) return base::contains(param.options, value);
   if (type == nullptr || type->storage == Storage::none) return true;
@@ -40,6 +27,18 @@ bool suits(const model::ActionParam& param, const json::Value& value) {
 }
 
 }  // namespace
+
+model::ActionParam completed(const catalog::Catalog& catalog, std::string_view object, model::ActionParam param) {
+  const model::Object* holder = catalog.object(param.object.empty() ? object : param.object);
+  const model::Field* field = holder != nullptr ? holder->find(param.field) : nullptr;
+  if (field == nullptr) return param;
+  if (param.type.empty()) param.type = field->type->name;
+  param.required = param.required.value_or(field->required);
+  param.multiple |= field->storage == Storage::list;
+  if (!param.options.empty()) return param;
+  for (const model::Option& option : field->options) param.options.emplace_back(option.value);
+  return param;
+}
 
 bool is_builtin_param(std::string_view name) { return base::has_word("recordId objectName _selectedIds", name); }
 

@@ -5,6 +5,9 @@
 
 namespace lockstep::plan {
 
+// With what it takes from its field.
+model::ActionParam completed(const catalog::Catalog& catalog, std::string_view object, model::ActionParam param);
+
 // Those that clients add by themselves.
 bool is_builtin_param(std::string_view name);
 
