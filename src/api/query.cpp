@@ -32,6 +32,10 @@ std::string_view name_of(std::string_view spelling) {
   return {};
 }
 
+[[noreturn]] void refuse_direction(std::string_view field) {
+  throw Error(errors::kInvalidSort, fmt::format("The direction of '{}' must be asc or desc.", field));
+}
+
 // Reads keys from a URL, where every value is text, or from a body, where text is accepted too.
 class Reader {
  public:
@@ -56,6 +60,7 @@ class Reader {
 
   ListQuery finish() {
     if (!equalities_.empty()) query_.where.children.push_back(parse_filter(std::move(equalities_), limits_));
+    if (!grouping_.empty()) query_.grouping = parse_grouping(std::move(grouping_), limits_);
     return std::move(query_);
   }
 
@@ -94,15 +99,35 @@ class Reader {
       if (value.string() == object_) return;
       throw Error(errors::kQueryObjectMismatch, fmt::format("The query names another object than '{}'.", object_));
     }
-    if (base::has_word("groupBy aggregations having", key)) {
-      if (is_body_) return;
-      throw Error(errors::kInvalidQuery, fmt::format("'{}' belongs in the body of POST /data/:object/query.", key));
-    }
+    if (base::has_word("groupBy aggregations having", key)) return add_grouping(key, value);
     if (is_body_ && base::has_word("cursor distinct joins", key)) wrong_shape(key, "left out; it is retired");
     if (key.starts_with('$'))
       throw Error(errors::kUnsupportedQueryParam, fmt::format("'{}' is not a query parameter.", key));
+    // What the SDK's `find` makes of an operator in a `where` map. As an equality it would quietly match nothing.
+    if (!is_body_ && value.string().starts_with("[object Object]")) {
+      throw Error(errors::kInvalidFilter,
+                  fmt::format("The filter on '{}' was lost on the way: it reads [object Object]. Send it in array "
+                              "form, or with POST /data/:object/query.",
+                              key));
+    }
     if (equalities_.size() > limits_.filter_conditions) return;  // The filter's parser refuses that many.
     if (is_new(key, key, value)) equalities_.set(key, value);
+  }
+
+  // In a URL, as the SDK's `find` sends them: names, and a JSON list.
+  void add_grouping(const std::string& key, const json::Value& value) {
+    if (!is_new(key, key, value)) return;
+    if (is_body_) return grouping_.set(key, value);
+    if (key == "groupBy") return grouping_.set(key, json::array_of(names_in(key, value)));
+    grouping_.set(key, json_in(key, value.string(), errors::kInvalidQuery));
+  }
+
+  json::Value json_in(const std::string& key, const std::string& text, ErrorCode refusal) const {
+    try {
+      return json::parse(text, limits_.json_depth);
+    } catch (const Error& malformed) {
+      throw Error(refusal, fmt::format("'{}' must be JSON. {}", key, malformed.what()));
+    }
   }
 
   void read_filter(const std::string& key, const json::Value& value) {
@@ -111,13 +136,7 @@ class Reader {
       return query_.where.children.push_back(parse_filter(value, limits_));
     }
     if (base::trim(value.string()).empty()) return;
-    json::Value filter;
-    try {
-      filter = json::parse(value.string(), limits_.json_depth);
-    } catch (const Error& malformed) {
-      throw Error(errors::kInvalidFilter, fmt::format("'{}' must be JSON. {}", key, malformed.what()));
-    }
-    query_.where.children.push_back(parse_filter(filter, limits_));
+    query_.where.children.push_back(parse_filter(json_in(key, value.string(), errors::kInvalidFilter), limits_));
   }
 
   // From `a,b` or ["a","b"].
@@ -135,14 +154,20 @@ class Reader {
     if (text.starts_with('-')) return {std::string(text.substr(1)), true};
     const std::string_view field = text.substr(0, text.find_first_of(" :"));
     const std::string direction = base::lower(base::trim(text.substr(std::min(text.size(), field.size() + 1))));
-    if (!direction.empty() && !base::has_word("asc desc", direction)) {
-      throw Error(errors::kInvalidSort, fmt::format("The direction of '{}' must be asc or desc.", field));
-    }
+    if (!direction.empty() && !base::has_word("asc desc", direction)) refuse_direction(field);
     return {std::string(field), direction == "desc"};
   }
 
   void read_order(const std::string& key, const json::Value& value) {
-    if (value.string().starts_with('[')) return read_order(key, json::parse(value.string(), limits_.json_depth));
+    if (value.string().starts_with('[')) return read_order(key, json_in(key, value.string(), errors::kInvalidSort));
+    if (value.string().starts_with('{')) {  // The SDK's export sends {field: direction}.
+      const json::Value directions = json_in(key, value.string(), errors::kInvalidSort);
+      for (const auto& [field, direction] : directions.object()) {
+        if (!base::has_word("asc desc", direction.string())) refuse_direction(field);
+        query_.order.push_back({field, direction == "desc"});
+      }
+      return;
+    }
     if (value.array().empty() || value.array()[0].is_string()) {
       for (const std::string& text : names_in(key, value)) query_.order.push_back(parse_sort(text));
       return;
@@ -171,9 +196,14 @@ class Reader {
 
   void read_search(const std::string& key, const json::Value& value) {
     const json::Value& text = value.is_object() ? value["query"] : value;
-    const bool has_fields = value.object().find("fields") != nullptr;
-    if (!text.is_string() || value.object().size() > (has_fields ? 2U : 1U))
-      wrong_shape(key, "text or {query, fields?}");
+    if (!text.is_string()) wrong_shape(key, "text or {query, fields?}");
+    for (const auto& [option, given] : value.object()) {
+      if (base::has_word("query fields", option)) continue;
+      if (!base::has_word("fuzzy operator boost minScore language highlight", option))
+        wrong_shape(key, "text or {query, fields?}");
+      const bool is_plain = given.is_false() || (option == "operator" && given == "and");
+      if (!is_plain) throw NotBuilt(fmt::format("the search option '{}'", option));
+    }
     query_.search.text = text.string();
     if (!value["fields"].is_null()) append(query_.search.fields, names_in(key, value["fields"]));
   }
@@ -202,6 +232,7 @@ class Reader {
   const Limits& limits_;
   std::map<std::string, Seen> seen_;
   json::Object equalities_;
+  json::Object grouping_;
   ListQuery query_;
 };
 
@@ -217,9 +248,7 @@ ListQuery parse_list_body(std::string_view object, const json::Value& body, cons
   if (!body.is_object()) throw validation_failed("query", "A query must be a JSON object.");
   Reader reader(object, true, limits);
   for (const auto& [key, value] : body.object()) reader.add(key, value);
-  ListQuery query = reader.finish();
-  query.grouping = parse_grouping(body, limits);
-  return query;
+  return reader.finish();
 }
 
 Selection parse_selection(const Parameters& parameters, const Limits& limits) {

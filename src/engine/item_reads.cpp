@@ -216,14 +216,16 @@ json::Object list_drafts(View& view, std::string_view type, std::string_view pac
   return {{"drafts", std::move(drafts)}};
 }
 
-json::Object diagnose(const View& view, std::string_view type) {
+json::Object diagnose(const View& view, std::string_view type, std::string_view package) {
   const std::string& organization = view.caller().principal().active_organization;
   const std::span<const model::ItemType> types = type.empty() ? model::item_types() : std::span(&require_type(type), 1);
   json::Array entries;
   json::Object stats;
   std::size_t scanned = 0;
   for (const model::ItemType& each : types) {
-    const auto items = live_items(view.catalog(), each.name, organization);
+    auto items = live_items(view.catalog(), each.name, organization);
+    if (!package.empty())
+      std::erase_if(items, [&](const auto& live) { return live.first->package_of(*live.second) != package; });
     std::set<std::string_view> packages;
     std::size_t locked = 0;
     for (const auto& [item, layer] : items) {

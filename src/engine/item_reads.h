@@ -36,7 +36,7 @@ json::Value get_published(const View& view, const ItemPath& path);
 
 // Each filter may be empty.
 json::Object list_drafts(View& view, std::string_view type, std::string_view package);
-json::Object diagnose(const View& view, std::string_view type);
+json::Object diagnose(const View& view, std::string_view type, std::string_view package);
 
 // The items of a type that are in force for an organization, with the body of each. Containers of views are not
 // among them, since each of their views is.

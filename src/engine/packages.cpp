@@ -63,12 +63,13 @@ json::Object save(View& view, const json::Value& manifest, bool enabled) {
 
 }  // namespace
 
-json::Object list_packages(View& view, std::string_view status) {
+json::Object list_packages(View& view, std::string_view status, std::string_view type, std::optional<bool> enabled) {
   require_package_reader(view);
   json::Array packages;
   const std::vector<store::Rows> found = view.query({select_packages("")});
   for (const store::Row row : found.front()) {
     json::Object record = record_of(row);
+    if ((!type.empty() && record["manifest"]["type"] != type) || (enabled && record["enabled"] != *enabled)) continue;
     if (status.empty() || record["status"].string() == status) packages.emplace_back(std::move(record));
   }
   return {{"packages", packages}, {"total", packages.size()}};
@@ -114,7 +115,8 @@ json::Object create_package(View& view, const json::Value& request) {
       throw Error(errors::kResourceConflict, fmt::format("The package '{}' exists already.", id));
     require_writable_package(view.catalog(), id);
   }
-  return save(view, manifest, true);
+  if (!request["settings"].object().empty()) throw NotBuilt("a package's settings");
+  return save(view, manifest, !request["enableOnInstall"].is_false());
 }
 
 json::Object edit_package(View& view, std::string_view id, const json::Value& changes) {

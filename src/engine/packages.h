@@ -10,7 +10,7 @@
 // Run each function through the fence. They give the reply's data, and throw Error for a refusal.
 namespace lockstep::engine {
 
-json::Object list_packages(View& view, std::string_view status);
+json::Object list_packages(View& view, std::string_view status, std::string_view type, std::optional<bool> enabled);
 json::Object get_package(View& view, std::string_view id);
 json::Object export_package(const View& view, std::string_view id);
 

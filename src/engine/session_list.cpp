@@ -58,6 +58,24 @@ json::Array sessions_of(View& view, const std::string& user_id) {
   return sessions;
 }
 
+json::Array own_accounts(View& view) {
+  const std::string& user_id = view.caller().user_id();
+  const std::vector<store::Rows> found = view.query(
+      {{"SELECT id, provider_id, account_id, created_at, updated_at FROM sys_account WHERE user_id = $1 ORDER BY id",
+        {user_id}}});
+  json::Array accounts;
+  for (const store::Row row : found[0]) {
+    accounts.emplace_back(json::Object{{"id", row[0]},
+                                       {"providerId", row[1]},
+                                       {"accountId", row[2]},
+                                       {"userId", user_id},
+                                       {"createdAt", row[3]},
+                                       {"updatedAt", row[4]},
+                                       {"scopes", json::Array()}});
+  }
+  return accounts;
+}
+
 void revoke_session(View& view, const std::string& token) {
   const sql::Statement revoke{"DELETE FROM sys_session WHERE user_id = $1 AND (id = $2 OR token = $3) RETURNING id",
                               {view.caller().user_id(), token, auth::Credential::from_token(token).digest}};

@@ -18,4 +18,7 @@ void revoke_session(View& view, const std::string& token);
 void revoke_other_sessions(View& view);
 void revoke_own_sessions(View& view);
 
+// The ways in which the caller can sign in.
+json::Array own_accounts(View& view);
+
 }  // namespace lockstep::engine

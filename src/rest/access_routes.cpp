@@ -7,13 +7,19 @@ namespace {
 
 using engine::View;
 
+constexpr std::string_view kOtherRecipients = "team position business_unit unit_and_subordinates field";
+
 engine::SharedRecord record_in(const Exchange& x) {
   x.allow_only("");
   return {x.params[0], x.params[1]};
 }
 
 http::Response share(Exchange& x) {
-  const json::Value request = x.optional_body();
+  json::Value request = x.optional_body();
+  if (const std::string& type = request["recipientType"].string(); base::has_word(kOtherRecipients, type))
+    throw NotBuilt("sharing with a recipient of the type " + type);
+  if (request["source"] == "manual") request.edit_object().erase("source");
+  if (request["source"].is_string() || request["sourceId"].is_string()) throw NotBuilt("shares that come from a rule");
   return reply(x.run([&](View& view) { return engine::share_record(view, record_in(x), request); }), 201);
 }
 

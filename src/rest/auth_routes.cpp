@@ -91,11 +91,22 @@ http::Response revoke_sessions(Exchange& x) {
   return done();
 }
 
+// The SDK also sends a number: seconds since 1970 or, from thirteen digits on, milliseconds.
+std::optional<std::string> expiry_in(const json::Value& body) {
+  constexpr std::int64_t kThirteenDigits = 1'000'000'000'000;
+  constexpr std::int64_t kYear10000 = 253'402'300'800'000;
+  if (!body["expires_at"].is_number()) return optional_text(body, "expires_at", kBadBody);
+  const std::int64_t count = std::max<std::int64_t>(body["expires_at"].integer().value_or(0), 0);
+  const std::int64_t milliseconds = count < kThirteenDigits ? count * 1000 : count;
+  if (milliseconds >= kYear10000) throw Error(kBadBody, "'expires_at' must be before the year 10000.");
+  return base::format_instant(base::Instant(std::chrono::milliseconds(milliseconds)));
+}
+
 http::Response create_key(Exchange& x) {
   const json::Value body = x.optional_body();
   std::string name(base::trim(optional_text(body, "name", kBadBody).value_or("")));
   if (name.empty()) name = "API Key";
-  const std::optional<std::string> expiry = optional_text(body, "expires_at", kBadBody);
+  const std::optional<std::string> expiry = expiry_in(body);
   return uncached(wrapped(x.run([&](View& view) { return engine::create_api_key(view, name, expiry); }), 201));
 }
 
@@ -131,6 +142,8 @@ void add_auth_routes(Routes& routes) {
   add("POST", "/api/v1/auth/change-password", Access::session, change_password);
   add("POST", "/api/v1/auth/update-user", Access::session, update_user);
   add("GET", "/api/v1/auth/list-sessions", Access::session, list_sessions);
+  add("GET", "/api/v1/auth/list-accounts", Access::session,
+      [](Exchange& x) { return reply(x.run(&engine::own_accounts)); });
   add("POST", "/api/v1/auth/revoke-session", Access::session, revoke_session);
   add("POST", "/api/v1/auth/revoke-other-sessions", Access::session, revoke_other_sessions);
   add("POST", "/api/v1/auth/revoke-sessions", Access::session, revoke_sessions);

@@ -109,8 +109,9 @@ void add_meta_routes(Routes& routes) {
   read("/api/v1/meta/_drafts", [](const Exchange& x, View& view) -> json::Value {
     return engine::list_drafts(view, x.text("type"), x.text("packageId"));
   });
-  read("/api/v1/meta/diagnostics",
-       [](const Exchange& x, View& view) -> json::Value { return engine::diagnose(view, x.text("type")); });
+  read("/api/v1/meta/diagnostics", [](const Exchange& x, View& view) -> json::Value {
+    return engine::diagnose(view, x.text("type"), x.text("package"));
+  });
   add("GET", "/api/v1/meta/:", list);
 
   add("GET", "/api/v1/meta/:/:", get);

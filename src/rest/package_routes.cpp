@@ -21,7 +21,8 @@ void add_package_routes(Routes& routes) {
 
   add("GET", "/api/v1/packages", [](const Exchange& x, View& view) {
     engine::require_package_reader(view);
-    return engine::list_packages(view, x.one_of("status", "installed disabled"));
+    return engine::list_packages(view, x.one_of("status", "installed disabled"), x.text("type"),
+                                 x.text("enabled").empty() ? std::nullopt : std::optional(x.flag("enabled")));
   });
   add(
       "POST", "/api/v1/packages",

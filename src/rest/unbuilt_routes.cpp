@@ -3,15 +3,41 @@
 namespace lockstep::rest {
 
 void add_unbuilt_routes(Routes& routes) {
-  const auto add = [&](Envelope envelope, const char* what, std::string_view method, std::string_view patterns) {
+  const auto add = [&](Envelope envelope, const char* what, std::string_view method, std::string_view patterns,
+                       Access access = Access::session) {
     for (const std::string_view pattern : base::split(patterns, ' ')) {
       routes.push_back(
-          {method, pattern, envelope, Access::session, [what](Exchange&) -> http::Response { throw NotBuilt(what); }});
+          {method, pattern, envelope, access, [what](Exchange&) -> http::Response { throw NotBuilt(what); }});
     }
   };
   add(Envelope::wrapped, "connecting datasources", "*", "/api/v1/datasources/*");
   add(Envelope::wrapped, "automation", "*", "/api/v1/automation/*");
   add(Envelope::wrapped, "the operator's pages", "*", "/api/v1/cluster /metrics /_ops/*");
+
+  // The rest of what the SDK calls.
+  const auto add_post = [&](const char* what, std::string_view patterns) {
+    add(Envelope::wrapped, what, "POST", patterns);
+  };
+  add_post("rewriting stored metadata", "/api/v1/meta/_migrate-stored");
+  add(Envelope::wrapped, "the tree of a book", "GET", "/api/v1/meta/book/:/tree");
+  add_post("snapshots of a package; publish-drafts and commits do their job",
+           "/api/v1/packages/:/publish /api/v1/packages/:/revert");
+  add_post("copying a package", "/api/v1/packages/:/duplicate");
+  add_post("moving items into a package", "/api/v1/packages/:/adopt-orphans");
+  add(Envelope::wrapped, "sharing rules", "*", "/api/v1/sharing/rules/*");
+  add(Envelope::wrapped, "share links", "*", "/api/v1/share-links/*");
+  add(Envelope::wrapped, "file storage", "*", "/api/v1/storage/*");
+  add(Envelope::wrapped, "sending e-mail", "*", "/api/v1/email/*");
+  add(Envelope::auth, "changing an e-mail address", "POST", "/api/v1/auth/change-email");
+  add(Envelope::auth, "deleting a user", "POST", "/api/v1/auth/delete-user");
+  add(Envelope::auth, "accounts without a password", "POST", "/api/v1/auth/set-initial-password");
+  add(Envelope::auth, "linked accounts", "POST", "/api/v1/auth/link-social /api/v1/auth/unlink-account");
+  add(Envelope::auth, "signing in through a provider", "POST",
+      "/api/v1/auth/sign-in/social /api/v1/auth/sign-in/oauth2", Access::anyone);
+  add(Envelope::auth, "verifying an e-mail address", "*",
+      "/api/v1/auth/send-verification-email /api/v1/auth/verify-email", Access::anyone);
+  add(Envelope::auth, "two-factor sign-in", "*", "/api/v1/auth/two-factor/*", Access::anyone);
+  add(Envelope::auth, "an OAuth server", "*", "/api/v1/auth/oauth2/*", Access::anyone);
 }
 
 }  // namespace lockstep::rest
