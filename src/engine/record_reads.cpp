@@ -43,6 +43,22 @@ Page spool_page(View& view, const sql::Statements& statements, const plan::Pagin
   return page;
 }
 
+Error unknown_zone(std::string_view zone) {
+  return {errors::kValidationError, fmt::format("'{}' is not a known time zone.", zone)};
+}
+
+Page spool_groups(Unit& unit, const plan::Groups& groups, std::size_t limit) {
+  try {
+    return spool_page(unit.view(), sql::render(groups, unit.dialect()), groups.paging, limit,
+                      [&](std::string& out, Others, const store::Row& row) { write_group(out, groups, row); });
+  } catch (const store::SqlError& error) {
+    // PostgreSQL has its own list of zones, which may be older than this machine's.
+    const bool names_zone = std::string_view(error.what()).find(":" + groups.zone) != std::string::npos;
+    if (error.is(store::Failure::Kind::other) && names_zone) throw unknown_zone(groups.zone);
+    throw;
+  }
+}
+
 HookCalls find_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
   return {unit, context, object, "Find", kNothingQueued};
 }
@@ -112,13 +128,14 @@ std::string RecordReads::get(Call& call, std::string_view object, std::string_vi
   });
 }
 
-Page RecordReads::list(Call& call, std::string_view object, const api::ListQuery& query) {
+Page RecordReads::list(Call& call, std::string_view object, const api::ListQuery& query, std::string_view zone) {
   return runner_.run(call, object, [&](Unit& unit, const plan::Context& context) {
     if (!query.grouping.empty()) {
-      const plan::Groups groups = plan::for_groups(context, object, query);
+      plan::Groups groups = plan::for_groups(context, object, query);
+      if (!intl::Zone::named(zone)) throw unknown_zone(zone);
+      groups.zone = zone;
       find_hooks(unit, context, *groups.object).before_find();
-      return spool_page(unit.view(), sql::render(groups, unit.dialect()), groups.paging, limits_.reply_bytes,
-                        [&](std::string& out, Others, const store::Row& row) { write_group(out, groups, row); });
+      return spool_groups(unit, groups, limits_.reply_bytes);
     }
     const plan::Read read = plan::for_list(context, object, query);
     before_find(unit, context, read.shape);

@@ -31,8 +31,8 @@ class RecordReads {
   // Gives a JSON object.
   std::string get(Call& call, std::string_view object, std::string_view id, const api::Selection& selection);
 
-  // Records or, if the query has a grouping, groups.
-  Page list(Call& call, std::string_view object, const api::ListQuery& query);
+  // Records or, if the query has a grouping, groups. Instants fall into periods in the IANA zone `zone`.
+  Page list(Call& call, std::string_view object, const api::ListQuery& query, std::string_view zone = "UTC");
 
   Exported export_file(Call& call, std::string_view object, const api::ExportQuery& query);
 

@@ -46,13 +46,9 @@ json::Value query_records(Exchange& x, Arguments arguments) {
 }
 
 json::Value aggregate_records(Exchange& x, Arguments arguments) {
-  const api::ListQuery query = query_in(x, arguments, kMaxGroups);
-  if (const std::string& zone = arguments["timezone"].string(); !zone.empty() && !base::has_word("UTC Etc/UTC", zone)) {
-    if (!intl::Zone::named(zone)) throw Error(errors::kValidationError, fmt::format("'{}' is not a time zone.", zone));
-    if (std::ranges::any_of(query.grouping.keys, [](const api::GroupKey& key) { return !key.granularity.empty(); }))
-      throw NotBuilt("date buckets in a time zone other than UTC");
-  }
-  engine::Page page = x.engine.record_reads.list(x.call, object_in(arguments), query);
+  const std::string zone = arguments["timezone"].is_null() ? "UTC" : arguments["timezone"].string();
+  engine::Page page =
+      x.engine.record_reads.list(x.call, object_in(arguments), query_in(x, arguments, kMaxGroups), zone);
   return json::Object{{"rows", rows_of(page)}, {"totalGroups", page.total}, {"hasMore", page.has_more}};
 }
 
@@ -162,7 +158,7 @@ constexpr std::string_view kArguments = R"json({
     {"type": "object", "required": ["field"], "additionalProperties": false, "properties": {
       "field": {"type": "string"}, "alias": {"type": "string"},
       "dateGranularity": {"type": "string", "enum": ["day", "week", "month", "quarter", "year"]}}}]}},
-  "timezone": {"type": "string", "description": "The zone of the date buckets. Only UTC is supported."},
+  "timezone": {"type": "string", "description": "The IANA zone of the date buckets. Without it, UTC."},
   "expression": {"type": "string", "description": "CEL, such as record.hours * 2.0."},
   "site": {"type": "string", "enum": ["formula", "validation", "flow_condition", "template"], "description":
     "Where it will stand: in a formula field (the default) or a validation rule. The other two are not supported."},

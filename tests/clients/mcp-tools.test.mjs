@@ -84,11 +84,11 @@ onEachStore((store) => {
   });
 
   test('queries are paged, and aggregates are numbers', async (t) => {
-    const objectName = await newObject(cluster.root, { n: 'number', stage, day: 'date' });
+    const objectName = await newObject(cluster.root, { n: 'number', stage, day: 'datetime' });
     await createMany(
       cluster.root,
       objectName,
-      times(60, (n) => ({ n, stage: n < 20 ? 'won' : 'open', day: '2026-03-04' })),
+      times(60, (n) => ({ n, stage: n < 20 ? 'won' : 'open', day: '2026-03-31T20:00:00Z' })),
     );
     const { use, fails } = await connect(t, cluster.root);
     const first = await use('query_records', { objectName, where: null });
@@ -107,7 +107,7 @@ onEachStore((store) => {
       hasMore: false,
     });
     const grouped = { objectName, aggregations: count, groupBy: ['stage', { field: 'day', dateGranularity: 'month' }] };
-    assert.deepEqual(await use('aggregate_records', { ...grouped, timezone: 'UTC' }), {
+    assert.deepEqual(await use('aggregate_records', grouped), {
       rows: [
         { stage: 'open', day: '2026-03', n: 40 },
         { stage: 'won', day: '2026-03', n: 20 },
@@ -115,8 +115,8 @@ onEachStore((store) => {
       totalGroups: 2,
       hasMore: false,
     });
-    await fails('aggregate_records', { ...grouped, timezone: 'Asia/Tokyo' }, /^NOT_IMPLEMENTED: .*time zone/);
-    await fails('aggregate_records', { ...grouped, timezone: 'Nowhere' }, /'Nowhere' is not a time zone/);
+    assert.equal((await use('aggregate_records', { ...grouped, timezone: 'Asia/Tokyo' })).rows[0].day, '2026-04');
+    await fails('aggregate_records', { ...grouped, timezone: 'Nowhere' }, /'Nowhere' is not a known time zone/);
   });
 
   test('bad arguments are named', async (t) => {
