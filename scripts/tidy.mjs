@@ -45,7 +45,7 @@ async function inputsOf({ command, directory }) {
 async function describe(file) {
   const entry = entries.find((candidate) => candidate.file === path.resolve(file));
   if (!entry) throw new Error(`No target builds ${file}, so its flags are unknown.`);
-  const config = (await output('clang-tidy', ['-p', build, '--dump-config', entry.file])).replace(/^(User:.*|\.\.\.)$/gm, '');
+  const config = (await output('clang-tidy', ['-p', build, '--dump-config', entry.file])).replace(/^User:.*$/gm, '');
   const inputs = (await inputsOf(entry)).map((input) => `${input} ${digestOf(input)}`);
   const key = sha256([version, config, ...tidyFlags, entry.command, ...inputs].join('\n').replaceAll(`${root}/`, ''));
   return { file, config, flags: entry.command.replace(/^\S+| -o \S+ -c \S+$/g, ''), mark: path.join(cache, key) };
@@ -66,17 +66,27 @@ function conclude(sources, found) {
   console.log(`${found ? 'FAILED' : 'clean'}: ${sources.map(({ file }) => file).join(' ')}${found && '\n'}${found}`);
 }
 
+/** A scratch folder in which clang-tidy finds the settings that it would find in the checkout's. */
+function mirrorOf(folder) {
+  const mirror = path.join(scratch, folder);
+  fs.mkdirSync(mirror, { recursive: true });
+  const settings = path.join(root, folder, '.clang-tidy');
+  if (fs.existsSync(settings)) fs.copyFileSync(settings, path.join(mirror, '.clang-tidy'));
+  if (folder !== '.') mirrorOf(path.dirname(folder));
+  return mirror;
+}
+
 /** Gives the groups that are left to check. */
 async function check(members) {
-  const [{ file, config, flags, mark }] = members;
+  const [{ file, flags, mark }] = members;
   if (members.length === 1) {
     conclude(members, await findings(output('clang-tidy', ['-p', build, ...tidyFlags, file])));
     return [];
   }
-  const unit = path.join(scratch, `${path.basename(mark)}.cpp`);
+  const unit = path.join(mirrorOf(path.dirname(path.relative(root, file))), `${path.basename(mark)}.cpp`);
   const { text, ownerOf } = join(members);
   fs.writeFileSync(unit, text);
-  const args = [...tidyFlags, `--config=${config}`, unit];
+  const args = [...tidyFlags, unit];
   const found = await findings(output('sh', ['-c', `clang-tidy "$@" -- ${flags}`, 'sh', ...args], build));
   const places = [...found.matchAll(/^(\S+):(\d+):\d+: error: /gm)];
   const blamed = new Set(places.filter(([, where]) => where === unit).map(([, , line]) => ownerOf(Number(line))));
