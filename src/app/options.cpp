@@ -93,6 +93,24 @@ class Flags {
   CLI::App& command_;
 };
 
+void declare_without(Flags flags, std::vector<std::string>& without) {
+  const std::string words = base::join(base::split(model::kAutomationSwitches, ' '), ",");
+  flags.add("without", without, "Automation that may be stored although it is not run: " + words)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(one_of(model::kAutomationSwitches))
+      ->default_str("");
+}
+
+CLI::App* declare_check(CLI::App& program, CheckOptions& options) {
+  CLI::App* check = program.add_subcommand("check", "Say what serve would run, ignore and refuse in an artifact");
+  check->add_option("FILE", options.artifact, "A compiled app")->required();
+  check->add_flag("--json", options.as_json, "Print the report as JSON");
+  declare_without(Flags(*check), options.without);
+  check->footer("It needs no database, and exits with 1 if serve would refuse the artifact.");
+  return check;
+}
+
 void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   constexpr double kGibibyte = 1 << 30;
   flags.add("port", options.port, "The port to listen on; 0 takes any free one")->check(within(0, 65'535));
@@ -100,12 +118,7 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("database", options.database, "file:PATH, or postgres://USER:PASSWORD@HOST/NAME");
   flags.add("artifact", options.artifact, "A compiled app to install");
   flags.add("bus", options.bus, "What wakes idle replicas: postgres (the default there) or none");
-  flags
-      .add("without", options.without,
-           "Automation that may be stored although it is not run: flows,jobs,webhooks,lifecycle")
-      ->delimiter(',')
-      ->check(one_of(model::kAutomationSwitches))
-      ->default_str("");
+  declare_without(flags, options.without);
   flags.add_switch("force", options.force, "Install the artifact over a newer one, or although that is destructive");
   flags.add("log-level", log_level, "debug (a line for each request), info, warn or error")
       ->check(one_of("debug info warn error"));
@@ -170,7 +183,7 @@ void read_credentials(ServeOptions& options) {
 
 }  // namespace
 
-std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv) {
+Command parse_command_line(int argc, const char* const* argv) {
   CLI::App program("An application server whose objects, rules and permissions are data.", "lockstep");
   program.set_version_flag("--version", fmt::format("lockstep {}", base::version()));
   CLI::App* serve = program.add_subcommand("serve", "Serve the HTTP API");
@@ -182,24 +195,29 @@ std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv
   std::string log_level = "info";
   declare(Flags(*serve), options, log_level);
   declare_accounts(Flags(*serve), options);
+  CheckOptions check_options{.program = argv[0]};
+  const CLI::App* check = declare_check(program, check_options);
   const CLI::App* routes = program.add_subcommand("routes", "Print the method and path of every route");
 
-  if (argc > 1 && base::has_word("check copy pull push watch import export", argv[1])) {
+  if (argc > 1 && base::has_word("copy pull push watch import export", argv[1])) {
     throw std::invalid_argument(fmt::format("the command '{}' is not built in this version", argv[1]));
   }
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& answered) {
     program.exit(answered);
-    return std::nullopt;
+    return {};
   } catch (const CLI::Error& error) {
-    throw std::invalid_argument(
-        fmt::format("{} (see lockstep {}--help)", error.what(), serve->parsed() ? "serve " : ""));
+    throw std::invalid_argument(fmt::format("{} (see lockstep {}--help)", error.what(),
+                                            serve->parsed()   ? "serve "
+                                            : check->parsed() ? "check "
+                                                              : ""));
   }
   if (routes->parsed()) {
     std::fputs(rest::route_list().c_str(), stdout);
-    return std::nullopt;
+    return {};
   }
+  if (check->parsed()) return check_options;
   if (!serve->parsed()) throw std::invalid_argument("name a command, such as: lockstep serve (see lockstep --help)");
 
   const std::vector<std::string_view> levels = base::split("debug info warn error", ' ');

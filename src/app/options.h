@@ -2,8 +2,8 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "api/limits.h"
@@ -37,8 +37,18 @@ struct ServeOptions {
   api::Limits api;
 };
 
-// Reads the command line and the LOCKSTEP_ variables. Nothing, if it has answered --help, --version or `routes`.
+struct CheckOptions {
+  std::string program;  // As it was called.
+  std::string artifact;
+  std::vector<std::string> without;
+  bool as_json = false;
+};
+
+// The first alternative means that --help, --version or `routes` has been answered.
+using Command = std::variant<std::monostate, ServeOptions, CheckOptions>;
+
+// Reads the command line and the LOCKSTEP_ variables.
 // Throws std::invalid_argument with one line for the operator.
-std::optional<ServeOptions> parse_command_line(int argc, const char* const* argv);
+Command parse_command_line(int argc, const char* const* argv);
 
 }  // namespace lockstep::app

@@ -1,18 +1,14 @@
 #include "app/serve.h"
 
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-#include <system_error>
 
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "app/node.h"
+#include "app/verdict.h"
 #include "base/version.h"
 #include "engine/installer.h"
 #include "http/server.h"
@@ -33,13 +29,9 @@ auto step(const std::string& what, const Step& run) {
 }
 
 model::Artifact load_artifact(const ServeOptions& options) {
-  if (std::filesystem::is_directory(options.artifact))
-    throw std::runtime_error("it is a folder; name the compiled JSON file");
-  const std::ifstream file(options.artifact, std::ios::binary);
-  if (!file) throw std::runtime_error(std::generic_category().message(errno));
-  std::ostringstream text;
-  text << file.rdbuf();
-  return model::read_artifact(text.str(), options.without);
+  Verdict verdict = judge(options.artifact, options.without);
+  if (!verdict.is_accepted()) throw std::runtime_error(verdict.reasons());
+  return std::move(verdict.artifact);
 }
 
 void install(Node& node, const model::Artifact& artifact, bool force) {
@@ -112,11 +104,12 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
   const auto setup_token = step("create the admin from LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD",
                                 [&] { return ensure_admin(engine.users, options); });
   if (artifact) step("install the artifact " + options.artifact, [&] { install(node, *artifact, options.force); });
+  engine::Inventory inventory = engine::take_inventory(engine.fence);
+  if (artifact) std::ranges::move(artifact->gaps, std::back_inserter(inventory.gaps));
   artifact.reset();
-  const engine::Inventory inventory = engine::take_inventory(engine.fence);
   if (options.artifact.empty() && !inventory.apps.empty())
     log::info("no artifact was given; serving the installed {}", base::join(inventory.apps, ", "));
-  for (const std::string& gap : inventory.gaps) log::warn("{}", gap);
+  for (const std::string& line : model::describe(inventory.gaps)) log::warn("{}", line);
 
   node.start_following();
   rest::Router router(engine, options.api, options.origins);

@@ -53,6 +53,13 @@ Caller Caller::as_system() const {
   return system;
 }
 
+Caller Caller::seeder(std::shared_ptr<const Principal> owner, const catalog::Catalog& catalog) {
+  Caller system = Caller(std::move(owner), catalog, base::now()).as_system();
+  system.is_seeder_ = true;
+  system.positions_.clear();
+  return system;
+}
+
 bool Caller::has(std::string_view system_permission) const {
   return std::ranges::any_of(
       sets_, [&](const auto* set) { return base::contains(set->system_permissions, system_permission); });
@@ -63,7 +70,8 @@ model::ObjectRights Caller::rights(const model::Object& object) const {
   model::ObjectRights rights;
   for (const model::PermissionSet* set : sets_) {
     if (set->is_broken) return {};
-    rights |= granted_by(*set, object);
+    const model::ObjectRights granted = granted_by(*set, object);
+    rights |= object.system && is_delegated(*set) ? model::ObjectRights{.read = granted.read} : granted;
   }
   rights.read &= first_lacking(object.required.read).empty();
   rights.create &= first_lacking(object.required.create).empty();
@@ -117,6 +125,12 @@ bool Caller::is_open(const base::Interval& window, base::Instant now) {
     }
   }
   return window.contains(now);
+}
+
+// An `adminScope` bounds what a set lets its holder do to grants. That bound is not built, so the set only reads them.
+bool Caller::is_delegated(const model::PermissionSet& set) const {
+  const catalog::Item* item = catalog_->item("permission", set.name);
+  return item != nullptr && item->has_admin_scope;
 }
 
 void Caller::hold(const catalog::Set* set) {

@@ -19,6 +19,10 @@ class Caller {
   Caller as_system() const;
   bool is_system() const { return is_system_; }
 
+  // The system as it loads seeds, which will be this user's. Scripts see no user.
+  static Caller seeder(std::shared_ptr<const Principal> owner, const catalog::Catalog& catalog);
+  bool is_seeder() const { return is_seeder_; }
+
   const Principal& principal() const { return *principal_; }
   const std::string& user_id() const { return principal_->user_id; }
 
@@ -47,6 +51,7 @@ class Caller {
  private:
   bool is_shown(const model::Object& object, const model::Field& field, int level) const;
   bool is_open(const base::Interval& window, base::Instant now);
+  bool is_delegated(const model::PermissionSet& set) const;
   void hold(const catalog::Set* set);
   void hold_position(std::string_view name, const catalog::Catalog& catalog);
 
@@ -54,6 +59,7 @@ class Caller {
   const catalog::Catalog* catalog_;
   base::Interval valid_;
   bool is_system_ = false;
+  bool is_seeder_ = false;
   bool has_field_rules_ = false;
   bool is_platform_admin_ = false;
   std::vector<std::string_view> positions_;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "json/write.h"
+#include "model/extension.h"
 #include "model/hook.h"
 #include "model/setup_app.h"
 #include "model/system_objects.h"
@@ -66,6 +67,14 @@ const model::Object* Catalog::object(std::string_view name) const {
   return found == nullptr ? nullptr : found->object.get();
 }
 
+std::vector<const Item*> Catalog::extensions(std::string_view object) const {
+  std::vector<const Item*> found = items("object_extension");
+  std::erase_if(found, [&](const Item* one) {
+    return model::extended_object(one->name) != object || object.starts_with("sys_") || one->effective() == nullptr;
+  });
+  return found;
+}
+
 bool Catalog::is_disabled(const Layer& layer) const {
   const Item* package = layer.is_packaged || layer.package_id.empty() ? nullptr : item("package", layer.package_id);
   return package != nullptr && package->is_disabled;
@@ -98,7 +107,18 @@ std::vector<const Item*> Catalog::hooks(const model::Object& object, std::string
   return found;
 }
 
+// An object and its extensions may come in any order.
 void Catalog::put_item(const std::shared_ptr<const Item>& item) {
+  replace_item(item);
+  if (item->type != "object" && item->type != "object_extension") return;
+  const Item* object = this->item("object", item->type == "object" ? item->name : model::extended_object(item->name));
+  if (object == nullptr || object->is_built_in) return;
+  const std::vector<const Item*> added = extensions(object->name);
+  const auto is_extended = [](const Layer& layer) { return !layer.unextended.empty(); };
+  if (!added.empty() || std::ranges::any_of(object->layers, is_extended)) replace_item(extend(*object, added));
+}
+
+void Catalog::replace_item(const std::shared_ptr<const Item>& item) {
   if (const Item* old = this->item(item->type, item->name)) {
     if (old->is_built_in) return;
     if (old->object) index_references(*old->object, false);

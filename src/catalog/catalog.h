@@ -57,6 +57,9 @@ class Catalog {
   // Null if there is no such object, or if it does not compile.
   const model::Object* object(std::string_view name) const;
 
+  // The items that extend an object, whether or not it exists, by name.
+  std::vector<const Item*> extensions(std::string_view object) const;
+
   // Whether the package that this body belongs to is switched off.
   bool is_disabled(const Layer& layer) const;
 
@@ -86,6 +89,7 @@ class Catalog {
   void put_bindings(std::string_view position_id, Bindings bindings);
 
  private:
+  void replace_item(const std::shared_ptr<const Item>& item);
   void index_hook(const std::shared_ptr<const Item>& item);
   void index_references(const model::Object& object, bool present);
 

@@ -1,9 +1,12 @@
 #include "catalog/item.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "json/parse.h"
+#include "json/write.h"
 #include "model/action.h"
+#include "model/extension.h"
 #include "model/gaps.h"
 #include "model/hook.h"
 #include "model/system_objects.h"
@@ -34,12 +37,24 @@ void compile_script_holder(Item& item, const json::Value& body) {
   if (item.type == "hook") item.hook = std::make_shared<model::Hook>(model::compile_hook(body, issues));
   if (item.type == "action") item.action = std::make_shared<model::Action>(model::compile_action({body, "", issues}));
   if (!issues.empty()) item.action = nullptr;
+  for (const model::Gap& gap : model::find_gaps(item.type, item.name, body)) {
+    if (gap.kind == model::Gap::Kind::restriction) issues.push_back({gap.path, "not_built", "This is not supported."});
+    if (gap.kind == model::Gap::Kind::automation) item.hook = nullptr;
+  }
   item.fault = model::summarize(issues);
+}
+
+void check_extension(Item& item, const json::Value& body) {
+  item.fault = model::summarize(model::validate_item(item.type, item.name, body));
+  if (item.fault.empty() && body["extend"].string() != model::extended_object(item.name))
+    item.fault = "Its name does not start with that of its object.";
 }
 
 }  // namespace
 
 json::Value Layer::body() const { return json::try_parse(text).value_or(nullptr); }
+
+json::Value Layer::own_body() const { return json::try_parse(own_text()).value_or(nullptr); }
 
 const Layer* Item::packaged() const {
   return find_layer(layers, [](const Layer& layer) { return layer.is_packaged; });
@@ -74,7 +89,32 @@ std::shared_ptr<const Item> make_item(std::string type, std::string name, std::v
   if (live != nullptr && item->type == "object") compile(*item, live->body());
   if (live != nullptr && (item->type == "hook" || item->type == "action")) compile_script_holder(*item, live->body());
   if (live != nullptr && item->type == "package") item->is_disabled = live->body()["enabled"].is_false();
+  if (live != nullptr && item->type == "permission") item->has_admin_scope = !live->body()["adminScope"].is_null();
+  if (live != nullptr && item->type == "object_extension") check_extension(*item, live->body());
   return item;
+}
+
+std::shared_ptr<const Item> extend(const Item& object, const std::vector<const Item*>& extensions) {
+  const auto item = std::make_shared<Item>(Item{object.type, object.name});
+  for (const Layer& old : object.layers) {
+    Layer& layer = item->layers.emplace_back(Layer{old.is_packaged, old.organization, old.package_id, old.own_text()});
+    if (extensions.empty() || !layer.body().is_object()) continue;
+    layer.unextended =
+        std::exchange(layer.text, json::to_string(model::with_extensions(layer.body(), bodies_of(extensions))));
+  }
+  const auto broken = std::ranges::find_if(extensions, [](const Item* one) { return !one->fault.empty(); });
+  if (broken != extensions.end()) {
+    item->fault = "Its extension '" + (*broken)->name + "' is broken. " + (*broken)->fault;
+  } else if (const Layer* live = item->effective()) {
+    compile(*item, live->body());
+  }
+  return item;
+}
+
+json::Array bodies_of(const std::vector<const Item*>& items) {
+  json::Array bodies;
+  for (const Item* item : items) bodies.push_back(item->effective()->body());
+  return bodies;
 }
 
 }  // namespace lockstep::catalog

@@ -33,6 +33,11 @@ struct Layer {
     model::Issues issues;
   };
   std::shared_ptr<Diagnosis> diagnosis = std::make_shared<Diagnosis>();
+
+  // An object's text and body include its extensions. These give them as they are stored.
+  const std::string& own_text() const { return unextended.empty() ? text : unextended; }
+  json::Value own_body() const;
+  std::string unextended;
 };
 
 // Everything that is live under one type and name. Drafts never enter a catalog.
@@ -47,8 +52,9 @@ struct Item {
   std::shared_ptr<const model::Hook> hook;
   std::string fault;
 
-  bool is_disabled = false;  // For a package.
-  bool is_built_in = false;  // It comes from the server's code, and no stored row can replace it.
+  bool is_disabled = false;      // For a package.
+  bool has_admin_scope = false;  // For a permission set.
+  bool is_built_in = false;      // It comes from the server's code, and no stored row can replace it.
 
   const Layer* packaged() const;
 
@@ -66,5 +72,10 @@ struct Item {
 
 // Compiles what the type needs compiled. Never throws for a bad body: that becomes the item's fault.
 std::shared_ptr<const Item> make_item(std::string type, std::string name, std::vector<Layer> layers);
+
+// The object with these extensions in place of any that it had. A broken one breaks it, as its rules would be lost.
+std::shared_ptr<const Item> extend(const Item& object, const std::vector<const Item*>& extensions);
+
+json::Array bodies_of(const std::vector<const Item*>& items);
 
 }  // namespace lockstep::catalog

@@ -34,12 +34,13 @@ void admit(const plan::Context& context, const model::Action& action) {
   if (context.catalog.switches().disabled_actions.contains(action.name)) {
     throw Error(errors::kActionDisabled, fmt::format("The action '{}' is switched off.", action.name));
   }
-  if (action.type == "flow") throw NotBuilt("running a flow");
+  if (action.type == "flow") throw NotBuilt(fmt::format("flows, which the action '{}' starts", action.name));
   if (action.type != "script") {
     throw Error(errors::kValidationError,
                 fmt::format("'{}' is a {} action, which the client carries out.", action.name, action.type));
   }
-  if (!action.script && !action.patch) throw NotBuilt("an action whose `target` is a handler in a module");
+  if (!action.script && !action.patch)
+    throw NotBuilt(fmt::format("the action '{}', which has no js body", action.name));
 }
 
 json::Value patch_record(Unit& unit, const plan::Context& context, const model::Action& action,

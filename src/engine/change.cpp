@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "base/crypto.h"
 #include "engine/backfill.h"
 #include "engine/retype.h"
 #include "json/parse.h"
+#include "model/extension.h"
 #include "model/hook.h"
 #include "sql/ddl.h"
 
@@ -63,20 +65,39 @@ store::ItemChange::Note Change::note(std::optional<std::string> message, std::op
 const store::SavedItem& Change::put_live(const repository::Ref& ref, const json::Value& body,
                                          const std::string& package_id, const store::ItemChange::Note& note) {
   fit_table(ref, body);
-  if (ref.type == "hook") check_hook(body);
+  if (ref.type == "hook") hooks_.push_back(body);
+  if (ref.type == "permission") follow_default(ref.name, body);
   return items_.put(ref, store::ItemState::active, body, package_id, note);
 }
 
 std::int64_t Change::remove_live(const repository::Ref& ref, const store::ItemChange::Note& note) {
   if (ref.type == "object") retire_object(ref.name);
   const catalog::Item* item = view_.catalog().item(ref.type, ref.name);
-  if (item != nullptr && item->packaged() != nullptr) fit_table(ref, item->packaged()->body());
+  if (item != nullptr && item->packaged() != nullptr) {
+    fit_table(ref, item->packaged()->own_body());
+    if (ref.type == "permission") follow_default(ref.name, item->packaged()->body());
+  }
   return items_.remove(ref, note);
 }
 
 void Change::fit_table(std::shared_ptr<const model::Object> object) {
   const std::string& name = *unsent_.insert(object->name).first;
   objects_[name] = std::move(object);
+}
+
+bool Change::follow_default(const std::string& set, const json::Value& body) {
+  const catalog::Item* item = view_.catalog().item("permission", set);
+  const bool was = item != nullptr && item->effective() != nullptr && model::is_for_everyone(item->effective()->body());
+  if (model::is_for_everyone(body) == was) return false;
+  add({was ? sql::Statement{"DELETE FROM sys_position_permission_set WHERE position_id IN (SELECT id FROM sys_position "
+                            "WHERE name = 'everyone') AND permission_set_id IN (SELECT id FROM sys_permission_set "
+                            "WHERE name = $1)",
+                            {set}}
+           : sql::Statement{"INSERT INTO sys_position_permission_set (id, position_id, permission_set_id) SELECT $2, "
+                            "p.id, s.id FROM sys_position AS p, sys_permission_set AS s WHERE p.name = 'everyone' AND "
+                            "s.name = $1 ON CONFLICT DO NOTHING",
+                            {set, base::new_id()}}});
+  return was;
 }
 
 void Change::retire_object(const std::string& name) {
@@ -97,7 +118,8 @@ void Change::refresh_summaries(const std::set<std::string>& objects) {
 void Change::fit_table(const repository::Ref& ref, const json::Value& body) {
   if (ref.type != "object") return;
   model::Issues issues;
-  std::shared_ptr<const model::Object> object = model::compile_object(body, issues);
+  std::shared_ptr<const model::Object> object = model::compile_object(
+      model::with_extensions(body, catalog::bodies_of(view_.catalog().extensions(ref.name))), issues);
   if (!issues.empty())
     throw api::Refusal(errors::kInvalidMetadata, model::summarize(issues), {{"issues", model::to_json(issues)}});
   fit_table(std::move(object));

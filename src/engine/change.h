@@ -37,8 +37,9 @@ class Change {
   // Makes the object's table fit it.
   void fit_table(std::shared_ptr<const model::Object> object);
 
-  // The condition of this hook must fit its objects as they are once this change commits.
-  void check_hook(const json::Value& body) { hooks_.push_back(body); }
+  // Binds a permission set to `everyone` when it becomes a default, and unbinds it when it stops being one. In between,
+  // the binding is the admins'. `body` is what the set will be. True if this unbinds it.
+  bool follow_default(const std::string& set, const json::Value& body);
 
   // For an object that is no longer defined. Its table stays.
   void retire_object(const std::string& name);
@@ -71,7 +72,7 @@ class Change {
   std::string source_;
   std::map<std::string, std::shared_ptr<const model::Object>, std::less<>> objects_;  // Null for one that goes.
   std::set<std::string> unsent_;  // Those of them that no round has dealt with.
-  json::Array hooks_;
+  json::Array hooks_;             // Their conditions must fit their objects as they are once this commits.
   sql::Statements statements_;
 };
 

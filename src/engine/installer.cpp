@@ -1,24 +1,24 @@
 #include "engine/installer.h"
 
-#include <map>
+#include <iterator>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "engine/change.h"
 #include "engine/item_rules.h"
-#include "engine/script_checks.h"
 #include "engine/seeds.h"
+#include "engine/staging.h"
 #include "json/canonical.h"
 #include "json/write.h"
-#include "model/gaps.h"
+#include "model/extension.h"
 #include "model/item_type.h"
+#include "model/versions.h"
 
 namespace lockstep::engine {
 namespace {
 
 using Outcome = Installation::Outcome;
-using Objects = std::map<std::string, std::shared_ptr<const model::Object>, std::less<>>;
 
 sql::Statement select_installed(const model::Artifact& artifact) {
   return {
@@ -41,33 +41,16 @@ Installation decide(const model::Artifact& artifact, const InstallPolicy& policy
   return {Outcome::installed, artifact.version};
 }
 
-// The items that the package has now and this artifact does not.
-std::vector<const catalog::Item*> retired_items(const catalog::Catalog& catalog, const model::Artifact& artifact) {
-  std::set<std::pair<std::string_view, std::string_view>> kept;
-  for (const model::Artifact::Item& item : artifact.items) kept.emplace(item.type, item.name);
-  std::vector<const catalog::Item*> retired;
-  for (const model::ItemType& type : model::item_types()) {
-    for (const catalog::Item* item : catalog.items(type.name)) {
-      const catalog::Layer* layer = item->packaged();
-      if (layer != nullptr && layer->package_id == artifact.id && !kept.contains({item->type, item->name}))
-        retired.push_back(item);
-    }
-  }
-  return retired;
-}
-
-void require_harmless(const catalog::Catalog& catalog, const Objects& objects,
-                      const std::vector<const catalog::Item*>& retired) {
+void require_harmless(const catalog::Catalog& catalog, const Staged& staged) {
   std::vector<std::string> reasons;
-  for (const auto& [name, object] : objects) {
-    const catalog::Item* before = catalog.item("object", name);
-    if (before == nullptr || !before->object) continue;
-    for (const model::Issue& issue : model::destructive_changes(*before->object, *object)) {
+  for (const std::string& name : staged.objects) {
+    const model::Object* before = catalog.object(name);
+    const model::Object* after = staged.catalog.object(name);
+    if (catalog.item("object", name) != nullptr && after == nullptr) reasons.push_back(name + " (object_removed)");
+    if (before == nullptr || after == nullptr) continue;
+    for (const model::Issue& issue : model::destructive_changes(*before, *after)) {
       reasons.push_back(fmt::format("{}.{} ({})", name, issue.path, issue.code));
     }
-  }
-  for (const catalog::Item* item : retired) {
-    if (item->type == "object" && item->saved("") == nullptr) reasons.push_back(item->name + " (object_removed)");
   }
   if (reasons.empty()) return;
   throw Error(errors::kDestructiveChange,
@@ -75,37 +58,28 @@ void require_harmless(const catalog::Catalog& catalog, const Objects& objects,
                           base::join(reasons, ", ")));
 }
 
-// Gives the objects that the artifact defines and no saved item hides.
-Objects write_items(const catalog::Catalog& catalog, const model::Artifact& artifact, Change& change,
-                    std::vector<std::string>& warnings) {
-  Objects objects;
-  for (const auto& [type, name, body] : artifact.items) {
-    model::Issues issues;
-    check_scripts(type, body, issues);
-    if (!issues.empty())
-      throw Error(errors::kInvalidMetadata,
-                  fmt::format("the {} '{}' is invalid: {}", type, name, model::summarize(issues)));
-    if (type == "hook") change.check_hook(body);
-    check_still_low_privilege(catalog, {store::org_of(""), type, name}, body);
+void write_items(const catalog::Catalog& catalog, const model::Artifact& artifact, Change& change,
+                 std::vector<std::string>& warnings) {
+  for (const auto& [type, name, body, is_valid] : artifact.items) {
     const catalog::Item* item = catalog.item(type, name);
     const catalog::Layer* before = item != nullptr ? item->packaged() : nullptr;
-    if (before != nullptr && before->package_id != artifact.id) {
-      throw Error(errors::kMetadataConflict,
-                  fmt::format("the {} '{}' belongs to the package '{}'", type, name, before->package_id));
-    }
-    if (before == nullptr || before->text != json::to_string(body))
+    if (before == nullptr || before->own_text() != json::to_string(body))
       change.items().put_packaged(type, name, body, artifact.id);
 
-    if (item != nullptr && item->saved("") != nullptr) {
-      if (before == nullptr)
-        warnings.push_back(
-            fmt::format("the saved {} '{}' hides the artifact's; delete it to serve that one", type, name));
-    } else if (type == "object") {
-      model::Issues none;
-      change.fit_table(objects[name] = model::compile_object(body, none));
-    }
+    const bool is_hidden = item != nullptr && item->saved("") != nullptr;
+    if (is_hidden && before == nullptr)
+      warnings.push_back(
+          fmt::format("the saved {} '{}' hides the artifact's; delete it to serve that one", type, name));
+    if (type == "permission" && (is_hidden || !change.follow_default(name, body)))
+      check_still_low_privilege(catalog, {store::org_of(""), type, name}, body);
   }
-  return objects;
+}
+
+void fit_tables(const Staged& staged, Change& change) {
+  for (const std::string& name : staged.objects) {
+    const catalog::Item* item = staged.catalog.item("object", name);
+    item != nullptr ? change.fit_table(item->object) : change.retire_object(name);
+  }
 }
 
 // Watchers hear of an install as one event of its package.
@@ -135,23 +109,29 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
       fence.run(call, [&](View& view) { return decide(artifact, policy, view.look_up(select_installed(artifact))); });
   if (first.outcome != Outcome::installed) return first;
 
+  hooks::Sandbox sandbox;
   return fence.run(call, [&](View& view) {
     const catalog::Catalog& catalog = view.catalog();
+    // Both must have the transaction, under the exclusive lock, before its first round, which carries the guard.
     Change change(view, "artifact");
-    Installation result = decide(artifact, policy, change.transaction().round({select_installed(artifact)}).front());
+    Unit unit(view, sandbox, 0);
+    unit.will_write(catalog.object("sys_permission_set"));
+    Installation result = decide(artifact, policy, unit.send({select_installed(artifact)}).front());
     if (result.outcome != Outcome::installed) return result;
 
-    const Objects objects = write_items(catalog, artifact, change, result.warnings);
-    const std::vector<const catalog::Item*> retired = retired_items(catalog, artifact);
-    if (!policy.force) require_harmless(catalog, objects, retired);
-    for (const catalog::Item* item : retired) {
-      change.items().remove_packaged(item->type, item->name);
-      if (item->type == "object" && item->saved("") == nullptr) change.retire_object(item->name);
-    }
+    const Staged staged = stage(catalog, artifact);
+    if (!staged.faults.empty()) throw Error(errors::kInvalidMetadata, base::join(staged.faults, "; "));
+    if (!policy.force) require_harmless(catalog, staged);
+    write_items(catalog, artifact, change, result.warnings);
+    for (const catalog::Item* item : staged.retired) change.items().remove_packaged(item->type, item->name);
+    fit_tables(staged, change);
     record_install(catalog, artifact, change);
     change.flush();
 
-    for (std::string& note : load_seeds(artifact.seeds, change, view)) result.warnings.push_back(std::move(note));
+    std::ranges::move(load_seeds(artifact.seeds, staged.catalog, unit), std::back_inserter(result.warnings));
+    std::set<std::string> seeded;
+    for (const model::SeedSet& set : artifact.seeds) seeded.insert(set.object);
+    change.refresh_summaries(seeded);
     change.commit();
     return result;
   });
@@ -160,24 +140,23 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
 Inventory take_inventory(replica::Fence& fence) {
   Call call;
   return fence.run(call, [&](View& view) {
-    std::map<model::Gap::Kind, std::vector<std::string>> found;
+    const catalog::Catalog& catalog = view.catalog();
+    Inventory inventory;
     for (const model::ItemType& type : model::item_types()) {
-      for (const catalog::Item* item : view.catalog().items(type.name)) {
-        if (item->effective() == nullptr) continue;
-        for (const model::Gap& gap : model::find_gaps(item->type, item->name, item->effective()->body()))
-          found[gap.kind].push_back(gap.what);
+      for (const catalog::Item* item : catalog.items(type.name)) {
+        if (item->effective() == nullptr || item->is_built_in) continue;
+        std::ranges::move(model::find_gaps(item->type, item->name, item->effective()->body()),
+                          std::back_inserter(inventory.gaps));
       }
     }
-    Inventory inventory;
-    for (const catalog::Item* package : view.catalog().items("package")) {
+    for (const catalog::Item* extension : catalog.items("object_extension")) {
+      const std::string_view target = model::extended_object(extension->name);
+      if (!target.starts_with("sys_") && catalog.item("object", target) == nullptr)
+        inventory.gaps.emplace_back(model::Gap::Kind::unused, "extension of the missing object", target);
+    }
+    for (const catalog::Item* package : catalog.items("package")) {
       if (package->packaged() != nullptr)
         inventory.apps.push_back(package->name + " " + package->packaged()->body()["manifest"]["version"].string());
-    }
-    for (const auto& [kind, whats] : found) {
-      const char* verb = kind == model::Gap::Kind::grant         ? "grants nothing through"
-                         : kind == model::Gap::Kind::restriction ? "does not support"
-                                                                 : "does not run";
-      inventory.gaps.push_back(fmt::format("this version of Lockstep {} {}", verb, base::join(whats, ", ")));
     }
     return inventory;
   });

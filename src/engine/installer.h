@@ -27,13 +27,14 @@ struct InstallPolicy {
 
 // Installs an artifact as one change: its items, their tables and its seed rows. Overlays and records stay.
 // The decision is made under the exclusive lock, so replicas that boot at once cannot disagree.
-// Suspends. Throws Error if the upgrade would be destructive, or an item belongs to another package.
+// The artifact must have no faults. Suspends. Throws Error if the upgrade would be destructive, or if an item does not
+// fit what the database holds.
 Installation install(replica::Fence& fence, const model::Artifact& artifact, const InstallPolicy& policy);
 
 // What the operator is told at boot.
 struct Inventory {
   std::vector<std::string> apps;  // The id and the version of each artifact.
-  std::vector<std::string> gaps;  // A line for each kind of thing that is live and that this version does not run.
+  model::Gaps gaps;               // Of all that is live.
 };
 
 Inventory take_inventory(replica::Fence& fence);  // Suspends.

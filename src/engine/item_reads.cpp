@@ -197,7 +197,7 @@ json::Object get_layers(const View& view, const ItemPath& path) {
 
 json::Value get_published(const View& view, const ItemPath& path) {
   const auto [item, layer] = require_item(view, path, errors::kNotFound);
-  json::Value body = Presenter(view).visible(item.type, layer.body());
+  json::Value body = Presenter(view).visible(item.type, layer.own_body());
   if (body.is_null()) throw no_such_item(path, errors::kNotFound);
   return body;
 }

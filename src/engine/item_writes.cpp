@@ -9,6 +9,7 @@
 #include "engine/packages.h"
 #include "engine/presenter.h"
 #include "engine/script_checks.h"
+#include "model/extension.h"
 #include "model/gaps.h"
 #include "model/validation.h"
 
@@ -30,7 +31,9 @@ void check_harmless(const catalog::Catalog& catalog, const Ref& ref, const json:
   const model::Object* before = ref.type == "object" ? catalog.object(ref.name) : nullptr;
   if (before == nullptr) return;
   model::Issues rules;
-  const model::Issues harms = model::destructive_changes(*before, *model::compile_object(body, rules));
+  const auto after =
+      model::compile_object(model::with_extensions(body, catalog::bodies_of(catalog.extensions(ref.name))), rules);
+  const model::Issues harms = after ? model::destructive_changes(*before, *after) : model::Issues();
   if (harms.empty()) return;
   json::Array issues;
   for (const model::Issue& harm : harms)

@@ -95,7 +95,7 @@ json::Object export_package(const View& view, std::string_view id) {
          type.name == "package" ? std::vector<const catalog::Item*>() : view.catalog().items(type.name)) {
       const catalog::Layer* layer = item->effective(presenter.organization());
       if (layer == nullptr || item->package_of(*layer) != id || is_view_container(*item, *layer)) continue;
-      json::Value body = presenter.visible(item->type, layer->body());
+      json::Value body = presenter.visible(item->type, layer->own_body());
       if (body.is_null()) continue;
       // An artifact keeps bundles by locale.
       items.push_back(type.name == "translation" ? json::Object{{body["locale"].string(), body}} : std::move(body));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/translations.h"
+#include "model/extension.h"
 #include "model/system_fields.h"
 #include "model/validation.h"
 
@@ -23,6 +24,10 @@ json::Value Presenter::visible(std::string_view type, json::Value body) const {
   const bool is_author = caller_.has("manage_metadata");
   if (type == "app" && !is_author) return navigable(std::move(body));
   if ((type == "data" || type == "seed") && !is_author) members.erase("records");
+  if (type == "object_extension" && !is_author) members.erase("fields");  // Its object shows those that may be seen.
+  if (type == "webhook" && !is_author) {
+    for (const char* key : {"url", "headers", "secret"}) members.erase(key);
+  }
   if (type == "object" && !is_author && caller_.has_field_rules()) {
     const model::Object* object = catalog_.object(body["name"].string());
     std::vector<json::Member> readable;
@@ -96,8 +101,12 @@ json::Value Presenter::as_authored(std::string_view type, const json::Value& sen
   json::Object members = body.object();
   for (const char* mark : {"_diagnostics", "_packageId", "_packageVersion", "_provenance", "_draft"})
     members.erase(mark);
-  if (!locale_.empty()) untranslate(type, members, stored.object(), bundle_);
-  return type == "object" ? model::without_system_fields(std::move(members), stored) : members;
+  const json::Array extensions =
+      type == "object" ? catalog::bodies_of(catalog_.extensions(body["name"].string())) : json::Array();
+  const json::Value extended = model::with_extensions(stored, extensions);
+  if (!locale_.empty()) untranslate(type, members, extended.object(), bundle_);
+  if (type != "object") return members;
+  return model::without_extensions(model::without_system_fields(std::move(members), extended), extensions, stored);
 }
 
 }  // namespace lockstep::engine

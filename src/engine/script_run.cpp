@@ -138,6 +138,8 @@ std::variant<hooks::Returned, api::Refusal> run_script(Unit& unit, const plan::C
 json::Object script_context(const plan::Context& context) {
   const auth::Caller& caller = context.caller;
   const auth::Principal& user = caller.principal();
+  if (caller.is_seeder())
+    return {{"user", nullptr}, {"session", json::Object{{"isSystem", true}, {"organizationId", user.organization}}}};
   return {
       {"user",
        json::Object{

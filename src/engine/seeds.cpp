@@ -1,137 +1,152 @@
 #include "engine/seeds.h"
 
 #include <algorithm>
-#include <map>
 
 #include <fmt/core.h>
 
-#include "base/crypto.h"
 #include "base/error.h"
+#include "engine/account_gate.h"
+#include "engine/hook_calls.h"
 #include "engine/record_json.h"
+#include "engine/seed_index.h"
 #include "model/object_logic.h"
 #include "sql/modify.h"
-#include "sql/writer.h"
 
 namespace lockstep::engine {
 namespace {
 
-using Key = std::vector<model::Cell>;
+// For each row. Asynchronous hooks may fire each other.
+constexpr int kMaxDeferredRuns = 1000;
 
-struct Seed {
-  const model::SeedSet* set;
-  const model::Object* object;
-  const json::Value* record;
-  std::size_t number;
-  std::string id;
-  std::optional<plan::Record> old;
-  bool is_refused = false;
-};
+// The first admin, whose id is known before they sign up. Once they are gone, the oldest of the others.
+std::shared_ptr<const auth::Principal> find_owner(Unit& unit) {
+  const store::Rows found =
+      unit.send(
+              {{"SELECT (SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1), coalesce((SELECT u.id FROM "
+                "sys_user AS u WHERE " +
+                has_admin_grant("u.id") +
+                " ORDER BY u.created_at, u.id LIMIT 1), first_admin_id) FROM lockstep_installation"}})
+          .front();
+  return std::make_shared<auth::Principal>(
+      auth::Principal{.user_id = found[0].text(1), .organization = found[0].text(0)});
+}
 
-Key key_of(const model::Object& object, const std::vector<std::string>& fields, const json::Value& record) {
-  Key key;
-  for (const std::string& name : fields)
-    key.push_back(record[name].is_null() ? std::nullopt : model::to_stored(object.find(name)->storage, record[name]));
-  return key;
+bool changes_nothing(const model::Object& object, const plan::Record& old, const json::Object& values) {
+  return std::ranges::all_of(values, [&](const json::Member& given) {
+    const model::Field& field = *object.find(given.key);
+    if (given.value.is_null() || !old[field]) return given.value.is_null() && !old[field];
+    return field.storage != model::Storage::secret && model::to_stored(field.storage, given.value) == old[field];
+  });
 }
 
 class Seeder {
  public:
-  Seeder(Change& change, const View& view)
-      : change_(change), transaction_(change.transaction()), secret_key_(view.secret_key()) {
-    const store::Rows owner = transaction_
-                                  .round({{"SELECT (SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1), "
-                                           "first_admin_id FROM lockstep_installation"}})
-                                  .front();
-    organization_ = owner[0].text(0);
-    owner_ = owner[0].text(1);
-    scene_ = {base::now(), zone_of(view), organization_, owner_};
-  }
+  Seeder(const catalog::Catalog& catalog, Unit& unit)
+      : unit_(unit),
+        caller_(auth::Caller::seeder(find_owner(unit), catalog)),
+        context_{catalog, caller_, base::now(), zone_of(unit.view()), unit.view().secret_key()},
+        scene_{context_.now, context_.zone, caller_.principal().organization, caller_.user_id()},
+        index_(catalog, unit, caller_.principal()) {}
 
-  // Gives every record its id before any is written, so references may point forwards.
-  void add(const model::SeedSet& set) {
-    const model::Object* object = change_.object(set.object);
-    const auto is_usable = [&](const std::string& name) {
-      const model::Field* field = object->find(name);
-      return field != nullptr && is_comparable(field->storage);
-    };
-    if (object == nullptr || object->system || set.key.empty() || !std::ranges::all_of(set.key, is_usable)) {
-      notes_.push_back(fmt::format("the seeds of '{}' are not loaded: it is not an app's object with the key '{}'",
-                                   set.object, base::join(set.key, ", ")));
-      return;
+  std::vector<std::string> load(const std::vector<model::SeedSet>& sets) {
+    std::vector<Seed> seeds = index_.place(sets, notes_);
+    // If a row is refused after others have referred to it, everything is done again without it.
+    Savepoint start(unit_);
+    unit_.send(start.set());
+    while (!write_all(seeds)) {
+      start.roll_back();
+      unit_.send(start.set());
     }
-    std::size_t number = 0;
-    for (const json::Value& record : set.records) {
-      Seed seed{&set, object, &record, ++number};
-      json::Object resolved = record.object();
-      for (const std::string& name : set.key) resolved.set(name, resolve(*object->find(name), record[name], nullptr));
-      const Key key = key_of(*object, set.key, resolved);
-      seed.id = look_up(*object, set.key, key).value_or("");
-      if (seed.id.empty() ? !set.inserts : !set.updates) continue;
-      if (!seed.id.empty()) seed.old = stored(*object, seed.id);
-      if (!seed.old) seed.id = record["id"].is_string() ? record["id"].string() : base::new_id();
-      seeds_.push_back(seed);
-      if (set.key.size() == 1 && key[0]) natural_keys_.try_emplace({set.object, *key[0]}, seeds_.size() - 1);
-    }
-  }
-
-  std::vector<std::string> write(const std::vector<model::SeedSet>& sets) {
-    for (const model::SeedSet& set : sets) {
-      if (set.key.size() == 1) key_fields_.try_emplace(set.object, set.key.front());
-    }
-    // A refusal leaves the references to that row empty, so everything is worked out again without it.
-    while (!try_writing()) {
-    }
+    unit_.send({Savepoint::release()});
+    notes_.insert(notes_.end(), remarks_.begin(), remarks_.end());
     return std::move(notes_);
   }
 
  private:
-  bool try_writing() {
-    std::vector<std::string> remarks;
-    sql::Statements statements;
-    std::vector<Seed*> subjects;  // Of each statement.
-    bool is_clean = true;
-    for (Seed& seed : seeds_) {
+  // False if a row refers to one that was refused.
+  bool write_all(std::vector<Seed>& seeds) {
+    remarks_.clear();
+    bool is_sound = true;
+    for (Seed& seed : seeds) {
       if (seed.is_refused) continue;
-      try {
-        const plan::Write write = plan::for_seed(scene_, *seed.object, seed.id, seed.old ? &*seed.old : nullptr,
-                                                 values_of(seed, remarks), secret_key_);
-        for (sql::Statement& statement :
-             (seed.old ? sql::render_update : sql::render_insert)(write, transaction_.dialect())) {
-          statements.push_back(std::move(statement));
-          subjects.push_back(&seed);
-        }
-      } catch (const Unavailable&) {
-        throw;
-      } catch (const Error& error) {
-        refuse(seed, error.what());
-        is_clean = false;
+      const std::size_t known_remarks = remarks_.size();
+      if (const std::optional<std::string> refusal = attempt([&] { write(seed); })) {
+        seed.is_refused = true;
+        remarks_.resize(known_remarks);
+        notes_.push_back(fmt::format("seed {} of '{}' is not loaded: {}", seed.number, seed.object->name, *refusal));
+        if (seed.is_new && index_.withdraw(seed)) is_sound = false;
       }
+      run_deferred_hooks();
     }
-    if (!is_clean) return false;
-    if (const std::optional<store::Failure> failure = transaction_.try_round(statements)) {
-      if (failure->kind != store::Failure::Kind::duplicate) throw store::SqlError(*failure);
-      refuse(*subjects.at(failure->statement), "Another record has the same value in a unique field.");
-      return false;
-    }
-    notes_.insert(notes_.end(), remarks.begin(), remarks.end());
-    return true;
+    return is_sound;
   }
 
-  void refuse(Seed& seed, std::string_view why) {
-    seed.is_refused = true;
-    notes_.push_back(fmt::format("seed {} of '{}' is not loaded: {}", seed.number, seed.object->name, why));
+  // Gives the reason if the step is refused, and has then undone it.
+  std::optional<std::string> attempt(base::FunctionRef<void()> step) {
+    Savepoint savepoint(unit_);
+    unit_.send(savepoint.set());
+    std::string reason;
+    try {
+      step();
+      unit_.send({Savepoint::release()});
+      return std::nullopt;
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error& error) {
+      reason = error.what();
+    } catch (const store::SqlError& error) {
+      if (!error.is(store::Failure::Kind::duplicate) && !error.is(store::Failure::Kind::too_large)) throw;
+      reason = error.is(store::Failure::Kind::duplicate) ? "Another record has the same value in a unique field."
+                                                         : "It is larger than the database can take.";
+    }
+    savepoint.roll_back();
+    return reason;
   }
 
-  json::Object values_of(const Seed& seed, std::vector<std::string>& remarks) {
+  void write(const Seed& seed) {
+    const model::Object& object = *seed.object;
+    const std::optional<plan::Record> old = seed.is_new ? std::nullopt : std::optional(stored(seed));
+    plan::Draft draft{&object, old ? &*old : nullptr, plan::Creation::historical, values_of(seed)};
+    plan::require_stored_fields(object, draft.values);
+    if (old) {
+      draft.values.set("id", seed.id);
+      if (changes_nothing(object, *old, draft.values)) return;
+    } else {
+      plan::add_defaults(scene_, "", draft);
+    }
+    HookCalls hooks(unit_, context_, object, old ? "Update" : "Insert", kNothingQueued);
+    hooks.before_write(draft);
+    const plan::Write plan = plan::for_seed(scene_, object, seed.id, draft.old, draft.values, context_.secret_key);
+    const store::Rows row = unit_.send((old ? sql::render_update : sql::render_insert)(plan, unit_.dialect())).back();
+    if (hooks.has_after()) hooks.after_write(draft.values, draft.old, read_stored(object, row[0], 0));
+  }
+
+  // The install may still fail, so they cannot wait for its commit. One that fails undoes only its own writes.
+  void run_deferred_hooks() {
+    std::vector<DeferredHook>& waiting = unit_.deferred();
+    for (int runs = 0; !waiting.empty() && runs < kMaxDeferredRuns; ++runs) {
+      const DeferredHook hook = std::move(waiting.front());
+      waiting.erase(waiting.begin());
+      unit_.depth() = hook.depth;
+      if (const std::optional<std::string> failure = attempt([&] { run_deferred_hook(unit_, context_, hook); }))
+        remarks_.push_back(fmt::format("the asynchronous hook '{}' failed on a seed: {}", hook.name, *failure));
+    }
+    if (!waiting.empty())
+      remarks_.emplace_back("asynchronous hooks kept firing each other on a seed, and were stopped");
+    waiting.clear();
+    unit_.depth() = 0;
+  }
+
+  json::Object values_of(const Seed& seed) {
     json::Object values;
     for (const auto& [name, value] : seed.record->object()) {
       const model::Field* field = seed.object->find(name);
       std::vector<std::string> unknown;
       const json::Value given = model::is_expression(value) ? evaluate(*seed.record, name) : value;
-      values.set(name, field == nullptr ? given : resolve(*field, given, &unknown));
+      values.set(name, field == nullptr ? given : index_.resolve(*field, given, unknown));
       if (unknown.empty()) continue;
-      remarks.push_back(fmt::format("seed {} of '{}' refers in '{}' to '{}', which does not exist; it is left empty",
-                                    seed.number, seed.object->name, name, base::join(unknown, "', '")));
+      remarks_.push_back(fmt::format("seed {} of '{}' refers in '{}' to '{}', which does not exist; it is left empty",
+                                     seed.number, seed.object->name, name, base::join(unknown, "', '")));
     }
     return values;
   }
@@ -145,82 +160,27 @@ class Seeder {
     return std::move(result.value);
   }
 
-  plan::Record stored(const model::Object& object, const std::string& id) {
-    const plan::Targets row{&object, plan::Operation::update, plan::equals(object.id(), id)};
-    return read_stored(object, transaction_.round({sql::lock_targets(row, transaction_.dialect())}).front()[0], 1);
+  plan::Record stored(const Seed& seed) {
+    const plan::Targets target{seed.object, plan::Operation::update, plan::equals(seed.object->id(), seed.id)};
+    const store::Rows rows = unit_.send({sql::lock_targets(target, unit_.dialect())}).front();
+    if (rows.empty()) throw Error(errors::kRecordNotFound, "The row that it would change is not there.");
+    return read_stored(*seed.object, rows[0], 1);
   }
 
-  // Turns natural keys into ids.
-  json::Value resolve(const model::Field& field, const json::Value& value, std::vector<std::string>* unknown) {
-    if (!field.is_reference() || value.is_null()) return value;
-    if (value.is_array()) {
-      json::Array ids;
-      for (const json::Value& one : value.array()) {
-        if (json::Value id = resolve(field, one, unknown); !id.is_null()) ids.push_back(std::move(id));
-      }
-      return ids;
-    }
-    const model::Cell key = model::to_stored(model::Storage::text, value);
-    if (!key) return value;
-    const model::Cell id = id_for(field.reference, *key);
-    if (!id && unknown != nullptr) unknown->push_back(*key);
-    return id;
-  }
-
-  model::Cell id_for(const std::string& target, const std::string& key) {
-    if (const auto seeded = natural_keys_.find({target, key}); seeded != natural_keys_.end()) {
-      const Seed& seed = seeds_[seeded->second];
-      return seed.is_refused && !seed.old ? model::Cell() : seed.id;
-    }
-    const model::Object* object = change_.object(target);
-    if (object == nullptr) return std::nullopt;
-    const auto named = key_fields_.find(target);
-    for (const std::string& name : {named != key_fields_.end() ? named->second : "name", std::string("id")}) {
-      const model::Field* field = object->find(name);
-      if (field == nullptr || field->storage != model::Storage::text) continue;
-      if (model::Cell id = look_up(*object, {name}, {key})) return id;
-    }
-    return std::nullopt;
-  }
-
-  model::Cell look_up(const model::Object& object, const std::vector<std::string>& fields, const Key& key) {
-    plan::Condition match;
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (!key[i]) return std::nullopt;
-      match.children.push_back(plan::equals(*object.find(fields[i]), *key[i]));
-    }
-    sql::Writer sql(transaction_.dialect());
-    const int source = sql.new_source();
-    ((sql << "SELECT id FROM ").table(object, source) << " WHERE ").condition(match, source) << " ORDER BY id LIMIT 1";
-    const store::Rows rows = transaction_.round({sql.finish()}).front();
-    return rows.empty() ? model::Cell() : rows[0].text(0);
-  }
-
-  const Change& change_;
-  store::Transaction& transaction_;
-  const model::SecretKey* secret_key_;
-  std::string organization_;
-  std::string owner_;
-  plan::Scene scene_;
-  std::vector<Seed> seeds_;
-  std::map<std::pair<std::string, std::string>, std::size_t> natural_keys_;  // By object and key: a place in seeds_.
-  std::map<std::string, std::string> key_fields_;                            // By object.
+  Unit& unit_;
+  const auth::Caller caller_;
+  const plan::Context context_;
+  const plan::Scene scene_;
+  SeedIndex index_;
   std::vector<std::string> notes_;
+  std::vector<std::string> remarks_;  // Those of the latest pass.
 };
 
 }  // namespace
 
-std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, Change& change, const View& view) {
-  if (sets.empty()) return {};
-  Seeder seeder(change, view);
-  std::set<std::string> seeded;
-  for (const model::SeedSet& set : sets) {
-    seeder.add(set);
-    seeded.insert(set.object);
-  }
-  std::vector<std::string> notes = seeder.write(sets);
-  change.refresh_summaries(seeded);
-  return notes;
+std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, const catalog::Catalog& catalog,
+                                    Unit& unit) {
+  return sets.empty() ? std::vector<std::string>() : Seeder(catalog, unit).load(sets);
 }
 
 }  // namespace lockstep::engine

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "json/canonical.h"
 #include "json/parse.h"
-#include "model/gaps.h"
+#include "model/artifact_keys.h"
 #include "model/item_type.h"
 #include "model/system_objects.h"
 #include "model/validation.h"
@@ -17,130 +17,197 @@
 namespace lockstep::model {
 namespace {
 
+using Kind = Gap::Kind;
+
 [[noreturn]] void refuse(const std::string& why) { throw Error(errors::kInvalidMetadata, why); }
 
-// A container holds all the views of one object. Each becomes an item, and the container stays readable.
-void add_views(const json::Value& container, Artifact& artifact) {
-  if (container["viewKind"].is_string())
-    return artifact.items.push_back({"view", container["name"].string(), container});
-
-  struct View {
-    std::string key;
-    const char* kind;
-    const json::Value* config;
-  };
-  std::vector<View> views;
-  if (container["list"].is_object()) views.push_back({"default", "list", &container["list"]});
-  for (const auto& [key, config] : container["listViews"].object()) views.push_back({key, "list", &config});
-  if (container["form"].is_object()) views.push_back({"form", "form", &container["form"]});
-  for (const auto& [key, config] : container["formViews"].object()) views.push_back({key, "form", &config});
-
-  std::string object = container["object"].string();
-  for (const View& view : views) {
-    if (object.empty()) object = (*view.config)["data"]["object"].string();
-  }
-  if (object.empty()) refuse("a view container names no object");
-  artifact.items.push_back({"view", object, container});
-
-  std::set<std::string> names;
-  for (const View& view : views) {
-    std::string name = object + "." + view.key;
-    while (!names.insert(name).second) name += fmt::format("_{}", view.kind);
-    const json::Value& label = (*view.config)["label"];
-    json::Object item{{"name", name},           {"object", object},
-                      {"viewKind", view.kind},  {"label", label.is_null() ? name : label},
-                      {"config", *view.config}, {"order", names.size() - 1},
-                      {"scope", "package"}};
-    if (view.config == &container[view.kind]) item.set("isDefault", true);
-    artifact.items.push_back({"view", name, std::move(item)});
-  }
+// As one word of an item's name.
+std::string word_for(std::string_view text) {
+  std::string word = base::lower(text.substr(0, 100));
+  std::ranges::replace_if(
+      word, [](char c) { return !base::is_alphanumeric(c); }, '_');
+  return is_snake_case(word) ? word : "p" + word;
 }
 
-void add_seeds(const Reader& set, Artifact& artifact) {
-  set.require("object");
-  const auto earlier_sets = std::ranges::count(artifact.items, "data", &Artifact::Item::type);
-  artifact.items.push_back({"data", fmt::format("{}.set{}", set.text("object"), earlier_sets + 1), set.members()});
-  if (set.has("env") && !base::contains(set.texts("env"), "prod")) return;
+// Turns the collections of one flattened artifact into items.
+class Splitter {
+ public:
+  Splitter(const Reader& file, Artifact& artifact) : file_(file), artifact_(artifact) {}
 
-  const std::string mode = set.one_of("mode", "upsert update ignore insert replace");
-  SeedSet seeds{set.text("object"), {"name"}, mode != "update", mode.empty() || mode == "upsert" || mode == "update"};
-  if (set.has("externalId"))
-    seeds.key = set["externalId"].is_array() ? set.texts("externalId") : std::vector{set.text("externalId")};
-  for (const Reader& record : set.children("records")) seeds.records.emplace_back(record.members());
-  artifact.seeds.push_back(std::move(seeds));
-}
-
-void add_collection(const Reader& file, const std::string& key, Artifact& artifact) {
-  if (base::has_word("manifest i18n translations functions runtimeModule requires", key)) return;
-  const ItemType* type = find_item_type(key);
-  if (type == nullptr || type->plural != key || type->name == "package") {
-    const json::Value& value = file[key];
-    if (value.array().empty() && value.object().empty() && !value.is_string()) return;
-    refuse(fmt::format("it holds '{}', which this version of Lockstep does not know how to run", key));
-  }
-  for (const Reader& entry : file.children(key)) {
-    if (key == "views") {
-      add_views(entry.members(), artifact);
-    } else if (key == "data") {
-      add_seeds(entry, artifact);
-    } else {
-      artifact.items.push_back(
-          {std::string(type->name), entry.text(key == "objectExtensions" ? "extend" : "name"), entry.members()});
+  void add_collection(const std::string& key) {
+    if (base::has_word(kKeysWithoutItems, key)) return;
+    const ItemType* type = find_item_type(key == "viewItems" ? "views" : key);
+    if (type == nullptr || (type->plural != key && key != "viewItems") || type->name == "field") {
+      if (is_set(file_[key])) fail(fmt::format("it holds '{}', which this version of Lockstep does not know", key));
+      return;
     }
-  }
-}
-
-void check_items(const Artifact& artifact, const std::vector<std::string>& without) {
-  std::set<std::pair<std::string_view, std::string_view>> seen;
-  std::vector<std::string> unenforced;
-  std::set<std::string_view> switches(without.begin(), without.end());
-  std::vector<std::string> unrun;
-  for (const auto& [type, name, body] : artifact.items) {
-    if (type == "package") continue;
-    if (!is_item_name(name)) refuse(fmt::format("'{}' is not a valid name for a {}", name, type));
-    if (!seen.emplace(type, name).second) refuse(fmt::format("it holds the {} '{}' twice", type, name));
-    if (const Issues issues = validate_item(type, name, body); !issues.empty()) {
-      refuse(fmt::format("the {} '{}' is invalid: {}", type, name, summarize(issues)));
-    }
-    for (const Gap& gap : find_gaps(type, name, body)) {
-      if (gap.kind == Gap::Kind::restriction) unenforced.push_back(gap.what);
-      if (gap.kind == Gap::Kind::automation && !gap.is_waived(without)) {
-        unrun.push_back(gap.what);
-        switches.insert(gap.switch_name);
+    for (const Reader& entry : file_.children(key)) {
+      if (type->name == "view") {
+        add_views(entry.members());
+      } else if (type->name == "data") {
+        add_seeds(entry);
+      } else if (type->name == "object_extension") {
+        add_nameless(type->name, entry.text("extend"), entry.members());
+      } else {
+        add_named(type->name, entry.text("name"), entry.members());
       }
     }
   }
-  if (!unenforced.empty()) refuse("this version of Lockstep does not support " + base::join(unenforced, ", "));
-  if (!unrun.empty()) {
-    refuse(fmt::format("this version of Lockstep does not run {}; to start all the same, pass --without {}",
-                       base::join(unrun, ", "), base::join(switches, ",")));
-  }
-}
 
-std::weak_ordering compare_parts(std::string_view a, std::string_view b) {
-  const auto left = base::split(a, '.');
-  const auto right = base::split(b, '.');
-  for (std::size_t i = 0; i < std::min(left.size(), right.size()); ++i) {
-    const auto x = base::parse_integer(left[i]);
-    const auto y = base::parse_integer(right[i]);
-    const std::weak_ordering order = x && y   ? *x <=> *y
-                                     : x || y ? (x ? std::weak_ordering::less : std::weak_ordering::greater)
-                                              : left[i] <=> right[i];
-    if (std::is_neq(order)) return order;
+ private:
+  void fail(std::string why) { artifact_.faults.push_back(std::move(why)); }
+
+  void add(std::string_view type, std::string name, json::Value body) {
+    artifact_.items.push_back({std::string(type), std::move(name), std::move(body)});
   }
-  return left.size() <=> right.size();
+
+  const json::Value* find_in(std::string_view collection, const std::string& name) const {
+    const json::Array& all = file_[collection].array();
+    const auto found = std::ranges::find(all, name, [](const json::Value& one) { return one["name"].string(); });
+    return found == all.end() ? nullptr : &*found;
+  }
+
+  void add_named(std::string_view type, std::string name, json::Object body) {
+    if (type == "datasource" && name == "default") {
+      artifact_.gaps.emplace_back(Kind::unused, "datasource", name);  // That is what --database says.
+      return;
+    }
+    if (type == "action" && is_left_to_object(body)) return;
+    // One name may have a template in each language.
+    if (type == "email_template" && artifact_.holds(type, name) && body["locale"].is_string()) {
+      name += "." + word_for(body["locale"].string());
+      body.set("name", name);
+    }
+    add(type, std::move(name), std::move(body));
+  }
+
+  // An action's name is unique only within its object, whose own `actions` the compiler also puts it in.
+  bool is_left_to_object(const json::Object& action) const {
+    const auto is_namesake = [&](const json::Value& other) { return other["name"] == action["name"]; };
+    const json::Value* object = find_in("objects", action["objectName"].string());
+    return object != nullptr && std::ranges::count_if(file_["actions"].array(), is_namesake) > 1 &&
+           std::ranges::any_of((*object)["actions"].array(), is_namesake);
+  }
+
+  // Other packages may have such items for the same object. The names sort in the order of the file.
+  void add_nameless(std::string_view type, std::string_view object, json::Value body) {
+    const std::string prefix = fmt::format("{}.{}_", object, word_for(artifact_.id));
+    const auto earlier = std::ranges::count_if(artifact_.items, [&](const Artifact::Item& item) {
+      return item.type == type && item.name.starts_with(prefix);
+    });
+    add(type, fmt::format("{}{:02}", prefix, earlier + 1), std::move(body));
+  }
+
+  // A container holds views of one object. Each becomes an item, and the object's own container stays readable.
+  void add_views(const json::Value& container) {
+    if (container["viewKind"].is_string()) return add("view", container["name"].string(), container);
+
+    struct View {
+      std::string key;
+      const char* kind;
+      const json::Value* config;
+    };
+    std::vector<View> views;
+    if (container["list"].is_object()) views.push_back({"default", "list", &container["list"]});
+    for (const auto& [key, config] : container["listViews"].object()) views.push_back({key, "list", &config});
+    if (container["form"].is_object()) views.push_back({"form", "form", &container["form"]});
+    for (const auto& [key, config] : container["formViews"].object()) views.push_back({key, "form", &config});
+
+    std::string object = container["object"].string();
+    for (const View& view : views) {
+      if (object.empty()) object = (*view.config)["data"]["object"].string();
+    }
+    if (object.empty()) object = container["name"].string();
+    if (object.empty()) return fail("a view container names no object");
+    if (find_in("objects", object) != nullptr && !artifact_.holds("view", object)) {
+      json::Object own = container.object();
+      if (!own["name"].is_null()) own.set("name", object);
+      add("view", object, std::move(own));
+    }
+
+    std::size_t order = 0;
+    for (const View& view : views) {
+      std::string name = object + "." + (is_item_name(view.key) ? view.key : word_for(view.key));
+      while (artifact_.holds("view", name)) name += fmt::format("_{}", view.kind);
+      const json::Value& label = (*view.config)["label"];
+      json::Object item{{"name", name},           {"object", object},
+                        {"viewKind", view.kind},  {"label", label.is_null() ? name : label},
+                        {"config", *view.config}, {"order", order++},
+                        {"scope", "package"}};
+      if (view.config == &container[view.kind]) item.set("isDefault", true);
+      add("view", name, std::move(item));
+    }
+  }
+
+  bool is_in_our_language(const Reader& set) const {
+    const std::string& named = file_["i18n"]["defaultLocale"].string();
+    const std::string ours = base::lower(named.empty() ? "en" : named) + "-";
+    const auto fits = [&](const std::string& locale) { return ours.starts_with(base::lower(locale) + "-"); };
+    return !set.has("locale") || std::ranges::any_of(set.texts("locale"), fits);
+  }
+
+  void add_seeds(const Reader& set) {
+    set.require("object");
+    const std::string object = set.text("object");
+    add_nameless("data", object, set.members());
+    const char* unloaded = set.has("env") && !base::contains(set.texts("env"), "prod") ? "non-production seeds of"
+                           : !is_in_our_language(set)                                  ? "other languages' seeds of"
+                           : object.starts_with("sys_")                                ? "seeds of the system object"
+                                                                                       : nullptr;
+    if (unloaded != nullptr) {
+      artifact_.gaps.emplace_back(Kind::unused, unloaded, object);
+      return;
+    }
+    const std::string mode = set.one_of("mode", "upsert update ignore insert replace");
+    SeedSet seeds{.object = object,
+                  .key = {"name"},
+                  .matches = !base::has_word("insert replace", mode),
+                  .inserts = mode != "update",
+                  .updates = mode.empty() || base::has_word("upsert update", mode)};
+    if (set.has("externalId"))
+      seeds.key = set["externalId"].is_array() ? set.texts("externalId") : std::vector{set.text("externalId")};
+    for (const Reader& record : set.children("records")) seeds.records.emplace_back(record.members());
+    artifact_.seeds.push_back(std::move(seeds));
+  }
+
+  const Reader& file_;
+  Artifact& artifact_;
+};
+
+void check_items(Artifact& artifact) {
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for (auto& [type, name, body, is_valid] : artifact.items) {
+    if (type == "package") continue;
+    const std::size_t known_faults = artifact.faults.size();
+    if (!is_item_name(name)) artifact.faults.push_back(fmt::format("'{}' is not a valid name for a {}", name, type));
+    if (!seen.emplace(type, name).second)
+      artifact.faults.push_back(fmt::format("it holds the {} '{}' twice", type, name));
+    if (const Issues issues = validate_item(type, name, body); !issues.empty())
+      artifact.faults.push_back(fmt::format("the {} '{}' is invalid: {}", type, name, summarize(issues)));
+    is_valid = artifact.faults.size() == known_faults;
+    for (Gap& gap : find_gaps(type, name, body)) {
+      is_valid &= gap.kind != Kind::restriction;
+      artifact.gaps.push_back(std::move(gap));
+    }
+  }
 }
 
 }  // namespace
 
-Artifact read_artifact(std::string_view text, const std::vector<std::string>& without) {
+bool Artifact::holds(std::string_view type, std::string_view name) const {
+  return std::ranges::any_of(items, [&](const Item& item) { return item.name == name && item.type == type; });
+}
+
+Artifact read_artifact(std::string_view text) {
   const json::Value content = json::parse(text);
+  const json::Value flat = flatten_packages(content);
   Issues issues;
-  const Reader file(content, "", issues);
+  const Reader file(flat, "", issues);
   const Reader manifest = file.child("manifest");
   Artifact artifact{manifest.text("id"), manifest.text("version"), json::version_hash(content)};
   if (artifact.id.empty() || artifact.version.empty()) refuse("it has no manifest with an id and a version");
   if (artifact.id == kPlatformPackage) refuse("its id is reserved");
+  if (artifact.id.size() > 255) refuse("its id is longer than 255 bytes");
   if (!json::is_storable(content)) refuse("it holds a NUL character");
 
   json::Object package;
@@ -148,24 +215,17 @@ Artifact read_artifact(std::string_view text, const std::vector<std::string>& wi
     if (file.has(key)) package.set(key, file[key]);
   }
   artifact.items.push_back({"package", artifact.id, std::move(package)});
-  for (const json::Member& member : file.members()) add_collection(file, member.key, artifact);
-  if (!issues.empty()) refuse(summarize(issues));
-  check_items(artifact, without);
+  for (const char* key : {"packages", "translations", "datasourceMapping"}) file.children(key);
+  for (const char* key : {"i18n", "api", "server"}) file.child(key);
+  for (const char* key : {"requires", "plugins"}) {
+    if (file.has(key) && !file[key].is_array()) file.fail(key, "invalid_type", "Expected a list.");
+  }
+  check_keys(file.members(), artifact);
+  Splitter splitter(file, artifact);
+  for (const json::Member& member : file.members()) splitter.add_collection(member.key);
+  for (const Issue& issue : issues) artifact.faults.push_back(summarize({issue}));
+  check_items(artifact);
   return artifact;
-}
-
-std::weak_ordering compare_versions(std::string_view a, std::string_view b) {
-  const auto take_apart = [](std::string_view version) {
-    version = version.substr(0, version.find('+'));
-    const std::size_t dash = std::min(version.find('-'), version.size());
-    return std::pair(version.substr(0, dash), version.substr(std::min(dash + 1, version.size())));
-  };
-  const auto [a_core, a_prerelease] = take_apart(a);
-  const auto [b_core, b_prerelease] = take_apart(b);
-  if (const auto order = compare_parts(a_core, b_core); std::is_neq(order)) return order;
-  // A release comes after its prereleases.
-  if (a_prerelease.empty() || b_prerelease.empty()) return b_prerelease.size() <=> a_prerelease.size();
-  return compare_parts(a_prerelease, b_prerelease);
 }
 
 }  // namespace lockstep::model

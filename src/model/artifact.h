@@ -1,17 +1,18 @@
 #pragma once
 
-#include <compare>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "json/value.h"
+#include "model/gaps.h"
 
 namespace lockstep::model {
 
 struct SeedSet {
   std::string object;
-  std::vector<std::string> key;  // The fields on which a record matches a row.
+  std::vector<std::string> key;  // The fields by which a record is known.
+  bool matches = true;           // Whether a record stands for the row that has its key.
   bool inserts = true;           // Whether a record without a match is added.
   bool updates = true;           // Whether a record overwrites its match.
   json::Array records;
@@ -23,6 +24,7 @@ struct Artifact {
     std::string type;
     std::string name;
     json::Value body;
+    bool is_valid = true;
   };
 
   std::string id;
@@ -30,13 +32,14 @@ struct Artifact {
   std::string checksum;
   std::vector<Item> items;  // The first is the `package` item, which holds the manifest and the translations.
   std::vector<SeedSet> seeds;
+
+  Gaps gaps;                        // Those of the artifact itself, and then those of its items.
+  std::vector<std::string> faults;  // An artifact that has any must not be installed.
+
+  bool holds(std::string_view type, std::string_view name) const;
 };
 
-// Throws Error with one line that names what is wrong, or what this version would not enforce or run.
-// `without` holds the kinds of automation that the operator has agreed to go without.
-Artifact read_artifact(std::string_view text, const std::vector<std::string>& without);
-
-// Orders versions by the precedence of Semantic Versioning.
-std::weak_ordering compare_versions(std::string_view a, std::string_view b);
+// Checks each item by itself, and goes on past what is wrong. Throws Error only if the text is no artifact at all.
+Artifact read_artifact(std::string_view text);
 
 }  // namespace lockstep::model

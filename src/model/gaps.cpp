@@ -1,36 +1,42 @@
 #include "model/gaps.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "model/permission_set.h"
 
 namespace lockstep::model {
 namespace {
 
-using Gaps = std::vector<Gap>;
 using Kind = Gap::Kind;
 
-// Whether a key's value asks for anything.
-bool is_set(const json::Value& value) {
-  if (value.is_array()) return !value.array().empty();
-  if (value.is_object()) return !value.object().empty();
-  return !value.is_null() && !value.is_false();
-}
+bool has_script(const json::Value& holder) { return holder["body"]["language"].string() == "js"; }
 
-void find_in_field(std::string_view object, const json::Member& member, Gaps& gaps) {
-  for (const char* key : {"requiredPermissions", "maskingRule", "internal", "valueDomain"}) {
-    if (!is_set(member.value[key])) continue;
-    gaps.push_back({Kind::restriction, fmt::format("fields.{}.{}", member.key, key),
-                    fmt::format("{} on the field '{}.{}'", key, object, member.key)});
+void find_in_fields(std::string_view object, const json::Value& fields, Gaps& gaps) {
+  for (const auto& [name, field] : fields.object()) {
+    for (const char* key : {"requiredPermissions", "maskingRule", "internal", "valueDomain"}) {
+      if (!is_set(field[key])) continue;
+      gaps.emplace_back(Kind::restriction, fmt::format("{} of the field", key), fmt::format("{}.{}", object, name),
+                        fmt::format("fields.{}.{}", name, key));
+    }
   }
 }
 
+void find_in_action(std::string_view object, const json::Value& action, Gaps& gaps) {
+  const std::string name = fmt::format("{}/{}", object.empty() ? "global" : object, action["name"].string());
+  const std::string& type = action["type"].string();
+  if (type == "flow") gaps.emplace_back(Kind::invoked, "flow action", name);
+  if ((type.empty() || type == "script") && !has_script(action) && action["operation"].is_null())
+    gaps.emplace_back(Kind::invoked, "action without a js body", name);
+}
+
 void find_in_object(std::string_view name, const json::Value& body, Gaps& gaps) {
-  for (const json::Member& field : body["fields"].object()) find_in_field(name, field, gaps);
+  find_in_fields(name, body["fields"], gaps);
   const auto add_if = [&](bool present, Kind kind, const char* key, std::string_view switch_name = "") {
-    if (present) gaps.push_back({kind, key, fmt::format("{} on the object '{}'", key, name), switch_name});
+    if (present) gaps.emplace_back(kind, fmt::format("{} of the object", key), name, key, switch_name);
   };
   add_if(body["access"]["default"].string() == "private", Kind::restriction, "access");
   add_if(is_set(body["tenancy"]["tenantField"]), Kind::restriction, "tenancy");
@@ -40,42 +46,150 @@ void find_in_object(std::string_view name, const json::Value& body, Gaps& gaps) 
   add_if(is_set(body["datasource"]) && body["datasource"].string() != "default", Kind::restriction, "datasource");
   add_if(body["lifecycle"].object().size() > 1, Kind::automation, "lifecycle", "lifecycle");
   add_if(is_set(body["publicSharing"]["enabled"]), Kind::grant, "publicSharing");
+  for (const json::Value& action : body["actions"].array()) find_in_action(name, action, gaps);
+}
+
+void find_in_extension(const json::Value& body, Gaps& gaps) {
+  const std::string& target = body["extend"].string();
+  find_in_fields(target, body["fields"], gaps);
+  if (!target.starts_with("sys_")) return;
+  const auto is_demanding = [](const json::Member& field) {
+    return std::ranges::any_of(base::split("required requiredWhen readonly readonlyWhen unique", ' '),
+                               [&](std::string_view key) { return is_set(field.value[key]); });
+  };
+  const bool restricts = is_set(body["validations"]) || is_set(body["indexes"]) ||
+                         std::ranges::any_of(body["fields"].object(), is_demanding);
+  gaps.emplace_back(restricts ? Kind::restriction : Kind::unused, "extension of the system object", target);
 }
 
 void find_in_permission_set(std::string_view name, const json::Value& body, Gaps& gaps) {
-  for (const char* key : {"isDefault", "adminScope"}) {
-    if (is_set(body[key])) gaps.push_back({Kind::grant, key, fmt::format("{} on the permission set '{}'", key, name)});
-  }
+  if (is_set(body["adminScope"]))
+    gaps.emplace_back(Kind::grant, "adminScope of the permission set", name, "adminScope");
+  if (body["isDefault"].is_true() && !is_for_everyone(body))
+    gaps.emplace_back(Kind::grant, "isDefault of the privileged permission set", name, "isDefault");
   for (const auto& [object, rights] : body["objects"].object()) {
     const auto is_other_than = [](const json::Value& scope, std::string_view built) {
       return is_set(scope) && !base::has_word(built, scope.string());
     };
     if (is_other_than(rights["readScope"], "own org") || is_other_than(rights["writeScope"], "own")) {
-      gaps.push_back({Kind::grant, "objects." + object,
-                      fmt::format("the scope on '{}' in the permission set '{}'", object, name)});
+      gaps.emplace_back(Kind::grant, fmt::format("scope on {} of the permission set", object), name,
+                        "objects." + object);
     }
   }
 }
 
-}  // namespace
-
-bool Gap::is_waived(const std::vector<std::string>& without) const {
-  return kind == Kind::automation && base::contains(without, switch_name);
+// A hook that can fail a write may be there to refuse some.
+void find_in_hook(std::string_view name, const json::Value& body, Gaps& gaps) {
+  if (has_script(body)) return;
+  const auto is_after = [](const json::Value& event) { return event.string().starts_with("after"); };
+  const bool cannot_refuse = body["onError"].string() == "log" ||
+                             (body["async"].is_true() && std::ranges::all_of(body["events"].array(), is_after));
+  gaps.emplace_back(cannot_refuse ? Kind::automation : Kind::restriction, "hook without a js body", name, "body",
+                    cannot_refuse ? "hooks" : "");
 }
 
-std::vector<Gap> find_gaps(std::string_view type, std::string_view name, const json::Value& body) {
+// Loops and branches hold nodes of their own.
+bool has_approval(const json::Value& value) {
+  return (value["type"].string() == "approval" && value["id"].is_string()) ||
+         std::ranges::any_of(value.array(), has_approval) ||
+         std::ranges::any_of(value.object(), has_approval, &json::Member::value);
+}
+
+bool is_trigger(const json::Value& node) {
+  const json::Value& config = node["config"];
+  const bool has_event = is_set(config["triggerType"]) && !base::has_word("api manual", config["triggerType"].string());
+  return node["type"].string() == "start" &&
+         (has_event || !config["schedule"].is_null() || !config["timeRelative"].is_null());
+}
+
+// A draft flow is armed like an active one.
+Gap gap_of_flow(std::string_view name, const json::Value& body) {
+  if (base::has_word("obsolete invalid", body["status"].string())) return {Kind::unused, "disabled flow", name};
+  if (has_approval(body["nodes"])) return {Kind::restriction, "approval in the flow", name, "nodes"};
+  const bool fires = base::has_word("record_change schedule", body["type"].string()) ||
+                     std::ranges::any_of(body["nodes"].array(), is_trigger);
+  return fires ? Gap(Kind::automation, "flow", name, "", "flows") : Gap(Kind::invoked, "flow", name);
+}
+
+Gap gap_of_connector(std::string_view name, const json::Value& body) {
+  const bool fires = is_set(body["triggers"]) || is_set(body["webhooks"]) || is_set(body["syncConfig"]["schedule"]) ||
+                     is_set(body["syncConfig"]["realtimeSync"]);
+  return fires && !body["enabled"].is_false() ? Gap(Kind::automation, "connector", name, "", "connectors")
+                                              : Gap(Kind::unused, "connector", name);
+}
+
+Gap unless_disabled(const json::Value& enabled, const std::string& noun, std::string_view name,
+                    std::string_view switch_name) {
+  return enabled.is_false() ? Gap(Kind::unused, "disabled " + noun, name)
+                            : Gap(Kind::automation, noun, name, "", switch_name);
+}
+
+std::string_view verb_for(Kind kind) {
+  if (kind == Kind::restriction) return "does not support";
+  if (kind == Kind::automation) return "does not run";
+  if (kind == Kind::invoked) return "answers 501 for";
+  return kind == Kind::grant ? "grants nothing through" : "ignores";
+}
+
+}  // namespace
+
+Gap::Gap(Kind of_kind, std::string its_noun, std::string_view its_name, std::string at, std::string_view word)
+    : kind(of_kind),
+      noun(std::move(its_noun)),
+      name(its_name),
+      what(fmt::format("the {} '{}'", noun, name)),
+      path(std::move(at)),
+      switch_name(word) {}
+
+bool Gap::is_waived(const std::vector<std::string>& without) const {
+  return kind == Kind::invoked || kind == Kind::unused ||
+         (kind == Kind::automation && base::contains(without, switch_name));
+}
+
+Gaps find_gaps(std::string_view type, std::string_view name, const json::Value& body) {
   Gaps gaps;
-  const auto whole_item = [&](Kind kind, std::string_view switch_name = "") {
-    gaps.push_back({kind, "", fmt::format("the {} '{}'", type, name), switch_name});
-  };
   if (type == "object") find_in_object(name, body, gaps);
+  if (type == "object_extension") find_in_extension(body, gaps);
   if (type == "permission") find_in_permission_set(name, body, gaps);
-  if (type == "object_extension") whole_item(Kind::restriction);
-  if (type == "sharing_rule") whole_item(Kind::grant);
-  if (type == "flow") whole_item(Kind::automation, "flows");
-  if (type == "job") whole_item(Kind::automation, "jobs");
-  if (type == "webhook") whole_item(Kind::automation, "webhooks");
+  if (type == "hook") find_in_hook(name, body, gaps);
+  if (type == "action") find_in_action(body["objectName"].string(), body, gaps);
+  if (type == "flow") gaps.push_back(gap_of_flow(name, body));
+  if (type == "connector") gaps.push_back(gap_of_connector(name, body));
+  if (type == "job") gaps.push_back(unless_disabled(body["enabled"], "job", name, "jobs"));
+  if (type == "webhook") gaps.push_back(unless_disabled(body["isActive"], "webhook", name, "webhooks"));
+  if (type == "sharing_rule") gaps.emplace_back(Kind::grant, "sharing rule", name);
+  if (type == "view" && !public_slug(body).empty())
+    gaps.emplace_back(Kind::invoked, "anonymous form", public_slug(body));
+  if (type == "api") gaps.emplace_back(Kind::invoked, "endpoint", name);
+  if (type == "analytics_cube") gaps.emplace_back(Kind::invoked, "cube", name);
+  if (base::has_word("agent tool skill", type)) gaps.emplace_back(Kind::invoked, fmt::format("AI {}", type), name);
+  if (type == "email_template") gaps.emplace_back(Kind::unused, "e-mail template", name);
+  if (base::has_word("datasource seed", type)) gaps.emplace_back(Kind::unused, std::string(type), name);
   return gaps;
+}
+
+std::vector<std::string> describe(const Gaps& gaps) {
+  std::map<Kind, std::vector<std::string_view>> by_kind;
+  for (const Gap& gap : gaps) {
+    if (!base::contains(by_kind[gap.kind], gap.what)) by_kind[gap.kind].emplace_back(gap.what);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(by_kind.size());
+  for (const auto& [kind, whats] : by_kind)
+    lines.push_back(fmt::format("this version of Lockstep {} {}", verb_for(kind), base::join(whats, ", ")));
+  return lines;
+}
+
+bool is_set(const json::Value& value) {
+  if (value.is_array()) return !value.array().empty();
+  if (value.is_object()) return !value.object().empty();
+  return !value.is_null() && !value.is_false();
+}
+
+std::string public_slug(const json::Value& view) {
+  const json::Value& sharing = view["config"]["sharing"];
+  const std::string& link = sharing["publicLink"].string();
+  return sharing["allowAnonymous"].is_true() ? link.substr(link.rfind('/') + 1) : "";
 }
 
 }  // namespace lockstep::model

@@ -8,26 +8,43 @@
 
 namespace lockstep::model {
 
-// Something in an item that the protocol knows and this version does not run. None is ever passed over in silence.
+// Something that the protocol knows and this version does not run. None is ever passed over in silence.
 struct Gap {
   enum class Kind {
     restriction,  // Leaving it out would let through, or lose, what the author meant to guard. Always refused.
     automation,   // It would fire by itself. Refused unless the operator names it in --without.
-    grant,        // Leaving it out only withholds access. The server says so at boot.
+    invoked,      // Only a user starts it, and is then answered 501.
+    grant,        // Leaving it out only withholds access.
+    unused,       // Nothing that runs here would ask for it.
   };
 
+  Gap(Kind of_kind, std::string its_noun, std::string_view its_name, std::string at = "", std::string_view word = "");
+
   Kind kind;
-  std::string path;
-  std::string what;              // Such as "the flow 'desk_escalate'".
+  std::string noun;
+  std::string name;
+  std::string what;              // Both in a phrase, such as "the flow 'desk_escalate'".
+  std::string path;              // Within its item.
   std::string_view switch_name;  // For automation, its word in --without.
 
-  // Whether --without, with these words, lets it be stored.
+  // Whether an item that holds it may be saved live, given these words in --without.
   bool is_waived(const std::vector<std::string>& without) const;
 };
 
-std::vector<Gap> find_gaps(std::string_view type, std::string_view name, const json::Value& body);
+using Gaps = std::vector<Gap>;
+
+Gaps find_gaps(std::string_view type, std::string_view name, const json::Value& body);
+
+// A line for each kind among them, for the operator.
+std::vector<std::string> describe(const Gaps& gaps);
+
+// Whether a key's value asks for anything.
+bool is_set(const json::Value& value);
+
+// The last segment of the link under which strangers may fill in this view. Empty if they may not.
+std::string public_slug(const json::Value& view);
 
 // The words that --without takes.
-inline constexpr std::string_view kAutomationSwitches = "flows jobs webhooks lifecycle";
+inline constexpr std::string_view kAutomationSwitches = "flows jobs webhooks hooks connectors plugins lifecycle";
 
 }  // namespace lockstep::model

@@ -40,12 +40,7 @@ Hook compile_hook(const json::Value& body, Issues& issues) {
   if (const auto priority = base::Decimal::parse(body["priority"].number_text()))
     hook.priority = priority->to_double().value_or(0);
   hook.condition = compile_expression(definition, "condition", nullptr);
-  if (std::optional<Script> script = compile_script(definition)) {
-    hook.script = std::move(*script);
-  } else {
-    definition.break_rule("body", "not-built",
-                          "This version of Lockstep runs a hook's body, and not a `handler` in a module.");
-  }
+  hook.script = compile_script(definition).value_or(Script());  // A hook without one is a gap.
   hook.is_async = definition.flag("async");
   hook.logs_errors = definition.one_of("onError", "abort log") == "log";
   hook.runs_as_system = definition.one_of("runAs", "inherit system user") == "system";

@@ -103,4 +103,9 @@ PermissionSet compile_permission_set(const json::Value& body, Issues& issues) {
   return issues.size() == known_issues ? set : PermissionSet{.name = set.name, .is_broken = true};
 }
 
+bool is_for_everyone(const json::Value& body) {
+  Issues issues;
+  return body["isDefault"].is_true() && compile_permission_set(body, issues).is_low_privilege() && issues.empty();
+}
+
 }  // namespace lockstep::model

@@ -62,4 +62,7 @@ struct PermissionSet {
 // Adds what is wrong with the definition to `issues`. If anything is, the set grants nothing and closes everything.
 PermissionSet compile_permission_set(const json::Value& body, Issues& issues);
 
+// Whether the definition asks to be held by every user (`isDefault`), and may be.
+bool is_for_everyone(const json::Value& body);
+
 }  // namespace lockstep::model

@@ -13,10 +13,7 @@ bool Script::uses_api() const {
 std::optional<Script> compile_script(const Reader& definition) {
   if (!definition.has("body")) return std::nullopt;
   const Reader body = definition.child("body");
-  if (body.text("language") != "js") {
-    body.break_rule(body.path_of("language"), "not-built",
-                    "This version of Lockstep runs only bodies whose language is js.");
-  }
+  if (body.text("language") != "js") return std::nullopt;
   Script script{body.text("source"), body.texts("capabilities"), {}, body.count("memoryMb")};
   for (const auto& limit : {definition.count("timeout"), definition.count("timeoutMs"), body.count("timeoutMs")}) {
     if (limit > 0) script.cpu_time = std::chrono::milliseconds(std::min<std::int64_t>(limit.value(), 30'000));

@@ -16,7 +16,7 @@ struct Script {
   bool uses_api() const;
 };
 
-// Reads the `body` of a definition, if it has one.
+// Reads the `body` of a definition, if it has one in JavaScript.
 std::optional<Script> compile_script(const Reader& definition);
 
 // The source of each script in an item, by its path.

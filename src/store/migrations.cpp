@@ -245,4 +245,6 @@ std::vector<Migration> migrations(sql::Dialect dialect) {
   return {to_format_1(dialect), to_format_2(dialect), to_format_3(dialect), to_format_4(dialect)};
 }
 
+json::Value platform_items() { return json::parse(kFormat1Items); }
+
 }  // namespace lockstep::store

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "json/value.h"
 #include "sql/statement.h"
 
 namespace lockstep::store {
@@ -17,5 +18,8 @@ inline constexpr int kFormat = 4;
 
 // The first leads to format 1, and the last to kFormat.
 std::vector<Migration> migrations(sql::Dialect dialect);
+
+// The items that a new database holds: lists of bodies, by type.
+json::Value platform_items();
 
 }  // namespace lockstep::store

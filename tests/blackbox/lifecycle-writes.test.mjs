@@ -19,7 +19,7 @@ const smallest = {
   doc: [{ content: 'Text' }, 'content'],
   email_template: [{ label, subject: 'Hello', bodyHtml: '<p>Hello</p>' }, 'subject'],
   external_catalog: [{ datasource: 'default', snapshotAt: '2026-01-01T00:00:00Z', tables: [] }, 'tables'],
-  flow: [{ label, type: 'autolaunched', nodes: [], edges: [] }, 'nodes'],
+  flow: [{ label, type: 'schedule', nodes: [], edges: [] }, 'nodes'],
   hook: [{ object, events: ['beforeInsert'], body: { language: 'js', source: 'return;' } }, 'events'],
   mapping: [{ targetObject: object, fieldMapping: [] }, 'targetObject'],
   object: [{ sharingModel: 'private', fields: {} }, 'fields'],

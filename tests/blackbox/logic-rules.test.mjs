@@ -83,14 +83,11 @@ onEachStore((store) => {
     ];
     for (const save of savers) {
       assert.match((await invalid(save(js('const a = 1;\nconst = 2;')))).text, /line 2\b/);
-      for (const body of [
-        js('}); (async function () {'),
-        js("import fs from 'fs';"),
-        { language: 'expression', source: 'input.n' },
-      ]) {
+      for (const body of [js('}); (async function () {'), js("import fs from 'fs';")]) {
         await invalid(save(body));
       }
     }
+    await invalid(saveHook(root, name, 'desk_company', 'beforeInsert', { language: 'expression', source: 'input.n' }));
     await invalid(saveHook(root, name, 'desk_company', 'beforeInsert', undefined, { handler: 'stamp' }));
     await create(root, 'desk_company', { name });
   });
@@ -182,12 +179,12 @@ onEachStore((store) => {
     assert.doesNotMatch(cluster.servers[0].child.stderr, /warn|error/i);
   });
 
-  test('a seed evaluates its CEL, and fires no hook', async (t) => {
+  test('a seed evaluates its CEL and fires hooks, and is not bound by a state machine', async (t) => {
     const artifact = editedHelpdesk(({ data }) => {
       data[1].records = [{ subject: 'Seeded', status: 'solved', due_on: cel("addMonths(date('2024-01-31'), 1)") }];
     });
     const { root } = await startCluster(t, store, { artifact });
     const [{ due_on, solved_at }] = await query(root, 'desk_ticket');
-    assert.deepEqual([due_on, solved_at], ['2024-02-29', null]);
+    assert.deepEqual([due_on, typeof solved_at], ['2024-02-29', 'string']);
   });
 });

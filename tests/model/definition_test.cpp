@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "json/parse.h"
-#include "model/artifact.h"
 #include "model/autonumber.h"
 #include "model/item_type.h"
 #include "model/json_schema.h"
@@ -17,7 +16,6 @@ namespace lockstep::model {
 namespace {
 
 using testing::HasSubstr;
-using testing::ThrowsMessage;
 
 json::Value object_with(std::string_view fields) {
   return json::parse(fmt::format(R"({{"name":"thing","sharingModel":"private","fields":{}}})", fields));
@@ -155,30 +153,6 @@ TEST(Autonumber, SplitsItsFormatAtTheFirstRunOfZeros) {
   };
   EXPECT_EQ(render("INV-{YY}{MM}-{region}-{000}/{00}"), "INV-2603-eu-|3|/{00}");
   EXPECT_EQ(render("{YYYYMMDD}."), "20260304.|1|");
-}
-
-TEST(CompareVersions, FollowsSemanticVersioning) {
-  constexpr std::string_view kRising[] = {"0.9.0",         "1.0.0-2", "1.0.0-10", "1.0.0-alpha",
-                                          "1.0.0-alpha.1", "1.0.0",   "1.2.0",    "1.10.0"};
-  for (std::size_t i = 1; i < std::size(kRising); ++i) {
-    EXPECT_TRUE(std::is_lt(compare_versions(kRising[i - 1], kRising[i]))) << kRising[i];
-    EXPECT_TRUE(std::is_gt(compare_versions(kRising[i], kRising[i - 1]))) << kRising[i];
-  }
-  EXPECT_TRUE(std::is_eq(compare_versions("1.0.0+a", "1.0.0+b")));
-}
-
-TEST(ReadArtifact, NamesWhatItWillNotTake) {
-  constexpr std::pair<std::string_view, std::string_view> kCases[] = {
-      {R"("plugins":["x"])", "'plugins'"},
-      {R"("positions":[{"name":"boss","label":"A"},{"name":"boss","label":"B"}])", "twice"},
-      {R"("views":[{"list":{"columns":[]}}])", "names no object"},
-      {R"("objects":[{"name":"t","sharingModel":"private","fields":{"pin":{"type":"text","maskingRule":"phone"}}}])",
-       "maskingRule on the field 't.pin'"},
-  };
-  for (const auto& fault : kCases) {
-    const std::string text = fmt::format(R"({{"manifest":{{"id":"a","version":"1.0.0"}},{}}})", fault.first);
-    EXPECT_THAT([&] { read_artifact(text, {}); }, ThrowsMessage<Error>(HasSubstr(fault.second))) << text;
-  }
 }
 
 }  // namespace

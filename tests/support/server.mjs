@@ -26,7 +26,7 @@ export function editedHelpdesk(edit) {
 }
 
 export function helpdeskWithFlow() {
-  const flow = { name: 'desk_escalate', label: 'Escalate', type: 'autolaunched', nodes: [], edges: [] };
+  const flow = { name: 'desk_escalate', label: 'Escalate', type: 'record_change', nodes: [], edges: [] };
   return editedHelpdesk((artifact) => (artifact.flows = [flow]));
 }
 

@@ -1,0 +1,74 @@
+#include "app/verdict.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/staging.h"
+
+namespace lockstep::app {
+namespace {
+
+using Kind = model::Gap::Kind;
+
+[[noreturn]] void refuse(const std::string& why) { throw Error(errors::kInvalidMetadata, why); }
+
+model::Artifact read_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) refuse("it is a folder; name the compiled JSON file");
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) refuse(std::generic_category().message(errno));
+  std::ostringstream text;
+  text << file.rdbuf();
+  if (base::trim(text.view()).empty()) refuse("it is empty");
+  try {
+    return model::read_artifact(text.view());
+  } catch (const Error& error) {
+    if (error.code() != errors::kInvalidJson || !base::has_word(".ts .mts .js .mjs", path.extension().string())) throw;
+    refuse("it is source code; compile it with `npx os compile`, and name the result, dist/objectstack.json");
+  }
+}
+
+// The manifests of nested packages, and the actions of objects, are met twice.
+template <typename Entry, typename KeyOf>
+void drop_repeats(std::vector<Entry>& entries, KeyOf key_of) {
+  std::set<std::string> seen;
+  std::erase_if(entries, [&](const Entry& entry) { return !seen.insert(std::invoke(key_of, entry)).second; });
+}
+
+}  // namespace
+
+bool Verdict::can_be_served() const {
+  return artifact.faults.empty() && std::ranges::count(barring, Kind::restriction, &model::Gap::kind) == 0;
+}
+
+std::string Verdict::reasons() const {
+  std::vector<std::string> all = artifact.faults;
+  std::ranges::move(model::describe(barring), std::back_inserter(all));
+  if (can_be_served()) all.push_back("to start all the same, pass --without " + base::join(without, ","));
+  return base::join(all, "; ");
+}
+
+Verdict judge(const std::string& path, const std::vector<std::string>& without) {
+  Verdict verdict{.without = {without.begin(), without.end()}};
+  try {
+    verdict.artifact = read_file(path);
+    engine::rehearse(verdict.artifact);
+  } catch (const Error& error) {
+    verdict.artifact.faults.emplace_back(error.what());
+  }
+  drop_repeats(verdict.artifact.faults, std::identity());
+  drop_repeats(verdict.artifact.gaps, &model::Gap::what);
+  for (const model::Gap& gap : verdict.artifact.gaps) {
+    if (gap.kind == Kind::automation) verdict.without.emplace(gap.switch_name);
+    if (gap.kind != Kind::grant && !gap.is_waived(without)) verdict.barring.push_back(gap);
+  }
+  return verdict;
+}
+
+}  // namespace lockstep::app

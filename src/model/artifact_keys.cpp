@@ -1,0 +1,162 @@
+#include "model/artifact_keys.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include "base/text.h"
+#include "json/write.h"
+#include "model/versions.h"
+
+namespace lockstep::model {
+namespace {
+
+using Kind = Gap::Kind;
+
+constexpr std::int64_t kProtocol = 17;
+
+// The services that `requires` may name. What an app would do with one that is absent is judged item by item.
+constexpr std::string_view kServices = "analytics auth cache i18n mcp settings sharing ui";
+constexpr std::string_view kInvokedServices = "ai approvals automation email reports storage";
+constexpr std::string_view kUnusedServices =
+    "ai-seat ai-studio audit hierarchy-security job marketplace messaging pinyin-search queue realtime sms triggers "
+    "webhooks";
+
+// A manifest's own `objects`, `datasources` and `permissions` are lists of text.
+bool is_collection(const json::Member& member) {
+  if (base::has_word("requires tiers", member.key)) return true;
+  return member.key != "navigationContributions" && !member.value.array().empty() &&
+         member.value.array().front().is_object();
+}
+
+void add_missing(const json::Member& collection, json::Object& file) {
+  if (!file[collection.key].is_null() && !file[collection.key].is_array()) return;
+  const json::Array top = file[collection.key].array();
+  json::Array all = top;
+  for (const json::Value& entry : collection.value.array()) {
+    const auto repeats = [&](const json::Value& other) {
+      return entry["name"].is_string() ? other["name"] == entry["name"] && other["objectName"] == entry["objectName"]
+                                       : other == entry;
+    };
+    if (std::ranges::none_of(top, repeats)) all.push_back(entry);
+  }
+  file.set(collection.key, std::move(all));
+}
+
+// The artifact's own comes last.
+json::Array manifests_in(const json::Object& file) {
+  json::Array manifests;
+  for (const json::Value& package : file["packages"].array()) manifests.push_back(package["manifest"]);
+  manifests.push_back(file["manifest"]);
+  return manifests;
+}
+
+void check_manifest(const json::Value& manifest, Artifact& artifact) {
+  const std::string& id = manifest["id"].string();
+  if (id.empty()) artifact.faults.emplace_back("an entry of 'packages' has no manifest with an id");
+  const std::string& range = manifest["engines"]["protocol"].string();
+  if (!admits_major(range, kProtocol).value_or(false)) {
+    artifact.faults.push_back(fmt::format("the package '{}' needs the protocol '{}' (engines.protocol), and this is {}",
+                                          id, range, kProtocol));
+  }
+  if (is_set(manifest["navigationContributions"]))
+    artifact.gaps.emplace_back(Kind::unused, "navigationContributions of the package", id);
+}
+
+void check_services(const json::Value& required, Artifact& artifact) {
+  for (const json::Value& entry : required.array()) {
+    const std::string& name = entry.string();
+    if (base::has_word(kServices, name)) continue;
+    const Kind kind = base::has_word(kInvokedServices, name)  ? Kind::invoked
+                      : base::has_word(kUnusedServices, name) ? Kind::unused
+                                                              : Kind::restriction;
+    artifact.gaps.emplace_back(kind, "required service", entry.is_string() ? name : json::to_string(entry));
+  }
+}
+
+void check_settings(const json::Object& file, Gaps& gaps) {
+  for (const auto& [key, value] : file["api"].object()) {
+    if (is_set(value))
+      gaps.emplace_back(key == "projectResolution" ? Kind::unused : Kind::restriction, "setting", "api." + key);
+  }
+  for (const auto& [key, value] : file["server"].object()) {
+    if (key != "security" && is_set(value)) gaps.emplace_back(Kind::unused, "setting", "server." + key);
+  }
+  for (const auto& [key, value] : file["server"]["security"].object()) {
+    if (key == "rateLimit" ? value["enabled"].is_true() : is_set(value))
+      gaps.emplace_back(Kind::restriction, "setting", "server.security." + key);
+  }
+  for (const json::Value& tier : file["tiers"].array()) gaps.emplace_back(Kind::unused, "tier", tier.string());
+}
+
+// Whatever would call into the module is named by itself. Of a plugin that was an object, no code reaches an artifact.
+void check_code(const json::Object& file, Gaps& gaps) {
+  if (is_set(file["runtimeModule"])) gaps.emplace_back(Kind::unused, "Node module", file["runtimeModule"].string());
+  for (const json::Member& function : file["functions"].object())
+    gaps.emplace_back(Kind::unused, "function", function.key);
+  for (const json::Value& function : file["functions"].array())
+    gaps.emplace_back(Kind::unused, "function", function["name"].string());
+  for (const json::Value& plugin : file["plugins"].array()) {
+    gaps.push_back(plugin.is_string() ? Gap(Kind::automation, "plugin", plugin.string(), "", "plugins")
+                                      : Gap(Kind::unused, "plugin", plugin["name"].string()));
+  }
+  for (const json::Value& plugin : file["devPlugins"].array())
+    gaps.emplace_back(Kind::unused, "development plugin", (plugin.is_string() ? plugin : plugin["name"]).string());
+}
+
+// Where the first rule that fits sends an object, or else where its package keeps its objects.
+std::string datasource_of(const std::string& object, const json::Value& manifest, const json::Array& rules) {
+  for (const json::Value& rule : rules) {
+    const auto is_ours = [&](const char* key, const char* own) {
+      return rule[key].is_string() && rule[key] == manifest[own];
+    };
+    const std::string& pattern = rule["objectPattern"].string();
+    if (is_ours("namespace", "namespace") || is_ours("package", "id") || rule["default"].is_true() ||
+        (!pattern.empty() && fnmatch(pattern.c_str(), object.c_str(), 0) == 0))
+      return rule["datasource"].string();
+  }
+  return manifest["defaultDatasource"].string();
+}
+
+void check_datasources(const json::Object& file, const json::Array& manifests, Gaps& gaps) {
+  json::Array rules = file["datasourceMapping"].array();
+  std::ranges::stable_sort(rules, {},
+                           [](const json::Value& rule) { return rule["priority"].integer().value_or(1000); });
+  for (const json::Value& object : file["objects"].array()) {
+    const auto defines_it = [&](const json::Value& manifest) {
+      return std::ranges::any_of(manifest["objects"].array(),
+                                 [&](const json::Value& own) { return own["name"] == object["name"]; });
+    };
+    const auto owner = std::find_if(manifests.begin(), manifests.end() - 1, defines_it);
+    const std::string datasource = datasource_of(object["name"].string(), *owner, rules);
+    if (datasource.empty() || datasource == "default") continue;
+    gaps.emplace_back(Kind::restriction, fmt::format("datasource {} of the object", datasource),
+                      object["name"].string());
+  }
+}
+
+}  // namespace
+
+json::Object flatten_packages(const json::Value& file) {
+  json::Object flat = file.object();
+  if (file["manifest"]["data"].is_array()) add_missing({"data", file["manifest"]["data"]}, flat);
+  for (const json::Value& package : file["packages"].array()) {
+    json::Object manifest;
+    for (const json::Member& member : package["manifest"].object())
+      is_collection(member) ? add_missing(member, flat) : manifest.set(member.key, member.value);
+    if (file["manifest"].is_null()) flat.set("manifest", std::move(manifest));
+  }
+  return flat;
+}
+
+void check_keys(const json::Object& file, Artifact& artifact) {
+  const json::Array manifests = manifests_in(file);
+  for (const json::Value& manifest : manifests) check_manifest(manifest, artifact);
+  check_services(file["requires"], artifact);
+  check_settings(file, artifact.gaps);
+  check_code(file, artifact.gaps);
+  check_datasources(file, manifests, artifact.gaps);
+}
+
+}  // namespace lockstep::model
