@@ -1,5 +1,7 @@
 #include "rest/openapi_document.h"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "base/version.h"
@@ -77,10 +79,10 @@ json::Value as_text(const json::Value& value) { return json::verbatim(json::to_s
 json::Object as_json(const json::Value& schema) { return {{"application/json", json::Object{{"schema", schema}}}}; }
 
 template <typename Map>
-json::Object object_of(const Map& map) {
+json::Object object_of(Map map) {
   std::vector<json::Member> members;
   members.reserve(map.size());
-  for (const auto& [key, value] : map) members.push_back({key, value});
+  for (auto& [key, value] : map) members.push_back({key, std::move(value)});
   return json::Object(std::move(members));
 }
 
@@ -154,18 +156,18 @@ void Document::add(std::string_view tag, const Operation& operation, std::string
   paths_["/api/v1" + substitute(operation.path, subject)].set(operation.method, as_text(std::move(described)));
 }
 
-std::string Document::text(std::string_view description) const {
-  json::Object components{{"securitySchemes", fill(kSchemes)}, {"responses", object_of(refusals_)}};
-  components.set("schemas", object_of(schemas_));
+json::Value Document::finish(std::string_view description) {
+  json::Object components{{"securitySchemes", fill(kSchemes)}, {"responses", object_of(std::exchange(refusals_, {}))}};
+  components.set("schemas", object_of(std::exchange(schemas_, {})));
   json::Object document{
       {"openapi", "3.1.0"},
       {"info", json::Object{{"title", "Lockstep"}, {"version", base::version()}, {"description", description}}},
       {"servers", fill(R"([{"url": "/"}])")},
       {"security", fill(R"([{"bearerAuth": []}, {"apiKey": []}])")},
-      {"tags", tags_}};
-  document.set("paths", object_of(paths_));
+      {"tags", std::exchange(tags_, {})}};
+  document.set("paths", object_of(std::exchange(paths_, {})));
   document.set("components", std::move(components));
-  return json::to_string(std::move(document));
+  return document;
 }
 
 }  // namespace lockstep::rest::openapi

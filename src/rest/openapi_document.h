@@ -37,7 +37,8 @@ class Document {
   // In its path and its id too, `@` stands for `subject`.
   void add(std::string_view tag, const Operation& operation, std::string_view subject = "");
 
-  std::string text(std::string_view description) const;
+  // Gives the document, in which each operation and schema is verbatim JSON, and leaves this empty.
+  json::Value finish(std::string_view description);
 
  private:
   json::Object responses(const Operation& operation, std::string_view subject);

@@ -1,11 +1,14 @@
 #include "rest/openapi_page.h"
 
 #include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "json/parse.h"
 #include "json/write.h"
+#include "rest/html.h"
 
 // Every function here gives HTML, and escapes what it takes from the document.
 namespace lockstep::rest::openapi {
@@ -22,13 +25,9 @@ td{border-top:1px solid #8884;padding:.3rem .6rem;vertical-align:top}td:first-ch
 summary b{display:inline-block;width:4.5rem;text-transform:uppercase}nav a{margin-right:.6rem}</style>
 )";
 
-std::string escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const bool is_markup = base::contains(std::string_view("&<>\"'"), c);
-    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-  }
-  return escaped;
+// One at a time, since the whole document would take ten times its size.
+json::Member parsed(const json::Member& verbatim) {
+  return {verbatim.key, json::parse(json::to_string(verbatim.value))};
 }
 
 std::string_view name_in(const json::Value& reference) {
@@ -115,8 +114,10 @@ std::string render_schema(const json::Member& named) {
 std::string render_page(const json::Value& document) {
   std::map<std::string, std::string> by_tag;
   for (const auto& [path, methods] : document["paths"].object()) {
-    for (const json::Member& method : methods.object())
+    for (const json::Member& text : methods.object()) {
+      const json::Member method = parsed(text);
       by_tag[method.value["tags"].array().at(0).string()] += render_operation(document, path, method);
+    }
   }
   std::string html(kHead);
   html += fmt::format("<h1>Lockstep API</h1>\n<p>{} <a href=\"/api/v1/openapi.json\">openapi.json</a>\n<nav>",
@@ -126,11 +127,12 @@ std::string render_page(const json::Value& document) {
   html += "<a href=\"#schemas\">Schemas</a></nav>\n";
   for (const json::Value& tag : document["tags"].array()) {
     html += fmt::format("<h2 id=\"tag-{0}\">{0}</h2><p>{1}</p>\n{2}", escape(tag["name"].string()), notes_on(tag),
-                        by_tag[tag["name"].string()]);
+                        std::exchange(by_tag[tag["name"].string()], {}));
   }
   html += "<h2 id=\"schemas\">Schemas</h2><p>A name that ends in ? may be left out.\n";
-  for (const json::Member& schema : document["components"]["schemas"].object()) html += render_schema(schema);
-  return html + "</html>\n";
+  for (const json::Member& schema : document["components"]["schemas"].object()) html += render_schema(parsed(schema));
+  html += "</html>\n";
+  return html;
 }
 
 }  // namespace lockstep::rest::openapi

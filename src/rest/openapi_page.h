@@ -6,7 +6,7 @@
 
 namespace lockstep::rest::openapi {
 
-// A document of this server's as one HTML page. It has no script, and refers to nothing on another origin.
+// What Document::finish() gives, as one HTML page. It has no script, and refers to nothing on another origin.
 std::string render_page(const json::Value& document);
 
 }  // namespace lockstep::rest::openapi

@@ -1,4 +1,4 @@
-#include "json/parse.h"
+#include "json/write.h"
 #include "rest/account_routes.h"
 #include "rest/openapi_page.h"
 #include "rest/openapi_parts.h"
@@ -6,24 +6,32 @@
 namespace lockstep::rest {
 namespace {
 
-std::string describe_api(engine::View& view) {
+json::Value describe_api(const engine::View& view) {
   openapi::Document document;
   openapi::add_accounts(document);
-  if (!view.has_caller()) return document.text("You are not signed in. Sign in to see objects and actions.");
+  if (!view.has_caller()) return document.finish("You are not signed in. Sign in to see objects and actions.");
   const plan::Context context = engine::context_of(view);
   openapi::add_objects(document, context);
   openapi::add_actions(document, context);
-  return document.text("The objects, fields and actions that you may use, as they are defined now.");
+  return document.finish("The objects, fields and actions that you may use, as they are defined now.");
 }
 
-http::Response document(Exchange& x) { return uncached({.body = x.run_for_anyone(&describe_api)}); }
+// Its cost grows with the catalog, so it is made only for a view that is proved, and off the loop.
+std::string rendered(Exchange& x, std::string (*render)(const json::Value&)) {
+  return x.run_for_anyone([&](engine::View& view) {
+    view.prove();
+    std::string text;
+    x.engine.file_workers.run([&] { text = render(describe_api(view)); });
+    return text;
+  });
+}
+
+http::Response document(Exchange& x) { return uncached({.body = rendered(x, json::to_string)}); }
 
 http::Response page(Exchange& x) {
+  constexpr const char* kPolicy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
   return uncached(
-      {200,
-       openapi::render_page(json::parse(x.run_for_anyone(&describe_api))),
-       "text/html; charset=utf-8",
-       {{"Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"}}});
+      {200, rendered(x, openapi::render_page), "text/html; charset=utf-8", {{"Content-Security-Policy", kPolicy}}});
 }
 
 }  // namespace

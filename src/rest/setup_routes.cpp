@@ -3,6 +3,7 @@
 #include "http/url.h"
 #include "rest/account_routes.h"
 #include "rest/credentials.h"
+#include "rest/html.h"
 
 // The page behind the one-time link that makes the first admin, and signs them in to the console.
 namespace lockstep::rest {
@@ -30,14 +31,6 @@ constexpr std::string_view kForm = R"(<form method="post" action="/_setup">
 )";
 
 constexpr std::string_view kWayOn = R"(<p><a href="/_console/">Open the console</a></p>)";
-
-std::string escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text)
-    escaped +=
-        base::contains(std::string_view("&<>\"'"), c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-  return escaped;
-}
 
 http::Response page(int status, std::string_view message, std::string_view form) {
   return {status,

@@ -122,7 +122,7 @@ onEachStore((store) => {
     await refused(root.post('/packages', { manifest: { name: 'No id' } }), 400, 'VALIDATION_ERROR');
     await refused(root.post(`${path}/rollback`, {}), 400, 'VALIDATION_ERROR');
     await refused(root.post(`${path}/rollback`, { commitId: 'none' }), 404, 'COMMIT_NOT_FOUND');
-    for (const action of ['publish', 'revert']) await ok(root.post(`${path}/${action}`, {}), 404);
+    for (const action of ['publish', 'revert']) await ok(root.post(`${path}/${action}`, {}), 501);
   });
 
   test('an object outside the namespace is the only failure listed, and every draft remains', async () => {

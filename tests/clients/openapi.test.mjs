@@ -63,6 +63,11 @@ onEachStore((store) => {
     }
   });
 
+  test('it takes one round', async () => {
+    const { headers } = await cluster.root.get('/openapi.json', { 'x-os-debug-timing': '1' });
+    assert.match(headers.get('server-timing'), /rounds;desc="1"/);
+  });
+
   test('the sample has every field type of the protocol', () => {
     const file = new URL('node_modules/@objectstack/spec/json-schema/data/FieldType.json', import.meta.url);
     const types = new Set(Object.values(sample.fields).map(({ type }) => type));
