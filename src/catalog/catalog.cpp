@@ -12,8 +12,9 @@
 namespace lockstep::catalog {
 namespace {
 
-std::shared_ptr<Item> built_in(std::string type, const json::Value& body) {
-  const Layer layer{true, "", std::string(model::kPlatformPackage), json::to_string(body)};
+std::shared_ptr<Item> built_in(std::string type, const json::Value& body,
+                               std::string_view package = model::kPlatformPackage) {
+  const Layer layer{true, "", std::string(package), json::to_string(body)};
   return std::make_shared<Item>(
       Item{.type = std::move(type), .name = body["name"].string(), .layers = {layer}, .is_built_in = true});
 }
@@ -45,7 +46,7 @@ Catalog::Catalog(std::string_view driver) {
     if (!issues.empty()) throw std::logic_error(item->name + ": " + model::summarize(issues));
     put_item(item);
   }
-  put_item(built_in("app", model::setup_app()));
+  for (const auto& [package, app] : model::platform_apps()) put_item(built_in("app", app, package));
 }
 
 const Item* Catalog::item(std::string_view type, std::string_view name) const {

@@ -77,7 +77,7 @@ std::string_view Item::package_of(const Layer& layer) const {
 
 const model::Issues& Item::issues_of(const Layer& layer) const {
   std::call_once(layer.diagnosis->made, [&] {
-    if (layer.package_id != model::kPlatformPackage)
+    if (!is_built_in && layer.package_id != model::kPlatformPackage)
       layer.diagnosis->issues = model::validate_item(type, name, layer.body());
   });
   return layer.diagnosis->issues;

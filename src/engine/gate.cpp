@@ -9,7 +9,7 @@ namespace lockstep::engine {
 const auth::Caller& admitted_caller(const View& view) {
   const auth::Caller& caller = view.caller();
   if (caller.principal().must_change_password) {
-    throw Error(errors::kPasswordExpired, "Change your password first, with POST /api/v1/auth/change-password.");
+    throw Error(errors::kPasswordExpired, "Change your password first.");
   }
   return caller;
 }

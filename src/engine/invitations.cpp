@@ -37,10 +37,10 @@ json::Object read_invitation(const Rows& rows, const std::string& id, std::strin
 sql::Statement select_own_invitation(const View& view, const std::string& id) {
   require_session(view);
   const auth::Principal& guest = admitted_caller(view).principal();
-  return {fmt::format("SELECT {}, (SELECT name FROM sys_organization WHERE id = $4) FROM {} AND i.digest = $3 "
-                      "AND i.organization_id = $4",
+  return {fmt::format("SELECT {}, (SELECT name FROM sys_organization WHERE id = $4) FROM {} AND i.organization_id = $4 "
+                      "AND (i.digest = $3 OR i.digest = $5 AND i.role = 'member')",
                       kColumns, in_force()),
-          {guest.email, view.now(), auth::token_digest(id), guest.organization}};
+          {guest.email, view.now(), auth::token_digest(id), guest.organization, id}};
 }
 
 }  // namespace

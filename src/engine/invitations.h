@@ -13,7 +13,7 @@ namespace lockstep::engine {
 json::Object invite_member(View& view, std::string_view email, const std::string& role);
 
 // Those that have not expired, and none for a caller who does not manage members. In place of its id, each has a
-// handle that can only cancel it.
+// handle, which cancels it. Its guest can use the handle only if the role is `member`, which they have anyway.
 json::Array list_invitations(View& view);
 
 // For a session of the address that is invited.

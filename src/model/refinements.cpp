@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/schemas.h"
+#include "model/setup_app.h"
 
 namespace lockstep::model {
 namespace {
@@ -33,6 +34,13 @@ void check_report(const Reader& report) {
     if (report["blocks"].array().empty()) report.fail("blocks", kCode, "A joined report needs blocks.");
   } else if (!report.has("dataset") || report["values"].array().empty()) {
     report.fail("dataset", kCode, "A report needs a dataset, and values to show from it.");
+  }
+}
+
+void check_app(const Reader& app) {
+  for (const json::Member& own : platform_apps()) {
+    if (own.value["name"] == app["name"])
+      app.fail("name", kCode, "The server has an app of this name. Choose another.");
   }
 }
 
@@ -72,6 +80,7 @@ void check_datasource(const Reader& datasource, Issues& issues) {
 void check_refinements(std::string_view type, const json::Value& body, Issues& issues) {
   const Reader definition(body, "", issues);
   if (type == "action") check_action(definition);
+  if (type == "app") check_app(definition);
   if (type == "dataset") check_dataset(definition);
   if (type == "datasource") check_datasource(definition, issues);
   if (type == "report") check_report(definition);

@@ -18,7 +18,7 @@ json::Value merged(json::Value base, const json::Value& more) {
 
 }  // namespace
 
-json::Value setup_app() { return metadata()["app"]; }
+const json::Object& platform_apps() { return metadata()["apps"].object(); }
 
 json::Value with_setup_presentation(json::Value object) {
   object = merged(std::move(object), metadata()["everyObject"]);

@@ -4,11 +4,13 @@
 
 #include "json/value.h"
 
-// Setup, the app in which an admin manages users and access. It is metadata, in setup_app.json: the app, and what the
+// Setup, the app in which an admin manages users and access. It is metadata, in setup_app.json: the apps, and what the
 // console needs to show each system object. Its buttons call the ordinary routes, so it gives nobody a right.
 namespace lockstep::model {
 
-json::Value setup_app();
+// Setup, and Account, a hidden app in which the console looks for a user's own profile. Each is under the id of
+// its package: the console's addresses name an app by that, so they cannot share one.
+const json::Object& platform_apps();
 
 // A system object with its labels, list views and buttons.
 json::Value with_setup_presentation(json::Value object);

@@ -5,8 +5,15 @@ import { test } from 'node:test';
 import { bearer, inOrganization, newEmail, newMember, trySignUp } from '../support/accounts.mjs';
 import { create, newObject, newUser, ok, refused, unique } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
+import { editedHelpdesk, launch } from '../support/server.mjs';
 
 const invite = (inviter, role) => ok(inOrganization(inviter, 'invite-member', { email: newEmail(), role }));
+
+test("an artifact whose app has the name of one of the server's is refused", async () => {
+  const server = launch({ artifact: editedHelpdesk(({ apps }) => (apps[0].name = 'account')) });
+  await server.printed(/'account'.*has an app of this name/, 'stderr');
+  assert.equal(await server.ended, 1);
+});
 
 onEachStore((store) => {
   const cluster = useCluster(store);
@@ -28,9 +35,9 @@ onEachStore((store) => {
   test("Setup's app, lists and buttons are valid metadata, and the columns of its lists exist", async () => {
     const { root } = cluster;
     const saveCopy = (type, body, name = unique('copy')) => ok(root.put(`/meta/${type}/${name}`, { ...body, name }));
-    await saveCopy('app', await ok(root.get('/meta/app/setup/published')));
+    for (const app of ['setup', 'account']) await saveCopy('app', await ok(root.get(`/meta/app/${app}/published`)));
     const shown = (await ok(root.get('/meta/object?package=lockstep.platform'))).items.filter((item) => item.listViews);
-    assert.equal(shown.length, 10);
+    assert.equal(shown.length, 11);
     for (const { name: object, listViews, actions = [] } of shown) {
       for (const action of actions) await saveCopy('action', action);
       for (const config of Object.values(listViews)) {
@@ -72,16 +79,20 @@ onEachStore((store) => {
     assert.equal(await ok(full(member)), null);
   });
 
-  test('a listed invitation has a handle that cancels it, and neither shows nor accepts it', async () => {
+  test('a listed invitation has a handle that cancels it, and gives no role', async () => {
     const invitation = await invite(cluster.root, 'owner');
     const guest = await join(invitation);
-    const listed = async () =>
-      (await ok(cluster.root.get('/auth/organization/list-invitations'))).find((one) => one.email === invitation.email);
-    const { id } = await listed();
+    const listed = async ({ email }) =>
+      (await ok(cluster.root.get('/auth/organization/list-invitations'))).find((one) => one.email === email);
+    const { id } = await listed(invitation);
     await refused(guest.get(`/auth/organization/get-invitation?id=${id}`), 400, 'INVITATION_NOT_FOUND');
     await refused(inOrganization(guest, 'accept-invitation', { invitationId: id }), 400, 'INVITATION_NOT_FOUND');
     await ok(inOrganization(cluster.root, 'cancel-invitation', { invitationId: id }));
-    assert.equal(await listed(), undefined);
+    assert.equal(await listed(invitation), undefined);
+
+    const plain = await listed(await invite(cluster.root, 'member'));
+    const { member } = await ok(inOrganization(await join(plain), 'accept-invitation', { invitationId: plain.id }));
+    assert.equal(member.role, 'member');
   });
 
   test('only its guest can read an invitation, or turn it down', async () => {
