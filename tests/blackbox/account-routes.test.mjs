@@ -14,10 +14,35 @@ const table = `
 401 501 * ~/automation/*
 401 501 * ~/analytics/*
 401 501 * ~/reports/*
-401 501 * ~/search
-401 501 * ~/mcp
-401 501 * ~/openapi.json
-401 501 * /_console/*
+404 404 * ~/forms/:x/*
+404 404 * ~/apps/*
+401 501 * ~/approvals/requests/:x/*
+401 501 * ~/ai/chat/*
+401 501 * ~/ai/agents/:x/*
+401 501 * ~/email/*
+401 501 * ~/share-links/*
+401 501 * ~/sharing/rules/*
+401 501 * ~/storage/*
+401 501 POST ~/meta/_migrate-stored
+401 501 GET ~/meta/book/:x/tree
+401 501 POST ~/packages/:x/adopt-orphans
+401 501 POST ~/packages/:x/duplicate
+401 501 POST ~/packages/:x/publish
+401 501 POST ~/packages/:x/revert
+501 501 * ~/auth/oauth2/*
+501 501 * ~/auth/two-factor/*
+501 501 * ~/auth/send-verification-email
+501 501 * ~/auth/verify-email
+501 501 POST ~/auth/sign-in/oauth2
+501 501 POST ~/auth/sign-in/social
+501 501 POST ~/auth/request-password-reset
+401 501 POST ~/auth/admin/import-users
+401 501 POST ~/auth/change-email
+401 501 POST ~/auth/delete-user
+401 501 POST ~/auth/link-social
+401 501 POST ~/auth/unlink-account
+401 501 POST ~/auth/set-initial-password
+401 501 POST ~/auth/organization/leave
 401 501 * ~/cluster
 401 501 * /metrics
 401 501 * /_ops/*
@@ -119,6 +144,21 @@ const table = `
 401 403 POST ~/auth/organization/cancel-invitation {"invitationId":"x"}
 401 403 POST ~/auth/organization/update-member-role {"memberId":"x","role":"admin"}
 401 403 POST ~/auth/organization/remove-member {"memberIdOrEmail":"x"}
+401 200 GET ~/auth/list-accounts
+401 200 GET ~/auth/organization/get-full-organization
+401 400 GET ~/auth/organization/get-invitation
+401 200 GET ~/auth/organization/list-invitations
+401 400 POST ~/auth/organization/reject-invitation
+401 403 POST ~/auth/organization/update
+401 403 POST ~/auth/organization/delete
+401 200 GET ~/search
+401 400 POST ~/analytics/dataset/query
+401 200 POST ~/mcp {"jsonrpc":"2.0","id":1,"method":"ping"}
+200 200 GET ~/openapi.json
+200 200 GET ~/docs
+200 200 GET ~/runtime/config
+200 200 GET /_console/*
+200 200 GET /
 403 403 GET /_setup
 403 403 POST /_setup
 200 200 GET ~/health
@@ -139,7 +179,7 @@ function send(server, { method, path, body }, headers) {
   const request = method === 'GET' ? {} : { method: method === '*' ? 'POST' : method, body };
   return fetch(server.url + path.replaceAll(':', '').replace('*', 'x'), {
     ...request,
-    headers: { 'content-type': 'application/json', ...headers },
+    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream', ...headers },
   });
 }
 

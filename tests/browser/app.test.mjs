@@ -16,6 +16,13 @@ test('a ticket from start to end, on two replicas that take turns', async (t) =>
   const user = await newWindow(t, balancer.url);
   const { page } = user;
   const printers = () => query(root, 'desk_ticket', { where: { subject: { $contains: 'Printer' } } });
+  // The form loads its record after it shows, over anything that was typed.
+  async function edit(values) {
+    await user.click('Edit');
+    await user.dialog.getByText('Tiny Widgets').first().waitFor();
+    await user.fill(values);
+    await user.sends('PATCH /data/desk_ticket', () => user.click('Update'), Object.values(values)[0]);
+  }
 
   await page.goto(balancer.url);
   await user.signIn();
@@ -40,9 +47,7 @@ test('a ticket from start to end, on two replicas that take turns', async (t) =>
   await user.click('Create');
   await page.getByRole('heading', { name: 'Printer is <b>jammed</b>' }).waitFor();
 
-  await user.click('Edit');
-  await user.fill({ Subject: 'Printer is on fire' });
-  await user.click('Update');
+  await edit({ Subject: 'Printer is on fire' });
   await page.getByRole('heading', { name: 'Printer is on fire' }).waitFor();
   assert.deepEqual(
     (await printers()).map(({ subject, number }) => [subject, number]),
@@ -61,9 +66,7 @@ test('a ticket from start to end, on two replicas that take turns', async (t) =>
   await (await startServer(t, { database: database.url, bus: 'none', artifact })).stop();
   await page.reload();
   await user.sees('The fire brigade is on its way.');
-  await user.click('Edit');
-  await user.fill({ 'Room number': '101' });
-  await user.sends('PATCH /data/desk_ticket', () => user.click('Update'));
+  await edit({ 'Room number': '101' });
   assert.equal((await printers())[0].room, '101');
   await user.dialog.waitFor({ state: 'detached' });
   await user.picture('record');
@@ -96,7 +99,7 @@ test('views and favourites are kept on the server, and Ctrl+K finds a record', a
   await admin.signIn();
   await sortBy('Priority');
   await admin.sends('POST /data/sys_user_preference', () => admin.click('Add to favorites'), 'ui.favorites');
-  // The app has no view of companies.
+  // The app has no view of companies. The console saves one all the same, and never reads it back.
   await admin.click('Companies', 'link');
   await sortBy('Annual value');
   const { item } = await ok(root.get('/meta/view/desk_ticket.default'));
@@ -104,8 +107,8 @@ test('views and favourites are kept on the server, and Ctrl+K finds a record', a
 
   await page.evaluate('localStorage.clear()');
   await page.reload();
-  await firstRowHas('Tiny Widgets');
-  await admin.click('Tickets', 'link');
+  await admin.sees('Tiny Widgets');
+  await Promise.all([page.waitForRequest(/\/data\/desk_ticket\?.*sort=priority/), admin.click('Tickets', 'link')]);
   await firstRowHas('How do I add a user?');
   await page.getByRole('button', { name: 'Remove from favorites' }).waitFor();
 

@@ -11,7 +11,7 @@ import { atEnd } from '../support/scope.mjs';
 
 // The refusals that the console expects, and shows nobody: services that are not built, and items without a draft.
 const harmless = [
-  /^404 GET \/(ai\/(agents|usage)|approvals\/requests|data\/sys_(inbox_message|notification_receipt))\b/,
+  /^404 GET \/(ai\/(agents|models|usage)|approvals\/requests|data\/sys_(inbox_message|notification_receipt))\b/,
   /^404 GET \/meta\/\w+\/[\w.]+(\/layers|\?state=draft)/,
   // On the way from one list to another, it may ask for the first one's columns of the second, and then asks again.
   /^400 GET \/data\/\w+\?.*select=/,
@@ -103,7 +103,8 @@ class Window {
 
   async picture(name) {
     const folder = process.env.LOCKSTEP_SCREENSHOTS;
-    if (folder) await this.page.screenshot({ path: path.join(folder, `${name}.png`), animations: 'disabled' });
+    const style = '[data-sonner-toaster] { display: none }';
+    if (folder) await this.page.screenshot({ path: path.join(folder, `${name}.png`), animations: 'disabled', style });
   }
 }
 
@@ -117,7 +118,7 @@ export function useBrowser() {
   return async (t, url) => {
     const viewport = { width: 1200, height: 750 };
     const context = await browser.newContext({ viewport, locale: 'en-US', reducedMotion: 'reduce' });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(45_000);
     const window = new Window(await context.newPage(), url);
     atEnd(t, async () => {
       await window.picture(t.name.replace(/\W+/g, '-'));

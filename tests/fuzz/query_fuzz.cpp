@@ -63,6 +63,7 @@ void run_list(const http::Pairs& pairs) {
   for (const auto& [key, value] : pairs) {
     // A body cannot repeat a key, and refuses these three where a URL takes them for fields.
     if (body.find(key) != nullptr || base::has_word("cursor distinct joins", key)) return;
+    if (base::has_word("groupBy aggregations having", key)) return;  // Text in a URL, and lists or maps in a body.
     body.set(key, value);
   }
   require(checked(api::parse_list_body("item", body, kLimits)) == asked, "a body asks what the same URL asks");
