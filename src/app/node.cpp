@@ -4,6 +4,8 @@
 
 #include "app/secret_key.h"
 #include "postgres/driver.h"
+#include "postgres/listener.h"
+#include "redis/bus.h"
 #include "sqlite/driver.h"
 #include "store/schema.h"
 
@@ -15,10 +17,13 @@ bool is_postgres(std::string_view url) { return url.starts_with("postgres://") |
 std::string path_in(const std::string& file_url) { return file_url.substr(file_url.starts_with("file://") ? 7 : 5); }
 
 void check_bus(const ServeOptions& options) {
-  if (options.bus.starts_with("redis"))
-    throw std::runtime_error("--bus: Redis is not built in this version; use postgres or none");
+  try {
+    if (options.bus.starts_with("redis")) return void(redis::parse_address(options.bus));
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(fmt::format("--bus: {}", error.what()));
+  }
   if (!options.bus.empty() && !base::has_word("postgres none", options.bus))
-    throw std::runtime_error("--bus must be postgres or none");
+    throw std::runtime_error("--bus must be postgres, redis://… or none");
   if (options.bus == "postgres" && !is_postgres(options.database))
     throw std::runtime_error("--bus postgres needs a PostgreSQL --database");
 }
@@ -52,8 +57,15 @@ replica::Provisions Node::provisions() const {
 }
 
 void Node::start_following() {
-  if (is_shared() && options_.bus != "none") listener_.emplace(options_.database, bus_);
-  poller_.emplace(reader_, follower_, bus_);
+  net::Bell& bell = fence_.wakeups().bell();
+  if (options_.bus.starts_with("redis")) {
+    bus_ = redis::open_bus(redis::parse_address(options_.bus), bell);
+  } else if (is_shared() && options_.bus != "none") {
+    bus_ = std::make_unique<postgres::Listener>(options_.database, bell);
+  } else {
+    log::info("the bus reaches no other process; watchers hear of any other's changes within a second");
+  }
+  poller_.emplace(*driver_, reader_, follower_, fence_.wakeups(), bus_.get(), options_.kept_log_entries);
 }
 
 }  // namespace lockstep::app

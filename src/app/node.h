@@ -5,7 +5,6 @@
 
 #include "app/options.h"
 #include "engine/engine.h"
-#include "postgres/listener.h"
 #include "replica/poller.h"
 
 namespace lockstep::app {
@@ -31,8 +30,7 @@ class Node {
   replica::Follower follower_{*driver_, reader_, options_.cached_sessions};
   replica::Fence fence_{*driver_, reader_, follower_, provisions()};
   engine::Engine engine_{fence_, follower_, options_.without, options_.api};
-  net::Bell bus_;
-  std::optional<postgres::Listener> listener_;
+  std::unique_ptr<store::Bus> bus_;  // Null if there is none beyond this process.
   std::optional<replica::Poller> poller_;
 };
 

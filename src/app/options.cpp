@@ -73,12 +73,13 @@ class Flags {
     named(name, command_.add_option_function<std::vector<std::string>>("--" + name, set, help))->delimiter(',');
   }
 
-  void add_seconds(const std::string& name, std::chrono::milliseconds& value, const std::string& help) {
+  void add_seconds(const std::string& name, std::chrono::milliseconds& value, const std::string& help,
+                   double least = 0.001) {
     const auto set = [&value](double seconds) {
       value = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
     };
     named(name, command_.add_option_function<double>("--" + name, set, help))
-        ->check(within(0.001, 86'400))
+        ->check(within(least, 86'400))
         ->type_name("SECONDS")
         ->default_str(fmt::format("{}", std::chrono::duration<double>(value).count()));
   }
@@ -117,7 +118,7 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("host", options.host, "The address to listen on");
   flags.add("database", options.database, "file:PATH, or postgres://USER:PASSWORD@HOST/NAME");
   flags.add("artifact", options.artifact, "A compiled app to install");
-  flags.add("bus", options.bus, "What wakes idle replicas: postgres (the default there) or none");
+  flags.add("bus", options.bus, "What wakes idle replicas: postgres (the default there), redis://HOST or none");
   declare_without(flags, options.without);
   flags.add_switch("force", options.force, "Install the artifact over a newer one, or although that is destructive");
   flags.add("log-level", log_level, "debug (a line for each request), info, warn or error")
@@ -126,7 +127,11 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("connections", options.store.connections, "Connections to the database, at most")->check(within(5, 1024));
   flags.add("cached-sessions", options.cached_sessions, "Sessions and API keys whose grants a replica keeps")
       ->check(within(1, 1e8));
+  flags.add("kept-log-entries", options.kept_log_entries, "Entries of the change log that outlast its compaction")
+      ->check(within(1, 1e9));
+  flags.add_seconds("drain-delay", options.drain_delay, "How long to serve on after SIGTERM, while /ready says 503", 0);
   flags.add_seconds("drain-timeout", options.drain_time, "How long requests may finish after SIGTERM");
+  flags.add("max-requests", options.http.requests, "Requests in hand at once; more get 503")->check(within(1, 1e6));
   flags.add("max-clients", options.http.connections, "Open HTTP connections")->check(within(1, 1e6));
   flags.add("max-body", options.http.body_bytes, "Bytes in a request body")->check(within(1, kGibibyte));
   flags.add("max-import", options.http.upload_bytes, "Bytes in an imported file")->check(within(1, 64 * kGibibyte));

@@ -30,7 +30,9 @@ struct ServeOptions {
 
   std::size_t threads = 1;
   std::size_t cached_sessions = 10'000;
+  std::int64_t kept_log_entries = 10'000;
   log::Level log_level = log::Level::info;
+  std::chrono::milliseconds drain_delay{0};
   std::chrono::milliseconds drain_time{30'000};
   store::DriverOptions store;
   http::Limits http;

@@ -72,6 +72,7 @@ void announce(const ServeOptions& options, std::uint16_t port, const std::option
 // Threads inherit the mask, so these signals reach only the descriptor.
 int take_stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
@@ -80,9 +81,11 @@ int take_stop_signals() {
   return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-void await_signal(int descriptor) {
+void await_signal(int descriptor, net::Deadline deadline) {
   signalfd_siginfo received{};
-  while (read(descriptor, &received, sizeof received) <= 0) net::wait_for_descriptor(descriptor, false, net::kNever);
+  while (read(descriptor, &received, sizeof received) <= 0) {
+    if (!net::wait_for_descriptor(descriptor, false, deadline)) return;
+  }
 }
 
 void raise_descriptor_limit() {
@@ -115,11 +118,15 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
   rest::Router router(engine, options.api, options.origins);
   http::Limits limits = options.http;
   limits.takes_files = rest::takes_files;
+  limits.is_probe = [](std::string_view path) { return path == "/api/v1/health" || path == "/metrics"; };
   http::Server server(listener, loops, limits, router);
   announce(options, listener.port(), setup_token);
 
-  await_signal(stop_signals);
+  await_signal(stop_signals, net::kNever);
   log::info("draining");
+  engine.is_leaving = true;
+  server.shed_connections();
+  await_signal(stop_signals, net::after(options.drain_delay));
   engine.watches.stop();
   engine.import_jobs.stop();
   if (!server.drain(net::after(options.drain_time))) {

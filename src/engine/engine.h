@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct Engine {
   Imports imports;
   ImportJobs import_jobs{fence, imports, record_writes};
   Watches watches;
+  std::atomic<bool> is_leaving = false;  // The replica has been told to stop.
 };
 
 }  // namespace lockstep::engine

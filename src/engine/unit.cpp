@@ -12,7 +12,10 @@ const sql::Statement kAllowLongWaits{"SELECT set_config('idle_in_transaction_ses
 
 // Writing an object that replicas keep in their catalogs is a metadata change.
 void Unit::will_write(const model::Object* object) {
-  if (object == nullptr || !object->system || !object->system->in_catalog) return;
+  if (object == nullptr || !object->system) return;
+  view_.set_off_log(false);
+  writes_system_object_ = true;
+  if (!object->system->in_catalog) return;
   if (depth_ > 0)
     throw Error(errors::kPermissionDenied, "A script cannot change metadata, such as '" + object->name + "'.");
   lock_ = store::Lock::exclusive;
@@ -25,6 +28,7 @@ std::vector<store::Rows> Unit::commit(const sql::Statements& statements) { retur
 store::Transaction& Unit::transaction() {
   if (transaction_ != nullptr) return *transaction_;
   transaction_ = &view_.begin(lock_);
+  view_.set_off_log(!writes_system_object_);
   opened_ = net::Clock::now();
   return *transaction_;
 }

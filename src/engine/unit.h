@@ -60,6 +60,7 @@ class Unit {
   store::Transaction* transaction_ = nullptr;
   net::Clock::time_point opened_;
   bool allows_long_waits_ = false;
+  bool writes_system_object_ = false;
   std::vector<DeferredHook> deferred_;
   std::size_t script_writes_ = 0;
 };

@@ -11,26 +11,51 @@
 
 namespace lockstep::http {
 
-Connection::Connection(int descriptor, const Limits& limits, Handler& handler)
-    : socket_(descriptor), limits_(limits), handler_(handler) {}
+namespace {
+
+// So much of a body is outside the budget, so that large requests cannot crowd out ordinary ones.
+constexpr std::size_t kSmallBody = 16'384;
+constexpr std::size_t kSpoolMemory = std::size_t{1} << 20U;
+
+}  // namespace
+
+void Connection::Room::make_for(const Request& request) {
+  const std::size_t file = request.upload ? request.upload->size() : 0;
+  const std::size_t held = request.body.size() + std::min(file, kSpoolMemory);
+  if (held <= kSmallBody || (memory.grow_to(held) && disk.grow_to(file))) return;
+  throw Unavailable("This replica is taking in too many large requests at once. Nothing was done.");
+}
+
+Connection::Connection(int descriptor, const Limits& limits, Load& load, Handler& handler)
+    : socket_(descriptor), limits_(limits), load_(load), handler_(handler) {}
 
 void Connection::serve() {
   const std::string peer = socket_.peer_address();
   for (bool is_first = true; await_request(is_first); is_first = false) {
+    Room room{Budget::Share(load_.memory), Budget::Share(load_.disk)};
     Parser parser(limits_);
     try {
-      if (!read_request(parser)) return;
+      if (!read_request(parser, room)) return;
     } catch (const Error& error) {
       return refuse(error, parser.request());
     }
     Request& request = parser.request();
     trace_source(request, peer, limits_.trusted_proxies);
 
-    const Response response = handler_.handle(request);
+    const Response response = answer(request);
     if (response.stream) return send_stream(response, request.method == "HEAD");
-    const bool keep_alive = parser.keep_alive() && !draining_;
+    const bool keep_alive = parser.keep_alive() && !load_.is_leaving;
     if (!send(response, request.method == "HEAD", keep_alive) || !keep_alive) return;
   }
+}
+
+Response Connection::answer(const Request& request) {
+  Budget::Share place(load_.requests);
+  if (place.grow_to(1) || (limits_.is_probe != nullptr && limits_.is_probe(request.path())))
+    return handler_.handle(request);
+  const Unavailable overload(fmt::format(
+      "This replica is at its limit of {} requests at once (--max-requests). Nothing was done.", limits_.requests));
+  return handler_.refuse(overload, request);
 }
 
 void Connection::drain() {
@@ -48,16 +73,17 @@ bool Connection::await_request(bool is_first) {
     idle_ = false;
   }
   // A request may be on its way from a client that cannot know of the drain.
-  if (draining_ && !read) read = read_more(net::after(std::chrono::milliseconds(100)));
+  if (draining_ && !read) read = read_more(net::after(std::chrono::milliseconds(is_first ? 1000 : 100)));
   return read.value_or(0) > 0;
 }
 
 // False if the client went away.
-bool Connection::read_request(Parser& parser) {
+bool Connection::read_request(Parser& parser, Room& room) {
   const net::Deadline headers_due = net::after(limits_.header_time);
   const net::Deadline body_due = headers_due + limits_.body_time;
   for (bool had_headers = false;; had_headers = parser.has_headers()) {
     received_.erase(0, parser.feed(received_));
+    room.make_for(parser.request());
     if (parser.is_complete()) return true;
 
     if (parser.has_headers() && !had_headers &&

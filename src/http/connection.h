@@ -3,7 +3,7 @@
 #include <string>
 
 #include "http/handler.h"
-#include "http/limits.h"
+#include "http/load.h"
 #include "http/parser.h"
 #include "net/socket.h"
 
@@ -12,7 +12,7 @@ namespace lockstep::http {
 // One client's connection, served request by request on one fiber.
 class Connection {
  public:
-  Connection(int descriptor, const Limits& limits, Handler& handler);
+  Connection(int descriptor, const Limits& limits, Load& load, Handler& handler);
 
   // Suspends until the connection is over.
   void serve();
@@ -21,8 +21,17 @@ class Connection {
   void drain();
 
  private:
+  // What one request's body takes.
+  struct Room {
+    Budget::Share memory;
+    Budget::Share disk;
+
+    void make_for(const Request& request);  // Throws Unavailable.
+  };
+
   bool await_request(bool is_first);
-  bool read_request(Parser& parser);
+  bool read_request(Parser& parser, Room& room);
+  Response answer(const Request& request);
   std::optional<std::size_t> read_more(net::Deadline deadline);
   bool send(const Response& response, bool head_only, bool keep_alive);
   void send_stream(const Response& response, bool head_only);
@@ -30,6 +39,7 @@ class Connection {
 
   net::Socket socket_;
   const Limits& limits_;
+  Load& load_;
   Handler& handler_;
   std::string received_;  // Bytes that no request has used yet.
   bool idle_ = false;

@@ -28,6 +28,10 @@ struct Limits {
   // How long the reader of a stream may take nothing.
   std::chrono::milliseconds stream_time{10'000};
 
+  // Further requests get 503 at once, unless their path passes the test.
+  std::size_t requests = 1024;
+  bool (*is_probe)(std::string_view path) = nullptr;
+
   // Further connections wait in the listener's backlog.
   std::size_t connections = 10'000;
 

@@ -12,6 +12,7 @@ Server::Server(net::Listener& listener, std::span<net::Loop> loops, const Limits
 }
 
 bool Server::drain(net::Deadline deadline) {
+  shed_connections();
   listener_.close();
   net::yield();  // A connection that was just accepted reaches its loop before the drain does.
   for (Shard& shard : shards_) {
@@ -34,7 +35,7 @@ void Server::accept_all() {
 }
 
 void Server::serve(Shard& shard, int descriptor) {
-  Connection connection(descriptor, limits_, handler_);
+  Connection connection(descriptor, limits_, load_, handler_);
   shard.connections.insert(&connection);
   const base::ScopeExit leave([&] { shard.connections.erase(&connection); });
   connection.serve();

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "http/handler.h"
-#include "http/limits.h"
+#include "http/load.h"
 #include "net/socket.h"
 #include "net/sync.h"
 
@@ -18,6 +18,9 @@ class Server {
  public:
   // Starts serving. Everything given must outlive this, and drain() must succeed before this is destroyed.
   Server(net::Listener& listener, std::span<net::Loop> loops, const Limits& limits, Handler& handler);
+
+  // Goes on serving, but closes each connection after its next reply.
+  void shed_connections() { load_.is_leaving = true; }
 
   // Stops accepting, closes idle connections, and suspends until the requests under way are answered.
   // False if some were still running at the deadline.
@@ -35,6 +38,7 @@ class Server {
 
   net::Listener& listener_;
   const Limits& limits_;
+  Load load_{limits_};
   Handler& handler_;
   std::deque<Shard> shards_;
   net::Semaphore room_;

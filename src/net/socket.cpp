@@ -5,6 +5,8 @@
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <linux/filter.h>
+#include <poll.h>
 
 #include "base/log.h"
 #include "net/loop_state.h"
@@ -20,6 +22,18 @@ struct Transfer {
   Fault fault;
   std::size_t bytes = 0;
 };
+
+// Has the kernel drop the first packet of a handshake. The client sends it again after a second.
+void ignore_new_clients(int listener) {
+  constexpr unsigned kFlagsOffset = 13;
+  constexpr unsigned kSyn = 0x02;
+  std::array<sock_filter, 4> code{{{BPF_LD | BPF_B | BPF_ABS, 0, 0, kFlagsOffset},
+                                   {BPF_JMP | BPF_JSET | BPF_K, 0, 1, kSyn},
+                                   {BPF_RET | BPF_K, 0, 0, 0},
+                                   {BPF_RET | BPF_K, 0, 0, ~0U}}};
+  const sock_fprog program{code.size(), code.data()};
+  setsockopt(listener, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program);
+}
 
 // Cancels a socket's operation at a deadline. Deadlines mostly move later, so the timer is set again only when it
 // fires early, and a busy connection pays nothing for it.
@@ -163,7 +177,14 @@ std::optional<int> Listener::accept() {
   return std::nullopt;
 }
 
+// Closing resets the connections in the backlog, whose clients may have sent a request that they dare not repeat.
 void Listener::close() {
+  pollfd backlog{state_->acceptor.native_handle(), POLLIN, 0};
+  ignore_new_clients(backlog.fd);
+  const Deadline give_up = after(std::chrono::seconds(1));
+  do {
+    sleep_for(std::chrono::milliseconds(20));  // For handshakes that are under way.
+  } while (poll(&backlog, 1, 0) > 0 && Clock::now() < give_up);
   Fault ignored;
   state_->acceptor.close(ignored);
 }

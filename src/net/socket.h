@@ -49,6 +49,7 @@ class Listener {
   // Suspends. Gives a descriptor for Socket, or nothing once the listener is closed.
   std::optional<int> accept();
 
+  // Suspends, while the clients that are connected already are accepted. Later ones are refused.
   void close();
 
  private:

@@ -1,8 +1,9 @@
 #include "postgres/connection.h"
 
-#include <array>
+#include <openssl/ssl.h>
 
 #include "postgres/decode.h"
+#include "store/bus.h"
 
 namespace lockstep::postgres {
 namespace {
@@ -12,15 +13,6 @@ constexpr std::size_t kMaxPreparedBytes = 16'384;
 constexpr std::chrono::seconds kSilence{2};
 constexpr std::chrono::milliseconds kLastChance{200};  // For an answer that set out while we asked about it.
 constexpr int kBinary = 1;
-
-// What comes before the URL is a default that the URL may override.
-constexpr std::array<const char*, 8> kKeywords{
-    "fallback_application_name", "connect_timeout", "target_session_attrs", "keepalives_idle",
-    "tcp_user_timeout",          "dbname",          "client_encoding",      nullptr};
-
-std::array<const char*, 8> values_for(const std::string& url) {
-  return {"lockstep", "2", "primary", "15", "30000", url.c_str(), "UTF8", nullptr};
-}
 
 // libpq's messages run over several lines.
 std::string error_of(const PGconn* handle) {
@@ -34,10 +26,15 @@ bool is_outdated_plan(const PGresult& result) {
   return function != nullptr && std::string_view(function) == "RevalidateCachedQuery";
 }
 
+// libpq may have read only part of a TLS record. The rest is decrypted already, so the socket will not announce it.
+bool holds_unread_bytes(PGconn* handle) {
+  const auto* tls = static_cast<const SSL*>(PQsslStruct(handle, "OpenSSL"));
+  return tls != nullptr && SSL_pending(tls) > 0;
+}
+
 }  // namespace
 
-Connection::Connection(const std::string& url)
-    : handle_(PQconnectdbParams(kKeywords.data(), values_for(url).data(), 1), PQfinish) {
+Connection::Connection(Target& target) : handle_(target.connect()) {
   PGconn* handle = handle_.get();
   require(PQstatus(handle) == CONNECTION_OK);
   PQsetNoticeProcessor(
@@ -53,22 +50,9 @@ Connection::Connection(const std::string& url)
   require(PQsetnonblocking(handle, 1) == 0 && PQenterPipelineMode(handle) == 1);
 }
 
-void Connection::check_url(const std::string& url) {
-  PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
-  const bool is_readable = parsed != nullptr;
-  PQconninfoFree(parsed);
-  const std::string address = url.substr(0, url.find('?')).substr(url.find("//") + 2);
-  const std::size_t at = address.rfind('@');
-  if (!is_readable || (at != std::string::npos && address.find_first_of("@/") < at)) {
-    throw std::runtime_error(
-        "the URL is malformed; check its parameters, and percent-encode any of @ / ? % in the password");
-  }
-}
-
-Connection::Survey Connection::survey(const std::string& url, bool asks_for_processes) {
+Connection::Survey Connection::survey(Target& target, bool asks_for_processes) {
   if (asks_for_processes) {
-    const std::unique_ptr<PGconn, decltype(&PQfinish)> handle(
-        PQconnectdbParams(kKeywords.data(), values_for(url).data(), 1), PQfinish);
+    const Handle handle = target.connect();
     const Result found(
         PQexec(handle.get(), "SELECT pid FROM pg_stat_activity WHERE wait_event_type IS DISTINCT FROM 'Client'"),
         PQclear);
@@ -81,7 +65,7 @@ Connection::Survey Connection::survey(const std::string& url, bool asks_for_proc
     }
   }
   // A server that is at its limit of connections still answers.
-  return {PQpingParams(kKeywords.data(), values_for(url).data(), 1) != PQPING_NO_RESPONSE};
+  return {target.answers()};
 }
 
 store::Results Connection::run(const store::Round& statements, Patience patience, const store::Stream* stream) {
@@ -129,8 +113,8 @@ bool Connection::await_notification(net::Deadline deadline) {
   for (;;) {
     bool is_notified = false;
     while (PGnotify* notification = PQnotifies(handle_.get())) {
+      is_notified |= !store::is_own_message(notification->extra);
       PQfreemem(notification);
-      is_notified = true;
     }
     if (is_notified) return true;
     if (!net::wait_for_descriptor(PQsocket(handle_.get()), false, deadline)) return false;
@@ -175,7 +159,7 @@ Connection::Result Connection::receive(Patience patience) {
       const int unsent = PQflush(handle);
       require(unsent >= 0);
       if (PQisBusy(handle) == 0) break;  // Flushing may read.
-      if (net::wait_for_descriptor(PQsocket(handle), unsent == 1, net::after(kSilence))) {
+      if (holds_unread_bytes(handle) || net::wait_for_descriptor(PQsocket(handle), unsent == 1, net::after(kSilence))) {
         require(PQconsumeInput(handle) == 1);
       } else if (!patience() && !net::wait_for_descriptor(PQsocket(handle), false, net::after(kLastChance))) {
         throw ConnectionLost("the server does not answer");

@@ -11,6 +11,7 @@
 #include "base/function_ref.h"
 #include "base/text.h"
 #include "net/loop.h"
+#include "postgres/target.h"
 #include "store/driver.h"
 
 namespace lockstep::postgres {
@@ -28,11 +29,7 @@ using Patience = base::FunctionRef<bool()>;
 class Connection {
  public:
   // Blocks its thread, as name lookups and authentication do. Throws ConnectionLost.
-  explicit Connection(const std::string& url);
-
-  // Throws std::runtime_error if libpq could not read the URL, or would take part of the password for something else.
-  // Its own messages quote what they stumble on.
-  static void check_url(const std::string& url);
+  explicit Connection(Target& target);
 
   // What a fresh connection finds at an address.
   struct Survey {
@@ -41,14 +38,14 @@ class Connection {
   };
 
   // Blocks its thread.
-  static Survey survey(const std::string& url, bool asks_for_processes);
+  static Survey survey(Target& target, bool asks_for_processes);
 
   // Sends the statements and one Sync, and suspends until all are answered. Throws ConnectionLost.
   store::Results run(const store::Round& statements, Patience patience, const store::Stream* stream = nullptr);
 
   bool is_in_transaction() const { return PQtransactionStatus(handle_.get()) != PQTRANS_IDLE; }
 
-  // Suspends until a notification comes, and takes all that have. False if none had by the deadline.
+  // Suspends until another process's notification comes, and takes all that have. False if none had by the deadline.
   // Throws ConnectionLost.
   bool await_notification(net::Deadline deadline);
 
@@ -73,7 +70,7 @@ class Connection {
   Result receive_streamed(const store::Stream& stream, std::span<const store::Rows> earlier, Patience patience);
   void require(bool succeeded) const;
 
-  std::unique_ptr<PGconn, decltype(&PQfinish)> handle_;
+  Handle handle_;
   base::StringMap<std::string> prepared_;  // Names by text.
   std::size_t names_used_ = 0;
   bool must_deallocate_ = false;

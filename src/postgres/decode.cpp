@@ -132,8 +132,10 @@ void add_rows(const PGresult& result, store::Rows& rows) {
 
 store::Failure decode_failure(const PGresult& result) {
   const std::string_view message = error_field(result, PG_DIAG_MESSAGE_PRIMARY);
-  return {kind_of(error_field(result, PG_DIAG_SQLSTATE)),
-          std::string(message.empty() ? PQresultErrorMessage(&result) : message)};
+  const std::string_view state = error_field(result, PG_DIAG_SQLSTATE);
+  return {.kind = kind_of(state),
+          .detail = std::string(message.empty() ? PQresultErrorMessage(&result) : message),
+          .is_disk_full = state == "53100"};
 }
 
 }  // namespace lockstep::postgres

@@ -245,7 +245,6 @@ std::unique_ptr<store::Session> PostgresDriver::begin(const store::Intent& inten
 }  // namespace
 
 std::unique_ptr<store::Driver> open(const std::string& url, const store::DriverOptions& options) {
-  Connection::check_url(url);
   return std::make_unique<PostgresDriver>(url, options);
 }
 

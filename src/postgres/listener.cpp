@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "postgres/pool.h"
 #include "sql/writer.h"
-#include "store/triggers.h"
 
 namespace lockstep::postgres {
 namespace {
@@ -34,7 +33,8 @@ void Listener::listen() {
   const Pool::Lease connection = pool.acquire(net::after(std::chrono::seconds(11)));
   if (connection->is_behind_pooler()) {
     return log::warn(
-        "LISTEN is not safe through a connection pooler, so watchers learn of other replicas' changes by the poll");
+        "LISTEN is not safe through a connection pooler, so this bus reaches no other process; "
+        "watchers learn of their changes by the poll, unless --bus names a Redis");
   }
   // Saying it again is also the heartbeat.
   const sql::Statement subscribe = sql::once("LISTEN " + sql::quote_name(store::kBusChannel));

@@ -3,17 +3,20 @@
 #include <string>
 
 #include "net/sync.h"
+#include "store/bus.h"
 
 namespace lockstep::postgres {
 
-// Rings a bell when the change log grows, by LISTEN on a connection of its own. It reads no message's content, so
-// loss, repeats and rubbish do no harm. A connection that dies or stalls is logged and made anew.
-class Listener {
+// The bus on LISTEN and NOTIFY, with a connection of its own. One that dies or stalls is logged and made anew.
+class Listener final : public store::Bus {
  public:
   // Starts on the calling fiber's loop. The bell must outlive this.
   Listener(std::string url, net::Bell& bell);
 
-  ~Listener();  // Suspends until it has stopped.
+  ~Listener() override;  // Suspends until it has stopped.
+
+  // The triggers have done so, with the commit.
+  void announce(std::span<const store::Entry>) override {}
 
  private:
   void run();

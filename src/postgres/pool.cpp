@@ -16,7 +16,7 @@ void Pool::Return::operator()(Connection* connection) const {
   pool->changed_.notify_one();
 }
 
-Pool::Pool(std::string url, std::size_t size) : url_(std::move(url)), size_(size) {}
+Pool::Pool(std::string url, std::size_t size) : target_(std::make_shared<Target>(std::move(url))), size_(size) {}
 
 Pool::Lease Pool::acquire(net::Deadline deadline) {
   std::unique_lock lock(mutex_);
@@ -55,7 +55,7 @@ Connection::Survey Pool::survey() {
 
   if (is_first) {
     const auto found = std::make_shared<Connection::Survey>();
-    const auto look = [url = url_, is_direct, found] { *found = Connection::survey(url, is_direct); };
+    const auto look = [target = target_, is_direct, found] { *found = Connection::survey(*target, is_direct); };
     if (net::run_detached(look, net::after(std::chrono::seconds(2)))) probe->found = *found;
     lock.lock();
     probe_.reset();
@@ -72,9 +72,9 @@ void Pool::open_one() {
     std::string failure;
   };
   const auto attempt = std::make_shared<Attempt>();
-  const auto connect = [url = url_, attempt] {
+  const auto connect = [target = target_, attempt] {
     try {
-      attempt->connection = std::make_unique<Connection>(url);
+      attempt->connection = std::make_unique<Connection>(*target);
     } catch (const std::exception& error) {
       attempt->failure = error.what();
     }

@@ -22,6 +22,7 @@ class Pool {
   };
   using Lease = std::unique_ptr<Connection, Return>;
 
+  // Throws std::runtime_error for a malformed URL.
   Pool(std::string url, std::size_t size);
 
   // Suspends. Throws ConnectionLost if the server cannot be reached, or no connection can be had in time.
@@ -41,7 +42,7 @@ class Pool {
 
   void open_one();
 
-  const std::string url_;
+  const std::shared_ptr<Target> target_;  // A thread that was given up on may still use it.
   const std::size_t size_;
 
   std::mutex mutex_;

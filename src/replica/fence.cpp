@@ -29,7 +29,8 @@ constexpr milliseconds kLongestExclusiveWait{1600};
   }
   if (error.is(Failure::Kind::unavailable)) {
     log::warn("the database refused a statement: {}", error.what());
-    throw Unavailable("The database cannot take this request now.");
+    throw Unavailable(error.failure().is_disk_full ? "The database's disk is full, so this was not done."
+                                                   : "The database cannot take this request now.");
   }
   throw error;
 }
@@ -138,14 +139,15 @@ class Fence::Run {
     // The load that found no principal came with a check, and the follower has reached it.
     const bool is_proved = view.is_checked() || (transaction_ && transaction_->has_passed_guard()) ||
                            (is_known_stranger_ && !view.has_caller());
-    const bool has_changed_catalog =
-        transaction_ && transaction_->lock() == Lock::exclusive && transaction_->has_committed();
+    const bool has_committed = transaction_ && transaction_->has_committed();
+    const bool has_changed_catalog = has_committed && transaction_->lock() == Lock::exclusive;
     if (transaction_) transaction_->roll_back();
     end_transaction();
     if (!is_proved) view.prove();
     call_.is_proved = true;
     call_.is_admin = view.has_caller() && (view.caller().is_platform_admin() || view.caller().is_organization_admin());
     if (view.has_caller()) call_.is_stamped |= fence_.stamper_.note(view.caller().principal(), view.now());
+    if (has_changed_catalog || (has_committed && !view.is_off_log())) fence_.wakeups_.note_commit(view.position());
     if (has_changed_catalog) warm_up();
   }
 

@@ -7,6 +7,7 @@
 #include "auth/credential.h"
 #include "replica/stamper.h"
 #include "replica/view.h"
+#include "replica/wakeups.h"
 
 namespace lockstep::replica {
 
@@ -28,6 +29,9 @@ class Fence {
   Fence(store::Driver& driver, store::Reader& reader, Follower& follower, Provisions provisions = {});
 
   const Provisions& provisions() const { return provisions_; }
+
+  // It hears of each commit that may have grown the log.
+  Wakeups& wakeups() { return wakeups_; }
 
   // Calls `attempt` with the cached view, and returns what it returns or throws the Error that it throws, once the
   // view is proved. The proof travels with the attempt's own statements; one that sends none waits for it afterwards.
@@ -57,6 +61,7 @@ class Fence {
   net::Semaphore changing_{1};  // Metadata changes queue here, not on connections.
   net::Semaphore holding_{1};   // One starved reader at a time holds changes off, for all the others too.
   Stamper stamper_{driver_};
+  Wakeups wakeups_;
 };
 
 }  // namespace lockstep::replica

@@ -3,24 +3,37 @@
 #include <atomic>
 
 #include "replica/follower.h"
+#include "replica/wakeups.h"
+#include "store/bus.h"
 
 namespace lockstep::replica {
 
-// Keeps an idle replica near the head of the log: at once when the bus rings, and otherwise every second. That spares
+// Keeps an idle replica near the head of the log: at once when it is woken, and otherwise every second. That spares
 // the next request a rerun and wakes watchers. No promise of freshness rests on it.
+// It also announces this replica's own entries, and compacts the log.
 class Poller {
  public:
-  // Starts on the calling fiber's loop. All must outlive this.
-  Poller(store::Reader& reader, Follower& follower, net::Bell& bus);
+  // Starts on the calling fiber's loop. All must outlive this, and `bus` may be null. The log is cut down to its last
+  // `kept_entries`.
+  Poller(store::Driver& driver, store::Reader& reader, Follower& follower, Wakeups& wakeups, store::Bus* bus,
+         std::int64_t kept_entries);
 
   ~Poller();  // Suspends until it has stopped.
 
  private:
   void poll();
+  store::LogPage read_log(std::int64_t since);
+  void announce_commits();
+  void compact(std::int64_t head);
 
+  store::Driver& driver_;
   store::Reader& reader_;
   Follower& follower_;
-  net::Bell& bus_;
+  Wakeups& wakeups_;
+  store::Bus* const bus_;
+  const std::int64_t kept_entries_;
+  store::Cursor announced_;
+  std::int64_t compacted_ = 0;  // The last position that this replica has deleted.
   std::atomic<bool> is_stopping_ = false;
   net::TaskGroup task_;
 };

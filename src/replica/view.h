@@ -62,6 +62,12 @@ class View {
   // The try's one transaction. Its first round starts with the guard.
   store::Transaction& begin(store::Lock lock = store::Lock::shared);
 
+  // Says that the transaction writes no table that replicas cache, so that nobody need be told of its commit.
+  void set_off_log(bool is_off_log) { is_off_log_ = is_off_log; }
+  bool is_off_log() const { return is_off_log_; }
+
+  std::int64_t position() const { return basis_.snapshot->cursor.position; }
+
   // Whether a read has passed the check.
   bool is_checked() const { return is_checked_; }
 
@@ -81,6 +87,7 @@ class View {
   const Opener open_;
   const Provisions& provisions_;
   bool is_checked_ = false;
+  bool is_off_log_ = false;
 };
 
 }  // namespace lockstep::replica

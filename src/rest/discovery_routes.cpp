@@ -46,6 +46,7 @@ json::Object discover(Exchange& x) {
 
 // Ready means that this replica has just proved itself current.
 http::Response ready(Exchange& x) {
+  if (x.engine.is_leaving) throw Unavailable("This replica is shutting down.");
   x.run([](engine::View&) {});
   return wrapped(json::Object{{"status", "ready"}, {"state", "running"}});
 }

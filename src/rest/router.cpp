@@ -107,6 +107,7 @@ http::Response Router::refuse(const Error& error, const http::Request& partial) 
   const json::Object inner{{"code", error.code().name}, {"message", error.what()}};
   http::Response response =
       reply(json::Object{{"success", false}, {"code", error.code().name}, {"error", inner}}, error.code().status);
+  if (error.code() == errors::kUnavailable) response.headers.emplace_back("Retry-After", "1");
   origins_.finish(response, partial);
   return response;
 }

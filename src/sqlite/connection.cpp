@@ -151,9 +151,10 @@ store::Failure Connection::failure_of(int code) const {
       return {Kind::timeout, detail};
     case SQLITE_TOOBIG:
       return {Kind::too_large, detail};
+    case SQLITE_FULL:
+      return {.kind = Kind::unavailable, .detail = detail, .is_disk_full = true};
     case SQLITE_CANTOPEN:
     case SQLITE_CORRUPT:
-    case SQLITE_FULL:
     case SQLITE_IOERR:
     case SQLITE_NOMEM:
     case SQLITE_NOTADB:

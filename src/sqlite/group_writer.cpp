@@ -73,7 +73,9 @@ class GroupWriter::Member final : public store::Session {
     if (results.failure) return results;
     results.rows.pop_back();
     results.failure = leave();
-    if (results.failure && results.failure->kind == store::Failure::Kind::unavailable) {
+    // A commit that did not fit is not in the log. One that failed otherwise may be, and recovery would find it.
+    if (results.failure && results.failure->kind == store::Failure::Kind::unavailable &&
+        !results.failure->is_disk_full) {
       log::error("SQLite could not commit: {}", results.failure->detail);
       throw Unavailable("The database did not confirm the write, so its outcome is unknown. It was not sent again.");
     }

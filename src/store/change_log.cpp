@@ -58,6 +58,8 @@ bool Entry::touches(std::string_view user_id, std::string_view session_id) const
   return touches_catalog() || (subject == user_id && (kind == Kind::user || detail == session_id));
 }
 
+std::string_view name_of(Entry::Kind kind) { return kKindNames.at(static_cast<std::size_t>(kind)); }
+
 Entry read_entry(const Row& row, std::size_t first_column) {
   const auto* name = std::ranges::find(kKindNames, row[first_column + 2].value_or(""));
   const auto kind =
@@ -106,6 +108,10 @@ sql::Statement guard_statement(Dialect dialect, const Cursor& cursor, std::strin
   return {kTexts.at(static_cast<std::size_t>(dialect)),
           {cursor.position, cursor.token, cursor.incarnation, user_id, session_id,
            valid.from.time_since_epoch().count(), valid.until.time_since_epoch().count() - 1}};
+}
+
+sql::Statement compact_statement(std::int64_t kept_entries) {
+  return {"DELETE FROM lockstep_log WHERE position <= (SELECT position - $1 FROM lockstep_head)", {kept_entries}};
 }
 
 }  // namespace lockstep::store

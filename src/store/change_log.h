@@ -49,6 +49,8 @@ struct Entry {
   bool touches(std::string_view user_id, std::string_view session_id) const;
 };
 
+std::string_view name_of(Entry::Kind kind);
+
 // Reads position, token, kind, subject and detail. A kind from a later version addresses everything.
 Entry read_entry(const Row& row, std::size_t first_column);
 
@@ -76,5 +78,8 @@ LogPage read_check(const Rows& rows);
 // session, and the database's clock is within `valid`.
 sql::Statement guard_statement(sql::Dialect dialect, const Cursor& cursor, std::string_view user_id,
                                std::string_view session_id, const base::Interval& valid);
+
+// Deletes all but the last entries.
+sql::Statement compact_statement(std::int64_t kept_entries);
 
 }  // namespace lockstep::store

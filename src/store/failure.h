@@ -23,6 +23,7 @@ struct Failure {
   Kind kind = Kind::other;
   std::string detail;         // The store's own words. They are for the log, never for a client.
   std::size_t statement = 0;  // Its place in the round.
+  bool is_disk_full = false;
 };
 
 class SqlError : public std::runtime_error {

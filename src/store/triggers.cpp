@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/system_objects.h"
 #include "sql/ddl.h"
+#include "store/bus.h"
 
 namespace lockstep::store {
 namespace {
@@ -131,10 +132,11 @@ std::vector<std::string> postgres_functions() {
       PERFORM set_config('lockstep.appended', (appended + 1)::text, true);
       UPDATE lockstep_head SET position = position + 1, token = {} RETURNING * INTO head;
       INSERT INTO lockstep_log VALUES (head.position, head.token, CASE WHEN appended < 1000 THEN $1 ELSE 'everything' END, $2, $3);
-      PERFORM pg_notify('{}', json_build_object('originNode', NULL, 'type', left(CASE $1 WHEN 'item' THEN $2 ELSE $1 END, 255),
+      PERFORM pg_notify('{}', json_build_object('originNode', substring(current_setting('application_name') FROM '^{}(.*)'),
+        'type', left(CASE $1 WHEN 'item' THEN $2 ELSE $1 END, 255),
         'name', CASE $1 WHEN 'item' THEN left($3, 255) END, 'state', 'active', 'organizationId', NULL)::text);
     END)",
-                                         random_token(Dialect::postgres), kBusChannel);
+                                         random_token(Dialect::postgres), kBusChannel, kApplicationPrefix);
   const std::string project = projection(Dialect::postgres);
 
   std::vector<std::string> functions{

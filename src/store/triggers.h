@@ -21,8 +21,8 @@ sql::Statement log_everything(sql::Dialect dialect);
 // The key of PostgreSQL's advisory lock: "lockstep" in ASCII.
 inline constexpr std::string_view kAdvisoryLockKey = "7813573191660758384";
 
-// Where PostgreSQL announces each entry, once it is committed.
-inline constexpr std::string_view kBusChannel = "metadata.mutated";
+// A connection whose application_name is this and a replica's id has its entries announced as that replica's.
+inline constexpr std::string_view kApplicationPrefix = "lockstep ";
 
 // An expression for 16 random hex digits.
 std::string_view random_token(sql::Dialect dialect);
