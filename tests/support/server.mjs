@@ -33,14 +33,16 @@ export function helpdeskWithFlow() {
 /**
  * Starts `lockstep serve` and does not wait for it. `{ 'max-body': 100, force: true }` gives `--max-body 100 --force`.
  * By default it has a free port, the helpdesk app and the admin of the conformance cases; null takes a default away.
+ * `via` is a command that runs it in its own place, such as `nsenter`.
  */
-export function launch({ env = {}, ...flags }) {
+export function launch({ env = {}, via = [], ...flags }) {
   const present = (values) => Object.entries(values).filter(([, value]) => value !== null);
   const args = present({ port: 0, artifact: helpdesk, ...flags }).flatMap(([name, value]) =>
     value === true ? [`--${name}`] : [`--${name}`, value],
   );
   const admin = { LOCKSTEP_ADMIN_EMAIL: adminLogin.email, LOCKSTEP_ADMIN_PASSWORD: adminLogin.password };
-  return new Child(binary, ['serve', ...args], {
+  const [program, ...words] = [...via, binary, 'serve', ...args];
+  return new Child(program, words, {
     env: Object.fromEntries(present({ ...plainEnvironment, ...admin, ...env })),
     cwd: scratchDirectory(),
     lastSignal: 'SIGKILL',
