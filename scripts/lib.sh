@@ -17,6 +17,13 @@ usage() {
   exit "$1"
 }
 
+# Prints the addresses from which this machine gets Debian 12.
+debian_mirrors() {
+  # shellcheck disable=SC2016 # apt expands these.
+  apt-get indextargets --no-release-info --format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
+    awk '$1 ~ /^(bookworm|stable|oldstable)$/ && $2 == "main" && !seen[$3]++ { print $3 }'
+}
+
 # install_npm_packages DIRECTORY: what its lock file names, unless that is done.
 install_npm_packages() {
   [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --silent --ignore-scripts --prefix "$1"
