@@ -1,45 +1,14 @@
 // Replicas behind nginx are replaced one at a time, under load.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 
 import { newObject, ok, refused, tally } from '../support/api.mjs';
 import { startCluster } from '../support/cluster.mjs';
 import { hammerDuring, until } from '../support/concurrency.mjs';
 import { newDatabase } from '../support/database.mjs';
-import { Child, freePort, scratchDirectory } from '../support/processes.mjs';
-import { atEnd } from '../support/scope.mjs';
+import { startNginx } from '../support/nginx.mjs';
+import { freePort } from '../support/processes.mjs';
 import { startServer } from '../support/server.mjs';
-
-/** As docs/operations.md has it. nginx knows nothing of /ready, and never repeats a POST that it has sent. */
-async function startNginx(scope, ports) {
-  const directory = scratchDirectory();
-  const port = await freePort();
-  const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`);
-  fs.writeFileSync(
-    path.join(directory, 'nginx.conf'),
-    `daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {}
-    http {
-      access_log off; ${folders.join(' ')}
-      upstream lockstep { ${ports.map((each) => `server 127.0.0.1:${each} max_fails=0;`).join(' ')} keepalive 16; }
-      server {
-        listen 127.0.0.1:${port};
-        location / {
-          proxy_pass http://lockstep;
-          proxy_http_version 1.1;
-          proxy_set_header Connection "";
-          proxy_set_header Host $http_host;
-        }
-      }
-    }`,
-  );
-  const env = { PATH: `${process.env.PATH}:/usr/sbin` };
-  const child = new Child('nginx', ['-p', directory, '-c', 'nginx.conf', '-e', 'stderr'], { env });
-  atEnd(scope, () => child.stop());
-  await child.printed(/nginx\/\d/, 'stderr');
-  return { url: `http://127.0.0.1:${port}` };
-}
 
 test('a rolling restart fails no request, and loses or repeats no write', async (t) => {
   const database = await newDatabase('postgres');
