@@ -30,7 +30,7 @@ find_library(LOCKSTEP_CCTZ cctz REQUIRED)
 include(cmake/QuickJs.cmake)
 
 add_subdirectory(src)
-include(cmake/Install.cmake)
+include(cmake/InstallLibrary.cmake)
 
 if(LOCKSTEP_TESTS)
   enable_testing()
