@@ -31,6 +31,8 @@ include(cmake/QuickJs.cmake)
 
 add_subdirectory(src)
 include(cmake/InstallLibrary.cmake)
+include(cmake/InstallServer.cmake)
+include(cmake/Package.cmake)
 
 if(LOCKSTEP_TESTS)
   enable_testing()

@@ -32,3 +32,8 @@ lockstep_test(store USES ${stores} lockstep_repository_contract)
 lockstep_test(replica USES ${stores})
 include(repository/tests.cmake)
 include(fuzz/tests.cmake)
+
+if(NOT LOCKSTEP_SANITIZE)
+  add_test(NAME packaging COMMAND ${LOCKSTEP_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/packaging/install.test.mjs)
+  set_tests_properties(packaging PROPERTIES ENVIRONMENT LOCKSTEP_BINARY=$<TARGET_FILE:lockstep> TIMEOUT 300)
+endif()
