@@ -20,10 +20,15 @@ std::string error_of(const PGconn* handle) {
   return std::string(base::trim(message.substr(0, message.find('\n'))));
 }
 
-// A table was altered by hand since the statement was prepared.
+// A table was altered by hand since the statement was prepared. Or it was parsed while a restore held its tables, and
+// names a function that the restore dropped; PostgreSQL would keep that plan. Its message for this is not translated.
 bool is_outdated_plan(const PGresult& result) {
-  const char* function = PQresultErrorField(&result, PG_DIAG_SOURCE_FUNCTION);
-  return function != nullptr && std::string_view(function) == "RevalidateCachedQuery";
+  const auto field = [&](int code) {
+    const char* text = PQresultErrorField(&result, code);
+    return std::string_view(text == nullptr ? "" : text);
+  };
+  return field(PG_DIAG_SOURCE_FUNCTION) == "RevalidateCachedQuery" ||
+         (field(PG_DIAG_SQLSTATE) == "XX000" && field(PG_DIAG_MESSAGE_PRIMARY).starts_with("cache lookup failed"));
 }
 
 // libpq may have read only part of a TLS record. The rest is decrypted already, so the socket will not announce it.

@@ -4,6 +4,10 @@ import { test } from 'node:test';
 
 import { create, grant, newObject, newUser, ok } from '../support/api.mjs';
 import { onEachStore, startCluster } from '../support/cluster.mjs';
+import { until } from '../support/concurrency.mjs';
+import { postgresProgram } from '../support/postgres.mjs';
+import { run } from '../support/processes.mjs';
+import { startServer } from '../support/server.mjs';
 
 onEachStore((store) => {
   test('after a restore, nothing from the lost time is served', async (t) => {
@@ -64,4 +68,21 @@ onEachStore((store) => {
     await ok(user.on(servers[1]).post('/data/desk_ticket', { subject: 'Refused' }), 403);
     await create(peer, await newObject(root, { title: 'text' }), { title: 'Life goes on' });
   });
+});
+
+test('a write that waits for a restore goes through, and so do later ones on its connection', async (t) => {
+  const { root, database } = await startCluster(t, 'postgres');
+  const peer = root.on(await startServer(t, { database: database.url, bus: 'none', artifact: null }));
+  await ok(peer.get('/data/desk_company'));
+  const dump = await run(postgresProgram('pg_dump'), [database.url]);
+  const sql = database.connect(t);
+
+  await sql(`BEGIN; DROP SCHEMA public CASCADE; CREATE SCHEMA public;\n${dump}\nSELECT 1`);
+  const writing = peer.post('/data/desk_company', { name: 'During the restore' });
+  const guards = "pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT lockstep_refuse%'";
+  await until(() => database.count(`${guards} AND wait_event_type = 'Lock'`));
+  await sql('COMMIT');
+
+  await ok(writing, 201);
+  await create(peer, 'desk_company', { name: 'After the restore' });
 });
