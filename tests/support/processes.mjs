@@ -13,9 +13,11 @@ process.on('exit', () => {
   for (const child of running) child.signal(child.lastSignal);
   for (const directory of directories) fs.rmSync(directory, { recursive: true, force: true, maxRetries: 10 });
 });
-for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGPIPE']) {
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
   process.on(name, () => process.exit(128 + os.constants.signals[name]));
 }
+// Not the signal itself, which a write to any closed socket raises too.
+process.stdout.on('error', () => process.exit(128 + os.constants.signals.SIGPIPE));
 
 /** The absolute form of a path in the checkout. */
 export const inCheckout = (relative) => fileURLToPath(new URL(`../../${relative}`, import.meta.url));
