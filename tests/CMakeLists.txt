@@ -32,6 +32,7 @@ lockstep_test(store USES ${stores} lockstep_repository_contract)
 lockstep_test(replica USES ${stores})
 include(repository/tests.cmake)
 include(fuzz/tests.cmake)
+include(robustness/tests.cmake)
 
 if(NOT LOCKSTEP_SANITIZE)
   add_test(NAME packaging COMMAND ${LOCKSTEP_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/packaging/install.test.mjs)

@@ -51,11 +51,11 @@ export class Postgres {
     return server.start();
   }
 
-  /** A new server that follows this one by streaming replication. */
-  async createStandby() {
+  /** A new server that follows this one by streaming replication. It reaches this one at `url`. */
+  async createStandby(url = this.url) {
     const standby = new Postgres();
     const flags = ['--pgdata=data', '--write-recovery-conf', '--checkpoint=fast', '--no-sync', '--no-manifest'];
-    await run(postgresProgram('pg_basebackup'), [`--dbname=${this.url}`, ...flags], standby.#place);
+    await run(postgresProgram('pg_basebackup'), [`--dbname=${url}`, ...flags], standby.#place);
     standby.url = withPort(this.url, await freePort());
     standby.#settings = this.#settings;
     return standby.start();
@@ -76,6 +76,23 @@ export class Postgres {
   /** Ends every session and shuts down. `start` brings the same data back, on the same port. */
   async stop() {
     await this.#child.stop('SIGINT');
+  }
+
+  /** Every process ends at once, with no checkpoint, so that `start` must recover from the WAL. */
+  async crash() {
+    await this.#child.stop('SIGQUIT');
+  }
+
+  /** Ends it for good, and frees its disk space. */
+  async discard() {
+    await this.crash();
+    await fs.promises.rm(path.join(this.#place.cwd, 'data'), { recursive: true });
+  }
+
+  /** Makes a standby a primary. */
+  async promote() {
+    await run(postgresProgram('pg_ctl'), ['promote', '--pgdata=data', '--no-wait'], this.#place);
+    await this.#child.printed(/ready to accept connections/, 'stderr');
   }
 }
 

@@ -43,7 +43,7 @@ process.env.LOCKSTEP_TEST_POSTGRES = postgres.url;
 if (chosen.includes('unit')) await results.record('unit test programs', runUnitTests);
 if (chosenFiles('conformance').length > 0) await runConformance(chosenFiles('conformance'), results);
 await runBlackBox([...chosenFiles('blackbox'), ...chosenFiles('clients')], 3);
-await runBlackBox(chosenFiles('browser'), 1);
+await runBlackBox([...chosenFiles('browser'), ...chosenFiles('robustness')], 1);
 
 await postgres.stop();
 process.exitCode = results.conclude();

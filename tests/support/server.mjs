@@ -33,15 +33,15 @@ export function helpdeskWithFlow() {
 /**
  * Starts `lockstep serve` and does not wait for it. `{ 'max-body': 100, force: true }` gives `--max-body 100 --force`.
  * By default it has a free port, the helpdesk app and the admin of the conformance cases; null takes a default away.
- * `via` is a command that runs it in its own place, such as `nsenter`.
+ * `via` is a command that runs it in its own place, such as `nsenter`. `executable` is another build.
  */
-export function launch({ env = {}, via = [], ...flags }) {
+export function launch({ env = {}, via = [], executable = binary, ...flags }) {
   const present = (values) => Object.entries(values).filter(([, value]) => value !== null);
   const args = present({ port: 0, artifact: helpdesk, ...flags }).flatMap(([name, value]) =>
     value === true ? [`--${name}`] : [`--${name}`, value],
   );
   const admin = { LOCKSTEP_ADMIN_EMAIL: adminLogin.email, LOCKSTEP_ADMIN_PASSWORD: adminLogin.password };
-  const [program, ...words] = [...via, binary, 'serve', ...args];
+  const [program, ...words] = [...via, executable, 'serve', ...args];
   return new Child(program, words, {
     env: Object.fromEntries(present({ ...plainEnvironment, ...admin, ...env })),
     cwd: scratchDirectory(),

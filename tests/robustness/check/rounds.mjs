@@ -1,0 +1,33 @@
+// One round trip: while nothing fails and no metadata changes, Server-Timing is within each request's budget.
+// Other people's grants, sessions and keys go on changing meanwhile.
+
+// Reads with the admin's own session. Each one that is answered leaves its replica warm.
+const reads = ['get', 'list', 'read metadata', 'read a setting', 'look for an object'];
+
+// A session or a key may be one that the replica has not met.
+const budgets = new Map([
+  ...[...reads, 'create'].map((kind) => [kind, 1]),
+  ...['update', 'delete', 'use a session', 'use a key'].map((kind) => [kind, 2]),
+]);
+
+// A member of a batch that runs this long is run again alone, and a replica that stalls falls behind the log.
+const stallMs = 500;
+
+export function oneRoundTrip({ ops, calms }, violate) {
+  let checked = 0;
+  let next = 0;
+  for (const calm of calms) {
+    const recent = [[], [], []];
+    while (ops[next]?.start < calm.start) next++;
+    for (; ops[next]?.start < calm.end; next++) {
+      const op = ops[next];
+      if (op.outcome !== 'ok' || op.end > calm.end || !budgets.has(op.op)) continue;
+      const warming = recent[op.replica].findLast(({ end }) => end < op.start);
+      if (reads.includes(op.op)) recent[op.replica].push(op);
+      if (!warming || op.end - warming.start >= stallMs || op.status === 401) continue;
+      checked++;
+      if (!(op.rounds <= budgets.get(op.op))) violate(`a warm ${op.op} took ${op.rounds} rounds`, op);
+    }
+  }
+  return { 'warm requests counted': checked };
+}

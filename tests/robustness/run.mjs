@@ -1,0 +1,67 @@
+// Conducts one run, and leaves its history on disk.
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { atOnce } from '../support/concurrency.mjs';
+import { withScope } from '../support/scope.mjs';
+import { faultsFor, inflictRound, rounds } from './faults/plan.mjs';
+import { Recorder, isAnswered, now } from './history.mjs';
+import { archiveLedger } from './ledger.mjs';
+import { Testbed } from './testbed.mjs';
+import { Workload, kinds } from './workload/index.mjs';
+
+/** Waits until each replica has answered `count` new requests. */
+function served(history, count) {
+  const start = now();
+  const isNew = (replica) => (line) => line.replica === replica && line.start > start && isAnswered(line);
+  return atOnce(3, (replica) => history.next(`replica ${replica} to answer`, isNew(replica), count));
+}
+
+async function conduct(world, { seed, faults, leastFaults, leastOperations, progress }) {
+  const { history, workload } = world;
+  const unseen = new Set(faults);
+  let inflicted = 0;
+  await workload.calm(() => served(history, 500));
+  for (const round of rounds(seed, faults)) {
+    await inflictRound(world, round);
+    for (const { fault } of round) unseen.delete(fault);
+    inflicted += round.length;
+    progress(`${history.answered} answered, ${inflicted} faults: ${round.map(({ fault }) => fault).join(', ')}`);
+    await served(history, 50);
+    if (unseen.size === 0 && inflicted >= leastFaults && history.answered >= leastOperations) break;
+    // The operations are spread between the faults.
+    while (history.answered < leastOperations * Math.min(1, inflicted / leastFaults)) await served(history, 50);
+    await workload.calm(() => served(history, 100));
+  }
+  while (history.answered < leastOperations) await sleep(100);
+  // A dozen rollbacks mean that each item has been changed in every way a few times.
+  const isThorough = () =>
+    kinds.every((kind) => history.successes.has(kind)) && history.successes.get('rollback') >= 12;
+  if (!isThorough()) await history.next('every kind of operation to succeed', isThorough);
+  await workload.finish();
+}
+
+/**
+ * Runs until each of `faults` has happened, and the two least counts are reached. `server` holds options for the
+ * replicas. Gives the path of the history, which is in `folder` with the replicas' logs. If the run cannot go on, the
+ * history says why, and ends there.
+ */
+export async function record(folder, { seed, server, faults = faultsFor(server.bus), ...goals }) {
+  fs.mkdirSync(folder, { recursive: true });
+  const file = path.join(folder, 'history.jsonl');
+  const history = new Recorder(file);
+  const giveUp = (error) => history.add('abort', { text: error.stack });
+  await withScope(async (scope) => {
+    const testbed = await Testbed.start(scope, folder, server);
+    const workload = await Workload.prepare(testbed, history, seed);
+    const world = { testbed, history, workload };
+    history.add('run', { seed, initial: workload.initial, kinds, faults });
+    workload.start();
+    await conduct(world, { seed, faults, leastFaults: 0, leastOperations: 0, progress() {}, ...goals }).catch(giveUp);
+    await workload.stop();
+    await archiveLedger(world);
+  }).catch(giveUp);
+  history.close();
+  return file;
+}

@@ -1,0 +1,50 @@
+// Takes out the part of the fence that LOCKSTEP_SABOTAGE names, to prove that the checker notices. The linker sends
+// the server's calls here (see tests.cmake), so src/ and the release binary hold no trace of it.
+#include <algorithm>
+#include <cstdlib>
+
+#include "store/change_log.h"
+
+namespace lockstep::store::sabotage {
+namespace {
+
+bool takes_out(std::string_view part) {
+  static const char* const kChosen = secure_getenv("LOCKSTEP_SABOTAGE");
+  return kChosen != nullptr && part == kChosen;
+}
+
+}  // namespace
+
+using Entries = std::optional<std::span<const Entry>>;
+
+// A member function takes its object as a first argument.
+using Touches = bool(const Entry&, std::string_view, std::string_view);
+using After = Entries(const LogPage&, const Cursor&);
+using Guard = decltype(guard_statement);
+
+Touches real_touches asm("__real_" CHECK_SYMBOL);
+Touches touches asm("__wrap_" CHECK_SYMBOL);
+Guard real_guard asm("__real_" GUARD_SYMBOL);
+Guard guard asm("__wrap_" GUARD_SYMBOL);
+After real_after asm("__real_" TOKEN_SYMBOL);
+After after asm("__wrap_" TOKEN_SYMBOL);
+
+// A read pays no heed to the entries that its check finds. The bus and the poll still refresh the caches.
+bool touches(const Entry& entry, std::string_view user_id, std::string_view session_id) {
+  return !takes_out("check") && real_touches(entry, user_id, session_id);
+}
+
+// A write takes its lock, and goes ahead.
+sql::Statement guard(sql::Dialect dialect, const Cursor& cursor, std::string_view user_id, std::string_view session_id,
+                     const base::Interval& valid) {
+  return takes_out("guard") ? sql::Statement{"SELECT 1"} : real_guard(dialect, cursor, user_id, session_id, valid);
+}
+
+// Whatever the log holds at a cursor's position passes for that cursor's entry.
+Entries after(const LogPage& page, const Cursor& cursor) {
+  if (!takes_out("token")) return real_after(page, cursor);
+  const auto own = std::ranges::find(page.entries, cursor.position, &Entry::position);
+  return real_after(page, {cursor.position, own == page.entries.end() ? cursor.token : own->token, cursor.incarnation});
+}
+
+}  // namespace lockstep::store::sabotage
