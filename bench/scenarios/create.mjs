@@ -1,51 +1,36 @@
-// A member creates records in a plain object, and in one with the same fields, three rules and a before hook.
-import { allow, crud } from '../../tests/support/access.mjs';
-import { newObject, newUser } from '../../tests/support/api.mjs';
-import { startCluster } from '../../tests/support/cluster.mjs';
-import { newDatabase } from '../../tests/support/database.mjs';
-import { newHook, pure, rule } from '../../tests/support/logic.mjs';
-import { optionsOf } from '../../tests/support/records.mjs';
-import { withScope } from '../../tests/support/scope.mjs';
-import { interleave, wrk } from '../load.mjs';
+// The clerk creates orders, in a table that starts each run with 10,000. The server chooses each id.
+import { contest } from '../contest.mjs';
+import { assignees, clerk, columns, customers, firstId, order, tables } from '../orders.mjs';
 
-const fields = {
-  code: { type: 'text', required: true },
-  stage: { type: 'select', options: optionsOf({ open: 'Open', paid: 'Paid' }) },
-  amount: { type: 'currency', scale: 2 },
-  due: 'date',
-  note: 'text',
+function values(n) {
+  const { customer, assignee, amount, note } = order(n);
+  return { code: `NEW-${n}`, customer, assignee, amount, note };
+}
+
+export const workload = {
+  title: 'Create',
+  isWrite: true,
+  calls: 20_000,
+  markedBy: 'code',
+  user: () => clerk,
+  rest: (n) => ({ method: 'POST', body: values(n) }),
+  graphql: (n, fields) => ({
+    query: `mutation ($values: DeskDraftInput!) {
+      result: createDeskDraft(input: { deskDraft: $values }) { record: deskDraft { ${fields} } } }`,
+    variables: { values: { ...values(n), amount: String(values(n).amount) } },
+  }),
+  expected: (n) => ({ records: [values(n)] }),
+  bare: {
+    'the INSERT': `\\set id random(4000000000000000, 9999999999999999)
+      \\set n random(0, 99999)
+      \\set customer ${firstId.customer} + :n % ${customers}
+      \\set assignee ${firstId.user} + :n % ${assignees}
+      \\set amount :n / 4.0
+      INSERT INTO ${tables.written}
+        (id, organization_id, created_by, updated_by, owner_id, code, customer, assignee, amount, note)
+      VALUES (:id, :organization, :clerk, :clerk, :clerk, :n, :customer, :assignee, :amount, '${order(0).note}')
+      RETURNING ${columns};`,
+  },
 };
-const validations = [
-  rule('record.amount != null && record.amount < 0'),
-  rule(undefined, { type: 'format', field: 'code', regex: '^[A-Z]+-\\d+$' }),
-  rule(undefined, { type: 'state_machine', field: 'stage', initialStates: ['open'], transitions: { open: ['paid'] } }),
-];
-const hook = pure('ctx.input.code = ctx.input.code.toUpperCase(); ctx.input.note = `Taken by ${ctx.user.email}`;');
-const order = { code: 'ord-1', stage: 'open', amount: 48.5, due: '2024-03-04' };
 
-const measureOn = (label, database, { seconds, repeats }) =>
-  withScope(async (scope) => {
-    const { root } = await startCluster(scope, database, { bus: null });
-    const [plain, guarded] = [await newObject(root, fields), await newObject(root, fields, { validations })];
-    await newHook(root, guarded, 'beforeInsert', hook);
-    const member = await newUser(root);
-    await allow(root, member, { [plain]: crud, [guarded]: crud });
-
-    const loads = (duration) => ({
-      plain: () => wrk(member, `/data/${plain}`, '"code":"ord-1"', duration, order),
-      guarded: () => wrk(member, `/data/${guarded}`, '"code":"ORD-1"', duration, order),
-    });
-    await interleave(1, loads(1)); // Opens the connections, prepares the statements and starts the script processes.
-    const rates = await interleave(repeats, loads(seconds));
-    const shares = rates.guarded.map((rate, run) => (100 * rate) / rates.plain[run]);
-    return [
-      { name: `Plain, on ${label}`, unit: '/s', samples: rates.plain },
-      { name: '  with rules and a before hook', unit: '/s', samples: rates.guarded },
-      { name: '  as a share of plain', unit: '%', samples: shares, atLeast: 50 },
-    ];
-  });
-
-export const measure = async (options) => [
-  ...(await measureOn('PostgreSQL', await newDatabase('postgres', options.postgres.url), options)),
-  ...(await measureOn('SQLite', await newDatabase('sqlite'), options)),
-];
+export const measure = (options) => contest(workload, { lockstep: { share: 50 }, sqlite: { rate: 5000 } }, options);

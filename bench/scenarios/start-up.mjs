@@ -5,10 +5,10 @@ import { withScope } from '../../tests/support/scope.mjs';
 import { startServer } from '../../tests/support/server.mjs';
 import { interleave } from '../load.mjs';
 
-const millisecondsToReady = (database) =>
+export const millisecondsToReady = (database, options) =>
   withScope(async (scope) => {
     const start = performance.now();
-    const server = await startServer(scope, { database: database.url });
+    const server = await startServer(scope, { database: database.url, ...options });
     await ok(server.anonymous.get('/ready'));
     return performance.now() - start;
   });
@@ -25,7 +25,7 @@ export async function measure({ postgres, repeats }) {
       restart: () => millisecondsToReady(database),
     });
     for (const [name, samples] of Object.entries(times)) {
-      figures.push({ name: `${name} on ${label}`, unit: 'ms', samples, under: 1000 });
+      figures.push({ name: `${name} on ${label}`, unit: 'ms', samples, under: name === 'restart' ? 200 : 1000 });
     }
   }
   return figures;

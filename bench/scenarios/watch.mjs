@@ -10,8 +10,7 @@ import { newDatabase } from '../../tests/support/database.mjs';
 import { atEnd, withScope } from '../../tests/support/scope.mjs';
 import { from, head } from '../../tests/support/wire.mjs';
 import { interleave } from '../load.mjs';
-
-const percentile = (sorted, share) => sorted[Math.ceil(share * sorted.length) - 1];
+import { percentile } from '../report.mjs';
 
 /** Watchers on bare sockets. */
 class Audience {

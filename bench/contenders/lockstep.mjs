@@ -1,0 +1,15 @@
+import { sha256 } from '../../tests/support/accounts.mjs';
+import { startServer } from '../../tests/support/server.mjs';
+import { ordersApp } from '../orders.mjs';
+import { restContender } from './rest.mjs';
+
+/** A server with its default flags. `url` is another way to the same database. */
+export const startReplica = (scope, url) => startServer(scope, { database: url, artifact: ordersApp() });
+
+/** The contender, which also has its `server`. */
+export async function startLockstep(scope, database, url = database.url) {
+  const server = await startReplica(scope, url);
+  const name = `Lockstep on ${database.store === 'postgres' ? 'PostgreSQL' : 'SQLite'}`;
+  const parts = { name, url: server.url, pid: server.child.pid, database, stored: sha256, feeds: ['sys_activity'] };
+  return { ...(await restContender(parts)), server };
+}
