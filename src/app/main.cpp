@@ -1,23 +1,23 @@
 #include <cstdio>
 #include <exception>
 
-#include "app/check.h"
-#include "app/serve.h"
+#include "app/command.h"
+#include "app/options.h"
 #include "base/text.h"
 #include "hooks/sandbox.h"
 
 int main(int argc, char** argv) {
   lockstep::hooks::serve_if_child(argc, argv);
-  int status = 2;  // For a fault in the command line.
+  bool is_parsed = false;
   try {
-    const lockstep::app::Command command = lockstep::app::parse_command_line(argc, argv);
-    status = 1;
-    if (const auto* options = std::get_if<lockstep::app::CheckOptions>(&command))
-      return lockstep::app::check(*options) ? 0 : 1;
-    if (const auto* options = std::get_if<lockstep::app::ServeOptions>(&command)) lockstep::app::serve(*options);
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "lockstep: %s\n", lockstep::base::printable(error.what()).c_str());
+    const auto run = lockstep::app::parse_command_line(argc, argv);
+    is_parsed = true;
+    const int status = run();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::runtime_error("cannot write to the output");
     return status;
+  } catch (const std::exception& error) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "lockstep: %s\n", lockstep::base::printable(error.what()).c_str());
+    return !is_parsed || dynamic_cast<const lockstep::app::UsageError*>(&error) != nullptr ? 2 : 1;
   }
 }

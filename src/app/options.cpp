@@ -8,12 +8,15 @@
 #include <CLI/CLI.hpp>
 #include <sched.h>
 
+#include "app/check.h"
+#include "app/command.h"
+#include "app/completion.h"
+#include "app/serve.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "json/parse.h"
 #include "model/gaps.h"
 #include "rest/origins.h"
-#include "rest/route_list.h"
 
 namespace lockstep::app {
 namespace {
@@ -105,10 +108,12 @@ void declare_without(Flags flags, std::vector<std::string>& without) {
 
 CLI::App* declare_check(CLI::App& program, CheckOptions& options) {
   CLI::App* check = program.add_subcommand("check", "Say what serve would run, ignore and refuse in an artifact");
-  check->add_option("FILE", options.artifact, "A compiled app")->required();
+  check->add_option("FILE", options.artifact, "A compiled app")->required()->type_name("FILE");
   check->add_flag("--json", options.as_json, "Print the report as JSON");
   declare_without(Flags(*check), options.without);
-  check->footer("It needs no database, and exits with 1 if serve would refuse the artifact.");
+  check->footer(
+      "It needs no database, and exits with 1 if serve would refuse the artifact.\n\nExample:\n"
+      "  lockstep check objectstack.json --without flows");
   return check;
 }
 
@@ -186,11 +191,60 @@ void read_credentials(ServeOptions& options) {
   }
 }
 
+void declare(CLI::App& command, const Option& option) {
+  const auto add = [&]<typename Value>(Value* target) {
+    if constexpr (std::is_same_v<Value, bool>) {
+      return command.add_flag(option.name, *target, option.help);
+    } else {
+      CLI::Option* added = command.add_option(option.name, *target, option.help)->allow_extra_args(false);
+      return *target == Value() ? added : added->capture_default_str();
+    }
+  };
+  CLI::Option* added = std::visit(add, option.target);
+  if (added->get_positional()) added->required()->type_name(option.name);
+  if (!option.value.empty()) added->type_name(option.value);
+  if (!option.variable.empty()) added->envname(option.variable);
+  if (option.value.find('|') == std::string::npos) return;
+  added->check([words = base::join(base::split(option.value, '|'), " ")](const std::string& value) {
+    return one_of(words)(value);
+  });
+}
+
+void declare(CLI::App& program, const Command& command) {
+  CLI::App* declared = program.add_subcommand(command.name, command.summary);
+  for (const Option& option : command.options) declare(*declared, option);
+  declared->footer(
+      fmt::format("{}{}Example:\n  {}", command.details, command.details.empty() ? "" : "\n\n", command.example));
+}
+
+std::vector<Outline> outline_of(const CLI::App& program) {
+  std::vector<Outline> outlines;
+  for (const CLI::App* command : program.get_subcommands({})) {
+    outlines.push_back({command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      outlines.back().entries.push_back({option->get_positional() ? "" : option->get_name(),
+                                         option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
+                                         option->get_description()});
+    }
+  }
+  return outlines;
+}
+
+Command completion_command(std::string& shell) {
+  return {.name = "completion",
+          .summary = "Print a script that completes commands and flags in a shell",
+          .details = "Load it from the shell's start-up file. In fish: lockstep completion fish | source",
+          .example = "lockstep completion bash > ~/.local/share/bash-completion/completions/lockstep",
+          .options = {{"SHELL", &shell, "The shell", "bash|zsh|fish"}}};
+}
+
 }  // namespace
 
-Command parse_command_line(int argc, const char* const* argv) {
+std::function<int()> parse_command_line(int argc, const char* const* argv) {
   CLI::App program("An application server whose objects, rules and permissions are data.", "lockstep");
   program.set_version_flag("--version", fmt::format("lockstep {}", base::version()));
+  program.require_subcommand(0, 1);
+  program.footer("Each command has its own --help.\n\nExample:\n  lockstep serve --artifact objectstack.json");
   CLI::App* serve = program.add_subcommand("serve", "Serve the HTTP API");
   serve->footer(
       "LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD create the first admin.\n"
@@ -202,34 +256,41 @@ Command parse_command_line(int argc, const char* const* argv) {
   declare_accounts(Flags(*serve), options);
   CheckOptions check_options{.program = argv[0]};
   const CLI::App* check = declare_check(program, check_options);
-  const CLI::App* routes = program.add_subcommand("routes", "Print the method and path of every route");
+  const std::vector<Command> others = commands();
+  for (const Command& command : others) declare(program, command);
+  std::string shell;
+  declare(program, completion_command(shell));
 
-  if (argc > 1 && base::has_word("copy pull push watch import export", argv[1])) {
-    throw std::invalid_argument(fmt::format("the command '{}' is not built in this version", argv[1]));
-  }
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& answered) {
     program.exit(answered);
-    return {};
+    return [] { return 0; };
   } catch (const CLI::Error& error) {
-    throw std::invalid_argument(fmt::format("{} (see lockstep {}--help)", error.what(),
-                                            serve->parsed()   ? "serve "
-                                            : check->parsed() ? "check "
-                                                              : ""));
+    const std::vector<CLI::App*> named = program.get_subcommands();
+    throw std::invalid_argument(
+        fmt::format("{} (see lockstep {}--help)", error.what(), named.empty() ? "" : named.front()->get_name() + " "));
   }
-  if (routes->parsed()) {
-    std::fputs(rest::route_list().c_str(), stdout);
-    return {};
+  for (const Command& command : others) {
+    if (program.got_subcommand(command.name)) return command.run;
   }
-  if (check->parsed()) return check_options;
+  if (!shell.empty()) {
+    return [script = completion_script(shell, outline_of(program))] {
+      std::fputs(script.c_str(), stdout);
+      return 0;
+    };
+  }
+  if (check->parsed()) return [check_options] { return app::check(check_options) ? 0 : 1; };
   if (!serve->parsed()) throw std::invalid_argument("name a command, such as: lockstep serve (see lockstep --help)");
 
   const std::vector<std::string_view> levels = base::split("debug info warn error", ' ');
   options.log_level = static_cast<log::Level>(std::ranges::find(levels, log_level) - levels.begin());
   read_credentials(options);
   read_settings(options.provisions.settings);
-  return options;
+  return [options] {
+    app::serve(options);
+    return 0;
+  };
 }
 
 }  // namespace lockstep::app

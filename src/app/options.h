@@ -2,8 +2,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "api/limits.h"
@@ -46,11 +46,8 @@ struct CheckOptions {
   bool as_json = false;
 };
 
-// The first alternative means that --help, --version or `routes` has been answered.
-using Command = std::variant<std::monostate, ServeOptions, CheckOptions>;
-
-// Reads the command line and the LOCKSTEP_ variables.
+// Reads the command line and the LOCKSTEP_ variables, and gives what runs the command and returns the exit status.
 // Throws std::invalid_argument with one line for the operator.
-Command parse_command_line(int argc, const char* const* argv);
+std::function<int()> parse_command_line(int argc, const char* const* argv);
 
 }  // namespace lockstep::app
