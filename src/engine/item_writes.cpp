@@ -8,8 +8,8 @@
 #include "engine/item_reads.h"
 #include "engine/packages.h"
 #include "engine/presenter.h"
+#include "engine/save_checks.h"
 #include "engine/script_checks.h"
-#include "model/extension.h"
 #include "model/gaps.h"
 #include "model/validation.h"
 
@@ -25,28 +25,6 @@ constexpr const char* kSource = "api";
 void check_if_match(Change& change, const Ref& ref, const WriteOptions& options) {
   if (!options.if_match || (*options.if_match == "*" && change.items().current(ref).row(options.state))) return;
   change.items().require_version(ref, options.state, options.if_match);
-}
-
-void check_harmless(const catalog::Catalog& catalog, const Ref& ref, const json::Value& body) {
-  const model::Object* before = ref.type == "object" ? catalog.object(ref.name) : nullptr;
-  if (before == nullptr) return;
-  model::Issues rules;
-  const auto after =
-      model::compile_object(model::with_extensions(body, catalog::bodies_of(catalog.extensions(ref.name))), rules);
-  const model::Issues harms = after ? model::destructive_changes(*before, *after) : model::Issues();
-  if (harms.empty()) return;
-  json::Array issues;
-  for (const model::Issue& harm : harms)
-    issues.emplace_back(json::Object{{"code", harm.code}, {"field", harm.path}, {"message", harm.message}});
-  throw api::Refusal(errors::kDestructiveChange,
-                     fmt::format("{} To save it all the same, add force=true.", model::summarize(harms)),
-                     {{"issues", issues}});
-}
-
-// What a first overlay was most likely copied from.
-json::Value body_under(const catalog::Catalog& catalog, const Ref& ref) {
-  const catalog::Item* item = catalog.item(ref.type, ref.name);
-  return item != nullptr && item->effective() != nullptr ? item->effective()->body() : json::Value();
 }
 
 // Once an item is in a package it stays there, and its drafts join it.
@@ -87,9 +65,7 @@ json::Object ItemWrites::run(Call& call, const ItemPath& path, std::string_view 
   try {
     return fence_.run(call, [&](View& view) { return attempt(view, writable_ref(view, path)); });
   } catch (const Error& error) {
-    if (base::contains(std::array{errors::kItemLocked, errors::kNotOverridable, errors::kMetadataConflict,
-                                  errors::kDestructiveChange},
-                       error.code())) {
+    if (is_audited(error.code())) {
       fence_.run(call, [&](View& view) {
         view.begin().commit({audit_entry(view, writable_ref(view, path), operation, error.code().name, error.what())});
       });

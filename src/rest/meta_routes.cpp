@@ -3,8 +3,10 @@
 #include "engine/generated_views.h"
 #include "engine/item_history.h"
 #include "engine/item_reads.h"
+#include "engine/item_sync.h"
 #include "engine/references.h"
 #include "http/static_file.h"
+#include "json/parse.h"
 #include "rest/route.h"
 
 namespace lockstep::rest {
@@ -92,6 +94,13 @@ http::Response roll_back(Exchange& x) {
                                               optional_text(body, "message", errors::kInvalidRequest)));
 }
 
+http::Response write_many(Exchange& x) {
+  constexpr std::size_t kLevelsAboveBodies = 3;
+  x.allow_only("");
+  const json::Value request = json::parse(x.request.body, x.limits.json_depth + kLevelsAboveBodies);
+  return reply(engine::write_items(x.engine.fence, x.engine.item_writes, x.call, request));
+}
+
 }  // namespace
 
 void add_meta_routes(Routes& routes) {
@@ -112,6 +121,11 @@ void add_meta_routes(Routes& routes) {
   read("/api/v1/meta/diagnostics", [](const Exchange& x, View& view) -> json::Value {
     return engine::diagnose(view, x.text("type"), x.text("package"));
   });
+  read("/api/v1/meta/_sync", [](const Exchange& x, View& view) -> json::Value {
+    x.allow_only("");
+    return engine::read_saved_items(view);
+  });
+  add("POST", "/api/v1/meta/_sync", write_many);
   add("GET", "/api/v1/meta/:", list);
 
   add("GET", "/api/v1/meta/:/:", get);

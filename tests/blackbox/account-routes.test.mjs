@@ -78,6 +78,8 @@ const table = `
 401 200 GET ~/meta
 401 200 GET ~/meta/types
 401 403 GET ~/meta/_drafts
+401 403 GET ~/meta/_sync
+401 403 POST ~/meta/_sync
 401 200 GET ~/meta/diagnostics
 401 200 GET ~/meta/:object
 401 200 GET ~/meta/:object/:desk_ticket
