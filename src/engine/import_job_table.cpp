@@ -98,7 +98,7 @@ sql::Statements JobTable::add_chunk(const Job& job, const RowOutcomes& outcomes)
   for (const RowOutcome& outcome : outcomes) {
     counts.add(outcome);
     const bool is_failed = outcome.action == RowOutcome::Action::failed;
-    if (!job.keeps_undo_log() && (is_failed ? counts.failed : counts.processed()) > kMaxJobResults) continue;
+    if (!is_failed && !job.keeps_undo_log() && counts.processed() > kMaxJobResults) continue;
     statements.push_back({"INSERT INTO lockstep_import_row VALUES ($1, $2, $3, $4, $5, $6)",
                           {job.id, counts.processed(), outcome.row, is_failed, json::to_string(outcome.to_json()),
                            json::to_string(outcome.old_values)}});

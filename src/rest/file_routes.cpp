@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "engine/import_failures.h"
 #include "http/url.h"
 #include "json/write.h"
 #include "rest/data_replies.h"
@@ -31,10 +32,18 @@ http::Response start_job(Exchange& x) {
   return reply(x.engine.import_jobs.start(x.call, open_import(x, Purpose::job)), 201);
 }
 
-template <bool kWithResults>
 http::Response get_job(Exchange& x) {
   x.allow_only("");
-  return reply(x.engine.import_jobs.get(x.call, x.params[0], kWithResults));
+  return reply(x.engine.import_jobs.get(x.call, x.params[0], false));
+}
+
+http::Response get_results(Exchange& x) {
+  x.allow_only("failedAfter");
+  const std::optional<std::int64_t> after = x.count("failedAfter");
+  json::Object job = x.engine.import_jobs.get(x.call, x.params[0], !after);
+  if (after)
+    job.set("results", x.run([&](engine::View& view) { return engine::failed_rows(view, x.params[0], *after); }));
+  return reply(std::move(job));
 }
 
 http::Response list_jobs(Exchange& x) {
@@ -90,8 +99,8 @@ void add_file_routes(Routes& routes) {
     routes.push_back({method, pattern, Envelope::record, Access::session, handle});
   };
   add("GET", "/api/v1/data/import/jobs", list_jobs);
-  add("GET", "/api/v1/data/import/jobs/:", get_job<false>);
-  add("GET", "/api/v1/data/import/jobs/:/results", get_job<true>);
+  add("GET", "/api/v1/data/import/jobs/:", get_job);
+  add("GET", "/api/v1/data/import/jobs/:/results", get_results);
   add("POST", "/api/v1/data/import/jobs/:/cancel", cancel_job);
   add("POST", "/api/v1/data/import/jobs/:/undo", undo_job);
   add("POST", "/api/v1/data/:/import", import_now);
