@@ -4,7 +4,7 @@ namespace lockstep::app {
 
 std::vector<Command> commands() {
   return {
-      routes_command(),
+      pull_command(), push_command(), watch_command(), import_command(), export_command(), routes_command(),
   };
 }
 

@@ -1,0 +1,34 @@
+#include "app/remote_command.h"
+
+#include <cstdlib>
+
+namespace lockstep::app {
+namespace {
+
+client::Remote remote_at(client::Address address) {
+  // Never a flag, which other users of the machine could read.
+  const char* token = std::getenv("LOCKSTEP_TOKEN");  // NOLINT(concurrency-mt-unsafe): no other thread runs yet.
+  address.token = token == nullptr ? "" : token;
+  try {
+    return client::Remote(address);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  }
+}
+
+}  // namespace
+
+Command with_remote(Command command, std::function<int(client::Remote&)> run) {
+  const auto address = std::make_shared<client::Address>();
+  command.options.push_back({"--url", &address->url, "The server", "URL", "LOCKSTEP_URL"});
+  command.options.push_back(
+      {"--ca-file", &address->ca_file, "Certificates to trust, in place of the system's", "FILE", "LOCKSTEP_CA_FILE"});
+  command.details += "\nLOCKSTEP_TOKEN holds an API key or a session token.";
+  command.run = [address, run = std::move(run)] {
+    client::Remote remote = remote_at(*address);
+    return run(remote);
+  };
+  return command;
+}
+
+}  // namespace lockstep::app
