@@ -289,6 +289,7 @@ std::function<int()> parse_command_line(int argc, const char* const* argv) {
   read_settings(options.provisions.settings);
   return [options] {
     app::serve(options);
+    std::clearerr(stdout);  // Nobody need have read its greeting.
     return 0;
   };
 }

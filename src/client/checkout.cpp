@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "client/terminal.h"
 #include "json/canonical.h"
 #include "json/parse.h"
 #include "model/item_type.h"
@@ -109,7 +110,10 @@ void Checkout::write(const std::map<std::string, std::optional<json::Value>>& bo
     repository::make_directories(root_ / ".objectstack");
     repository::replace_file(root_ / ".objectstack" / ".gitignore", "*\n");
     repository::FilesystemRepository items(root_, {.use_inotify = false});
+    Progress progress("Writing");
+    std::size_t written = 0;
     for (const auto& [key, body] : bodies) {
+      progress.show(written++, bodies.size(), "files");
       const json::Object named = type_and_name(key);
       const repository::Ref ref{std::string(repository::kEnvironment), named["type"].string(), named["name"].string()};
       const auto file = files_.find(key);

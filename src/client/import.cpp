@@ -36,6 +36,11 @@ void note_interruptions() {
 
 struct Interrupted : std::exception {};
 
+std::runtime_error unsettled(const std::exception& cause) {
+  return std::runtime_error(fmt::format(
+      "{}. The import may have started: look at GET /api/v1/data/import/jobs before you send it again", cause.what()));
+}
+
 json::Value start_job(Remote& remote, const ImportOptions& options) {
   const auto unreadable = [&] {
     return std::system_error(errno, std::generic_category(), "cannot read " + options.file);
@@ -64,8 +69,10 @@ json::Value start_job(Remote& remote, const ImportOptions& options) {
                          read);
   } catch (const Unreachable& lost) {
     if (!lost.may_have_arrived()) throw;
-    throw std::runtime_error(fmt::format(
-        "{}. The import may have started: look at GET /api/v1/data/import/jobs before you send it again", lost.what()));
+    throw unsettled(lost);
+  } catch (const Refused& refused) {
+    if (refused.status() < 500) throw;
+    throw unsettled(refused);
   }
 }
 

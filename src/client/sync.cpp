@@ -40,6 +40,11 @@ json::Object change_of(const std::string& key, bool is_in_source, bool is_in_tar
   return change;
 }
 
+std::runtime_error unsettled(const std::exception& cause) {
+  return std::runtime_error(
+      fmt::format("{}. The server has all of the changes or none; push again to settle it", cause.what()));
+}
+
 // One run of pull or push.
 class Sync {
  public:
@@ -140,7 +145,8 @@ void Sync::push() {
     if (item.is_faulty()) {
       fail(key, "INVALID_FILE", item.file->fault);
     } else if (!item.is_edited_here() && !is_overwritten) {
-      leave(key, "It has changed only on the server. Pull to get that.");
+      leave(key, item.agreed ? "It has changed only on the server. Pull to get that, or undo it with --overwrite."
+                             : "It is only on the server. Pull to get it.");
     } else {
       json::Object change = change_of(key, item.file != nullptr, item.saved != nullptr);
       change.set("diff", differences(item.body_there(), item.body_here()));
@@ -170,6 +176,8 @@ void Sync::send(json::Array edits) {
     reply = remote_.post(
         kRoute, json::Object{{"items", std::move(edits)}, {"force", options_.force}, {"dryRun", options_.is_dry_run}});
   } catch (const Refused& refused) {
+    if (refused.status() >= 500 && !refused.body()["failed"].is_array() && !options_.is_dry_run)
+      throw unsettled(refused);
     if (refused.body()["failed"].array().empty()) throw;
     for (const json::Value& one : refused.body()["failed"].array()) {
       std::string reason = one["error"].string();
@@ -181,8 +189,7 @@ void Sync::send(json::Array edits) {
     return;
   } catch (const Unreachable& lost) {
     if (!lost.may_have_arrived() || options_.is_dry_run) throw;
-    throw std::runtime_error(
-        fmt::format("{}. The server has all of the changes or none; push again to settle it", lost.what()));
+    throw unsettled(lost);
   }
   if (!reply["success"].is_true()) throw Refused(200, "");
   for (const json::Value& outcome : reply["items"].array()) {

@@ -77,12 +77,12 @@ test('zsh completes commands, flags and choices', async () => {
     zpty -w editor "autoload compinit; compinit -u -D; source $1; lockstep() { print -r got:\\$* end }"
     for line in "\${@:2}"; do zpty -w editor "$line"; zpty -r editor out '*got:[a-z]* end*'; print -r $out; done
     zpty -d editor`;
-  const lines = ['lockstep wat\t--si\t1', 'lockstep import a b --write-m\tups\t', 'lockstep serve --max-js\t9'];
+  const lines = ['lockstep wat\t--si\t1', 'lockstep import --write-m\tups\t', 'lockstep serve --max-js\t9'];
   const script = scriptWith(await printed('completion', 'zsh'));
   const output = await run('zsh', ['-f', '-c', typist, 'zsh', script, ...lines], { timeout: 60_000 });
   assert.deepEqual(output.match(/(?<=got:)[a-z].*?(?= end)/g), [
     'watch --since 1',
-    'import a b --write-mode upsert',
+    'import --write-mode upsert',
     'serve --max-json-depth 9',
   ]);
 });

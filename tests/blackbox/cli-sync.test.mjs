@@ -274,3 +274,18 @@ test('no name from a server leads out of the directory, and a lost answer is not
   directory.write(fileOf('note'), definition('note', {}));
   assert.match((await fails(caller, 'push', directory.root)).stderr, /all of the changes or none; push again/);
 });
+
+test('after a gateway gave up, push and import say that the outcome is open', async (t) => {
+  const caller = await mockServer(t, (request, response) =>
+    request
+      .resume()
+      .on('end', () => response.writeHead(request.method === 'GET' ? 200 : 504).end('{"origin":"a","items":[]}')),
+  );
+  const directory = new Directory();
+  directory.write(fileOf('note'), definition('note', {}));
+  assert.match((await fails(caller, 'push', directory.root)).stderr, /504.*push again/);
+  assert.match(
+    (await fails(caller, 'import', 'note', directory.pathOf(fileOf('note')))).stderr,
+    /504.*may have started/,
+  );
+});
