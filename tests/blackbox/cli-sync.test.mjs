@@ -157,6 +157,20 @@ onEachStore((store) => {
     assert.deepEqual([labels(), directory.has(fileOf('mine'))], [['There', 'Here', 'There'], true]);
   });
 
+  test('an overlay is carried, and deleting its file uncovers the packaged item', async () => {
+    const { root } = cluster;
+    const [{ name, label }] = (await ok(root.get('/meta/view'))).items.filter(({ object }) => object === 'desk_ticket');
+    const served = async () => (await ok(root.get(`/meta/view/${name}`))).item;
+    await ok(root.put(`/meta/view/${name}`, { ...(await served()), label: 'Ours' }));
+    const directory = await pulled(root);
+    directory.edit(`view/${name}.json`, { label: 'Edited' });
+    await succeeds(root, 'push', directory.root);
+    assert.equal((await served()).label, 'Edited');
+    directory.remove(`view/${name}.json`);
+    await succeeds(root, 'push', directory.root);
+    assert.equal((await served()).label, label);
+  });
+
   test('of racing writes to the same versions one wins whole, and bad requests are refused', async () => {
     const { root, peer } = cluster;
     const names = await newObjects(root, 2);
