@@ -5,6 +5,7 @@
 #include "app/secret_key.h"
 #include "postgres/driver.h"
 #include "postgres/listener.h"
+#include "postgres/side_writer.h"
 #include "redis/bus.h"
 #include "sqlite/driver.h"
 #include "store/schema.h"
@@ -46,6 +47,15 @@ std::unique_ptr<store::Driver> open_store(const ServeOptions& options) {
   }
 }
 
+// On SQLite a heartbeat joins the group commit, since the file has but one write lock.
+replica::Heartbeat::Write side_writer(store::Driver& driver, const std::string& url) {
+  if (is_postgres(url)) return postgres::side_writer(url);
+  return [&driver](const sql::Statements& statements) {
+    store::Trace trace;
+    store::Transaction(driver, {.lock_wait = std::chrono::milliseconds(500)}, trace).commit(statements);
+  };
+}
+
 }  // namespace
 
 Node::Node(const ServeOptions& options) : options_(options), driver_(open_store(options)) {}
@@ -66,6 +76,7 @@ void Node::start_following() {
     log::info("the bus reaches no other process; watchers hear of any other's changes within a second");
   }
   poller_.emplace(*driver_, reader_, follower_, fence_.wakeups(), bus_.get(), options_.kept_log_entries);
+  heartbeat_.emplace(follower_, driver_->dialect(), side_writer(*driver_, options_.database));
 }
 
 }  // namespace lockstep::app

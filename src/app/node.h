@@ -5,6 +5,7 @@
 
 #include "app/options.h"
 #include "engine/engine.h"
+#include "replica/heartbeat.h"
 #include "replica/poller.h"
 
 namespace lockstep::app {
@@ -18,7 +19,7 @@ class Node {
   engine::Engine& engine() { return engine_; }
   bool is_shared() const { return driver_->dialect() == sql::Dialect::postgres; }
 
-  // Starts to follow the log in the background.
+  // Starts to follow the log in the background, and to report how far it has got.
   void start_following();
 
  private:
@@ -32,6 +33,7 @@ class Node {
   engine::Engine engine_{fence_, follower_, options_.without, options_.api};
   std::unique_ptr<store::Bus> bus_;  // Null if there is none beyond this process.
   std::optional<replica::Poller> poller_;
+  std::optional<replica::Heartbeat> heartbeat_;
 };
 
 }  // namespace lockstep::app

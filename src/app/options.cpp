@@ -7,6 +7,7 @@
 
 #include <CLI/CLI.hpp>
 #include <sched.h>
+#include <unistd.h>
 
 #include "app/check.h"
 #include "app/command.h"
@@ -166,6 +167,19 @@ void declare_accounts(Flags flags, ServeOptions& options) {
   flags.add("max-password-queue", limits.queue, "Passwords that wait to be hashed")->check(within(0, 1e6));
 }
 
+void declare_monitoring(Flags flags, ServeOptions& options, std::string& log_format) {
+  flags.add("log-format", log_format, "text or json; text if standard error is a terminal")->check(one_of("text json"));
+  // Its refusal must not repeat it.
+  const auto is_token = [](const std::string& token) -> std::string {
+    const bool is_visible = std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; });
+    return token.size() >= 16 && is_visible
+               ? ""
+               : "needs 16 or more ASCII characters, and no space; try: openssl rand -hex 16";
+  };
+  flags.add("metrics-token", options.metrics_token, "A bearer token that may read /metrics")
+      ->check(CLI::Validator(is_token, ""));
+}
+
 void read_settings(model::SettingValues& settings) {
   for (const model::SettingNamespace& space : model::setting_namespaces()) {
     for (const model::SettingKey& key : space.keys) {
@@ -254,6 +268,8 @@ std::function<int()> parse_command_line(int argc, const char* const* argv) {
   std::string log_level = "info";
   declare(Flags(*serve), options, log_level);
   declare_accounts(Flags(*serve), options);
+  std::string log_format = isatty(STDERR_FILENO) == 1 ? "text" : "json";
+  declare_monitoring(Flags(*serve), options, log_format);
   CheckOptions check_options{.program = argv[0]};
   const CLI::App* check = declare_check(program, check_options);
   const std::vector<Command> others = commands();
@@ -285,6 +301,7 @@ std::function<int()> parse_command_line(int argc, const char* const* argv) {
 
   const std::vector<std::string_view> levels = base::split("debug info warn error", ' ');
   options.log_level = static_cast<log::Level>(std::ranges::find(levels, log_level) - levels.begin());
+  options.log_format = log_format == "json" ? log::Format::json : log::Format::text;
   read_credentials(options);
   read_settings(options.provisions.settings);
   return [options] {

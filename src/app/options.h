@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "api/limits.h"
-#include "base/log.h"
+#include "base/log_fields.h"
 #include "http/limits.h"
 #include "replica/provisions.h"
 #include "store/driver.h"
@@ -32,6 +32,8 @@ struct ServeOptions {
   std::size_t cached_sessions = 10'000;
   std::int64_t kept_log_entries = 10'000;
   log::Level log_level = log::Level::info;
+  log::Format log_format = log::Format::text;
+  std::string metrics_token;
   std::chrono::milliseconds drain_delay{0};
   std::chrono::milliseconds drain_time{30'000};
   store::DriverOptions store;

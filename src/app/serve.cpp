@@ -115,7 +115,7 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
   for (const std::string& line : model::describe(inventory.gaps)) log::warn("{}", line);
 
   node.start_following();
-  rest::Router router(engine, options.api, options.origins);
+  rest::Router router(engine, options.api, options.origins, options.metrics_token);
   http::Limits limits = options.http;
   limits.takes_files = rest::takes_files;
   limits.is_probe = [](std::string_view path) { return path == "/api/v1/health" || path == "/metrics"; };
@@ -139,6 +139,7 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
 
 void serve(const ServeOptions& options) {
   log::set_level(options.log_level);
+  log::set_format(options.log_format);
   raise_descriptor_limit();
   const int stop_signals = take_stop_signals();
   std::vector<net::Loop> loops(options.threads);

@@ -4,6 +4,7 @@
 
 #include "base/crypto.h"
 #include "base/log.h"
+#include "base/log_context.h"
 #include "json/parse.h"
 
 namespace lockstep::engine {
@@ -95,8 +96,9 @@ json::Object ImportJobs::start(Call& call, Import import) {
     const std::string& user = admitted_caller(view).user_id();
     view.begin().commit(JobTable(view.dialect()).insert(job, user));
   });
-  fibers_.spawn([this, admission, job, credential = call.credential,
-                 file = std::make_shared<Import>(std::move(import))] { run(credential, job, *file); });
+  fibers_.spawn(
+      log::for_this_request([this, admission, job, credential = call.credential,
+                             file = std::make_shared<Import>(std::move(import))] { run(credential, job, *file); }));
   return {{"jobId", job.id},
           {"object", job.object},
           {"status", job.status},

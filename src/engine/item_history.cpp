@@ -38,7 +38,12 @@ json::Object diff(const json::Object& before, const json::Object& after) {
 json::Object get_history(View& view, const ItemPath& path, const repository::HistoryRange& range) {
   const std::vector<store::Rows> found = view.query({store::select_history(ref_for(view.caller(), path), range, true)});
   json::Array events;
-  for (const store::Row row : found.front()) events.emplace_back(repository::to_json(store::read_event(row)));
+  for (const store::Row row : found.front()) {
+    const store::Recorded recorded = store::read_event(row);
+    json::Object event = repository::to_json(recorded);
+    if (recorded.is_draft) event.set("draft", true);
+    events.emplace_back(std::move(event));
+  }
   return {{"events", std::move(events)}};
 }
 

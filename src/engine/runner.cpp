@@ -1,6 +1,7 @@
 #include "engine/runner.h"
 
 #include "base/log.h"
+#include "base/log_context.h"
 #include "engine/hook_calls.h"
 #include "replica/principal_loader.h"
 
@@ -53,10 +54,10 @@ void Runner::run_and_defer(Call& call, std::string_view object, const DeferredHo
 void Runner::start(DeferredHook hook) {
   auto place = std::make_shared<net::Semaphore::Permit>(waiting_.try_acquire());
   if (!*place) return run_deferred(hook);
-  fibers_.spawn([this, place, hook = std::move(hook)] {
+  fibers_.spawn(log::for_this_request([this, place, hook = std::move(hook)] {
     const net::Semaphore::Permit turn = running_.acquire();
     run_deferred(hook);
-  });
+  }));
 }
 
 void Runner::run_deferred(const DeferredHook& hook) {

@@ -1,5 +1,6 @@
 #include "http/server.h"
 
+#include "base/metrics.h"
 #include "base/scope_exit.h"
 #include "http/connection.h"
 
@@ -37,6 +38,7 @@ void Server::accept_all() {
 void Server::serve(Shard& shard, int descriptor) {
   Connection connection(descriptor, limits_, load_, handler_);
   shard.connections.insert(&connection);
+  const metrics::Raised open(metrics::http_connections);
   const base::ScopeExit leave([&] { shard.connections.erase(&connection); });
   connection.serve();
 }

@@ -6,6 +6,8 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <cxxabi.h>
 
+#include "base/log_context.h"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #define LOCKSTEP_IF_ASAN(call) call
@@ -58,6 +60,7 @@ Fiber& Fiber::current() {
 }
 
 void Fiber::suspend() {
+  const log::RequestScope hidden("");  // The thread goes on to other requests.
   [[maybe_unused]] void* frames = nullptr;
   LOCKSTEP_IF_ASAN(__sanitizer_start_switch_fiber(&frames, loop_stack_.bottom, loop_stack_.size));
   loop_ = std::move(loop_).resume();

@@ -1,5 +1,7 @@
 #include "net/workers.h"
 
+#include "base/log_context.h"
+
 namespace lockstep::net {
 
 Workers::Workers(std::size_t threads) {
@@ -16,7 +18,11 @@ Workers::~Workers() {
 }
 
 void Workers::run(base::FunctionRef<void()> job) {
-  Job queued{job};
+  const auto for_caller = [job, id = log::request_id()] {
+    const log::RequestScope scope(id);
+    job();
+  };
+  Job queued{for_caller};
   {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(&queued);

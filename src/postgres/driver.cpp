@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "postgres/pool.h"
 #include "store/triggers.h"
 
@@ -86,6 +87,7 @@ class PostgresDriver : public store::Driver {
 
   // Suspends for as long as requests may meet locks, unless the server is out of reach.
   net::Semaphore::Permit take_slot(net::Semaphore& slots) {
+    const metrics::PoolWait waiting;
     const std::uint64_t outages_before = outages();
     for (const net::Deadline give_up = net::after(kSlotWait); net::Clock::now() < give_up;) {
       net::Semaphore::Permit slot = slots.acquire(net::after(kSlotWait / 10));
@@ -93,6 +95,11 @@ class PostgresDriver : public store::Driver {
       if (slot) return slot;
     }
     throw Unavailable("No connection to the database became free in time.");
+  }
+
+  Pool::Lease take_connection(net::Deadline deadline) {
+    const metrics::PoolWait waiting;
+    return pool_.acquire(deadline);
   }
 
   // Silence may be a slow statement, a dead server or a dead connection. A fresh connection tells them apart.
@@ -120,7 +127,8 @@ class PostgresDriver : public store::Driver {
     for (int tries = 1;; ++tries) {
       bool was_connected = false;
       try {
-        const Pool::Lease lease = pool_.acquire(deadline);
+        const Pool::Lease lease = take_connection(deadline);
+        const metrics::Raised in_use(metrics::pool_in_use);
         was_connected = true;
         Results results = run(*lease, round, time_for_each, &watched);
         if (lease->is_in_transaction()) run(*lease, {&kRollback}, {});
@@ -148,6 +156,7 @@ class PostgresDriver : public store::Driver {
       set_timeouts(kReadLockWait, options_.statement_timeout),
       set_timeouts(kFollowerLockWait, options_.statement_timeout)};
   Pool pool_;
+  const metrics::Raised limit_{metrics::pool_limit, options_.connections};
   net::Semaphore request_slots_;
   net::Semaphore write_slots_;
   std::atomic<bool> is_lost_ = false;
@@ -218,14 +227,16 @@ class PostgresSession final : public store::Session {
     try {
       do {
         lease_.reset();
-        lease_ = driver_.pool_.acquire(deadline);
+        lease_ = driver_.take_connection(deadline);
       } while (lease_->has_closed());
+      in_use_.emplace(metrics::pool_in_use);
     } catch (const ConnectionLost& lost) {
       throw driver_.unreachable(lost);
     }
   }
 
   void release() {
+    in_use_.reset();
     lease_.reset();
     slot_.reset();
     write_slot_.reset();
@@ -236,6 +247,7 @@ class PostgresSession final : public store::Session {
   net::Semaphore::Permit write_slot_;
   net::Semaphore::Permit slot_;
   Pool::Lease lease_;
+  std::optional<metrics::Raised> in_use_;
 };
 
 std::unique_ptr<store::Session> PostgresDriver::begin(const store::Intent& intent) {

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/log.h"
+#include "base/log_fields.h"
+#include "base/metrics.h"
 
 namespace lockstep::replica {
 namespace {
@@ -28,7 +29,8 @@ constexpr milliseconds kLongestExclusiveWait{1600};
                 "A row, an indexed value, a table or a filter is larger than the database can take.");
   }
   if (error.is(Failure::Kind::unavailable)) {
-    log::warn("the database refused a statement: {}", error.what());
+    static log::Limiter limiter;
+    limiter.write(log::Level::warn, fmt::format("the database refused a statement: {}", error.what()));
     throw Unavailable(error.failure().is_disk_full ? "The database's disk is full, so this was not done."
                                                    : "The database cannot take this request now.");
   }
@@ -45,6 +47,7 @@ class Fence::Run {
   // False if the request must be tried again.
   bool try_once(base::FunctionRef<void(View&)> attempt) {
     std::shared_ptr<const Snapshot> seen;
+    has_met_lock_ = false;
     try {
       if (is_starving()) hold_still();
       std::optional<Basis> basis = find_basis();
@@ -71,9 +74,12 @@ class Fence::Run {
       net::sleep_for(backoff_ / 8);  // Whoever queued behind us, for a lock or a connection, goes first.
       backoff_ = std::min(backoff_ * 2, kLongestExclusiveWait);
       was_stale_ = false;
+      has_met_lock_ = true;
     }
     return false;
   }
+
+  void count_rerun() const { (has_met_lock_ ? metrics::locked_reruns : metrics::stale_reruns).add(); }
 
   // A try may be slow and only then turn out stale. Such a request still gets as far as a try under the lock.
   bool may_try_again() const { return net::Clock::now() < deadline_ || (was_stale_ && times_stale_ <= 2); }
@@ -99,6 +105,7 @@ class Fence::Run {
     Basis basis = follower().basis(call_.credential);
     // A session that looks expired may have been extended, which is not logged.
     const bool is_cached = basis.principal && follower().now() < basis.principal->expires_at;
+    if (!call_.credential.digest.empty()) (is_cached ? metrics::principal_hits : metrics::principal_misses).add();
     if (is_cached || call_.credential.digest.empty()) return basis;
 
     const sql::Statement load = load_principal(fence_.driver_.dialect(), call_.credential);
@@ -188,7 +195,8 @@ class Fence::Run {
   std::optional<Lock> wanted_;                  // What the last try asked for.
   milliseconds backoff_ = kFirstExclusiveWait;  // Doubles each time that a lock is met.
   int times_stale_ = 0;
-  bool was_stale_ = false;  // On the last try.
+  bool was_stale_ = false;     // On the last try.
+  bool has_met_lock_ = false;  // Likewise.
   bool is_known_stranger_ = false;
 };
 
@@ -198,6 +206,7 @@ Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower, P
 void Fence::run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt) {
   Run run(*this, call);
   while (!run.try_once(attempt)) {
+    run.count_rerun();
     if (!run.may_try_again()) {
       throw Unavailable("The request met locks or changes for 10 seconds and was given up. Nothing was changed.");
     }

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/log.h"
+#include "base/log_fields.h"
+#include "base/metrics.h"
 #include "base/scope_exit.h"
 #include "replica/catalog_loader.h"
 
@@ -63,6 +64,7 @@ bool Follower::catch_up(const std::shared_ptr<const Snapshot>& seen, store::Trac
     if (snapshot_ != seen) return false;
     is_reading_ = true;
   }
+  const metrics::Timed timed(metrics::catch_up);
   const base::ScopeExit done([this] {
     const std::lock_guard lock(mutex_);
     is_reading_ = false;
@@ -74,6 +76,7 @@ bool Follower::catch_up(const std::shared_ptr<const Snapshot>& seen, store::Trac
   const auto entries = page.after({seen->cursor.position, seen->cursor.token, page.head.incarnation});
   if (!entries) log::warn("this replica's place is no longer in the change log, so it reloads everything");
   if (!entries || std::ranges::find(*entries, Entry::Kind::everything, &Entry::kind) != entries->end()) {
+    metrics::reloads.add();
     reload(trace);
     return true;
   }
@@ -108,7 +111,8 @@ base::Instant Follower::now() const {
 store::Rows Follower::fetch(const sql::Statement& statement, std::int64_t since, store::Trace& trace) {
   store::Checked checked = reader_.read({statement}, store::Lane::follower, since, trace);
   if (checked.results.failure) {
-    log::warn("the metadata cannot be read: {}", checked.results.failure->detail);
+    static log::Limiter limiter;
+    limiter.write(log::Level::warn, "the metadata cannot be read: " + checked.results.failure->detail);
     throw Unavailable("The metadata cannot be read.");
   }
   set_clock(checked.page->now);
@@ -139,6 +143,7 @@ void Follower::pass(std::span<const Entry> entries, const store::Cursor& head,
   if (kept.size() > 2 * kRecentEntries) kept.erase(kept.begin(), kept.end() - kRecentEntries);
   recent_.head = head;
   snapshot_ = std::make_shared<const Snapshot>(Snapshot{head, std::move(catalog)});
+  metrics::log_position.set(head.position);
   moved_.ring();
 }
 
@@ -146,6 +151,7 @@ void Follower::start_afresh(const store::Cursor& head, std::shared_ptr<const cat
   principals_.clear();
   recent_ = {.head = head, .entries = {{head.position, head.token}}};
   snapshot_ = std::make_shared<const Snapshot>(Snapshot{head, std::move(catalog)});
+  metrics::log_position.set(head.position);
   moved_.ring();
 }
 

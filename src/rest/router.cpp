@@ -4,13 +4,18 @@
 
 #include "api/refusal.h"
 #include "base/log.h"
+#include "base/log_context.h"
+#include "base/metrics.h"
 #include "engine/account_errors.h"
 #include "http/url.h"
 #include "rest/credentials.h"
+#include "rest/ops_routes.h"
 #include "rest/timing.h"
 
 namespace lockstep::rest {
 namespace {
+
+constexpr std::string_view kRequestIdHeader = "X-Request-Id";
 
 using Segments = std::vector<std::string_view>;
 
@@ -53,8 +58,10 @@ http::Response error_reply(const Error& error, Envelope envelope, std::string_vi
   return response;
 }
 
-http::Response run_route(const Route& route, Exchange& exchange, bool is_foreign) {
+// Leaves the message of a 5xx in `reason`.
+http::Response run_route(const Route& route, Exchange& exchange, bool is_foreign, std::string& reason) {
   const auto refusal = [&](const Error& error) {
+    if (error.code().status >= 500) reason = error.what();
     return error_reply(error, route.envelope,
                        route.pattern.starts_with("/api/v1/data/:") ? exchange.params.front() : "");
   };
@@ -73,46 +80,67 @@ http::Response run_route(const Route& route, Exchange& exchange, bool is_foreign
   } catch (const Error& error) {
     return refusal(error);
   } catch (const std::exception& fault) {
-    log::error("{} {} failed: {}", exchange.request.method, exchange.request.path(), fault.what());
+    log::error("{} {} failed: {}", route.method, route.pattern, fault.what());
     return refusal({errors::kInternal, "The server failed. Its log says why."});
   }
 }
 
 }  // namespace
 
-Router::Router(engine::Engine& engine, const api::Limits& limits, std::vector<std::string> origins)
+Router::Router(engine::Engine& engine, const api::Limits& limits, std::vector<std::string> origins,
+               std::string_view metrics_token)
     : engine_(engine), limits_(limits), origins_(std::move(origins)) {
-  for (const Route& route : all_routes()) entries_.push_back({route, base::split(route.pattern, '/')});
+  Routes routes = all_routes();
+  admit_scrapers(routes, metrics_token);
+  for (const Route& route : routes) {
+    entries_.push_back(
+        {route, base::split(route.pattern, '/'), std::make_unique<RouteMetrics>(route.method, route.pattern)});
+    log_.learn(route.pattern);
+  }
 }
 
 http::Response Router::handle(const http::Request& request) {
   const net::Clock::time_point started = net::Clock::now();
+  const std::string id = request_id_of(request);
+  const log::RequestScope scope(id);
+  const metrics::Raised in_flight(metrics::http_in_flight);
   const Timing timing = timing_wanted(request);
   Exchange exchange{request, engine_, limits_, {}, http::parse_form(request.query())};
+  const store::Trace& trace = exchange.call.trace;
   exchange.call.trace.keeps_queries = timing != Timing::none;
 
-  http::Response response = dispatch(exchange);
+  const Entry* taker = nullptr;
+  std::string refusal;
+  http::Response response = dispatch(exchange, taker, refusal);
   const net::Clock::duration total = net::Clock::now() - started;
-  if (exchange.call.is_admin) add_timing(response, timing, exchange.call.trace, total);
+  if (exchange.call.is_admin) add_timing(response, timing, trace, total);
   if (exchange.call.is_stamped) renew_cookie(response, request);
+  if (response.stream) response.stream = log::for_this_request(std::move(response.stream));
+  response.headers.emplace_back(kRequestIdHeader, id);
   origins_.finish(response, request);
-  // Without the query, which may hold users' data or the set-up token.
-  log::debug("{} {} {} {} {:.1f}ms rounds={}", request.peer, request.method, request.path(), response.status,
-             std::chrono::duration<double, std::milli>(total).count(), exchange.call.trace.rounds);
+
+  (taker != nullptr ? *taker->metrics : unrouted_).add(response.status, total, trace);
+  log_.write(request, {taker != nullptr ? taker->route.pattern : "", response.status, refusal}, total, trace);
   return response;
 }
 
 http::Response Router::refuse(const Error& error, const http::Request& partial) {
+  const std::string id = request_id_of(partial);
+  const log::RequestScope scope(id);
   // The route is not known, so the body serves readers of either envelope.
   const json::Object inner{{"code", error.code().name}, {"message", error.what()}};
   http::Response response =
       reply(json::Object{{"success", false}, {"code", error.code().name}, {"error", inner}}, error.code().status);
   if (error.code() == errors::kUnavailable) response.headers.emplace_back("Retry-After", "1");
+  response.headers.emplace_back(kRequestIdHeader, id);
   origins_.finish(response, partial);
+
+  unrouted_.add(response.status, {}, {});
+  log_.write(partial, {"", response.status, response.status >= 500 ? error.what() : ""}, {}, {});
   return response;
 }
 
-http::Response Router::dispatch(Exchange& exchange) {
+http::Response Router::dispatch(Exchange& exchange, const Entry*& taker, std::string& refusal) {
   const http::Request& request = exchange.request;
   const bool is_foreign = origins_.is_foreign(request);
   if (is_preflight(request)) {
@@ -124,7 +152,8 @@ http::Response Router::dispatch(Exchange& exchange) {
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
 
   std::set<std::string_view> allowed;
-  for (const auto& [route, pattern] : entries_) {
+  for (const Entry& entry : entries_) {
+    const auto& [route, pattern, counts] = entry;
     if (!matches(pattern, path)) continue;
     if (route.method != method && route.method != "*") {
       allowed.insert(route.method);
@@ -133,7 +162,8 @@ http::Response Router::dispatch(Exchange& exchange) {
     for (std::size_t i = 0; i < pattern.size(); ++i) {
       if (pattern[i] == ":") exchange.params.push_back(http::percent_decode(path[i]));
     }
-    return run_route(route, exchange, is_foreign);
+    taker = &entry;
+    return run_route(route, exchange, is_foreign, refusal);
   }
   if (allowed.empty())
     return error_reply({errors::kEndpointNotFound, "There is no such route. GET /api/v1/discovery lists them."},

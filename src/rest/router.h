@@ -1,16 +1,21 @@
 #pragma once
 
+#include <memory>
+
 #include "http/handler.h"
 #include "rest/origins.h"
+#include "rest/request_log.h"
 #include "rest/route.h"
+#include "rest/route_metrics.h"
 
 namespace lockstep::rest {
 
-// Finds a request's route, and turns whatever it throws into a reply.
+// Finds a request's route, and turns whatever it throws into a reply, and counts and logs it.
 class Router : public http::Handler {
  public:
   // The first two must outlive this. `origins` are as Origins::parse gives them.
-  Router(engine::Engine& engine, const api::Limits& limits, std::vector<std::string> origins);
+  Router(engine::Engine& engine, const api::Limits& limits, std::vector<std::string> origins,
+         std::string_view metrics_token);
 
   http::Response handle(const http::Request& request) override;
   http::Response refuse(const Error& error, const http::Request& partial) override;
@@ -19,14 +24,18 @@ class Router : public http::Handler {
   struct Entry {
     Route route;
     std::vector<std::string_view> segments;
+    std::unique_ptr<RouteMetrics> metrics;
   };
 
-  http::Response dispatch(Exchange& exchange);
+  // Sets `taker` to the entry whose route ran, if one did, and `refusal` to the message of a 5xx.
+  http::Response dispatch(Exchange& exchange, const Entry*& taker, std::string& refusal);
 
   engine::Engine& engine_;
   const api::Limits& limits_;
   const Origins origins_;
   std::vector<Entry> entries_;
+  RouteMetrics unrouted_{"*", "none"};
+  RequestLog log_;
 };
 
 }  // namespace lockstep::rest

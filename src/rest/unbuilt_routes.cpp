@@ -65,7 +65,6 @@ void add_unbuilt_routes(Routes& routes) {
   // Not the lists above these, which the console polls and for which it takes a 404 in silence.
   add(Envelope::wrapped, "approvals", "*", "/api/v1/approvals/requests/:/*");
   add(Envelope::wrapped, "AI agents, tools and skills", "*", "/api/v1/ai/chat/* /api/v1/ai/agents/:/*");
-  add(Envelope::wrapped, "the operator's pages", "*", "/api/v1/cluster /metrics /_ops/*");
 
   // The rest of what the SDK calls.
   const auto add_post = [&](const char* what, std::string_view patterns) {

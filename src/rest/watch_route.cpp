@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/metrics.h"
 #include "json/write.h"
 #include "rest/route.h"
 
@@ -32,6 +33,7 @@ http::Response watch(Exchange& x) {
   http::Response response{.content_type = "text/event-stream",
                           .headers = {{"Cache-Control", "no-store"}, {"X-Accel-Buffering", "no"}}};
   response.stream = [&watches = x.engine.watches, credential = x.call.credential, stream](const http::Send& send) {
+    const metrics::Raised open(metrics::watchers);
     engine::Call call{credential};
     try {
       watches.follow(call, stream, [&](const engine::WatchBatch& batch) { return send(render(batch)); });

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/metrics.h"
 #include "base/scope_exit.h"
 #include "sqlite/group_writer.h"
 
@@ -24,7 +25,7 @@ const sql::Statement kEnd{"ROLLBACK"};
 // Reading connections, each used by one of as many threads.
 class Readers {
  public:
-  Readers(const std::string& path, std::size_t count) : threads_(count) {
+  Readers(const std::string& path, std::size_t count) : limit_(metrics::pool_limit, count), threads_(count) {
     for (std::size_t i = 0; i < count; ++i)
       idle_.push_back(std::make_unique<Connection>(path, Connection::Access::read));
   }
@@ -33,7 +34,10 @@ class Readers {
   store::Results read(store::Round round, std::chrono::milliseconds time_for_each, const store::Stream* stream) {
     round.insert(round.begin(), &kBegin);
     store::Results results;
+    std::optional<metrics::PoolWait> waiting(std::in_place);
     threads_.run([&] {
+      waiting.reset();
+      const metrics::Raised in_use(metrics::pool_in_use);
       std::unique_ptr<Connection> connection = take();
       const base::ScopeExit give_back([&] {
         if (connection->is_in_transaction()) connection->run({&kEnd}, {}, time_for_each);
@@ -54,6 +58,7 @@ class Readers {
     return connection;
   }
 
+  const metrics::Raised limit_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
   net::Workers threads_;
@@ -84,6 +89,7 @@ class SqliteDriver : public store::Driver {
  private:
   const std::chrono::milliseconds statement_timeout_;
   GroupWriter writer_;
+  const metrics::Raised writer_limit_{metrics::pool_limit};
   Readers quick_;
   Readers slow_;
 };

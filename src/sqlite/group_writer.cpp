@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/log.h"
+#include "base/log_fields.h"
+#include "base/metrics.h"
 
 namespace lockstep::sqlite {
 namespace {
@@ -49,9 +50,7 @@ class GroupWriter::Member final : public store::Session {
 
     // The wait for other processes counts from now, so that a queue of writers does not multiply it.
     const net::Deadline deadline = net::after(lock_wait_);
-    ++writer_.waiting_;
-    turn_ = writer_.turn_.acquire();
-    --writer_.waiting_;
+    take_turn();
     if (is_alone_ && writer_.group_) writer_.settle_group();
 
     Round round = writer_.group_ ? Round{&kSavepoint} : Round{&kBegin, &kSavepoint};
@@ -76,18 +75,28 @@ class GroupWriter::Member final : public store::Session {
     // A commit that did not fit is not in the log. One that failed otherwise may be, and recovery would find it.
     if (results.failure && results.failure->kind == store::Failure::Kind::unavailable &&
         !results.failure->is_disk_full) {
-      log::error("SQLite could not commit: {}", results.failure->detail);
+      static log::Limiter limiter;
+      limiter.write(log::Level::error, "SQLite could not commit: " + results.failure->detail);
       throw Unavailable("The database did not confirm the write, so its outcome is unknown. It was not sent again.");
     }
     return results;
   }
 
  private:
+  void take_turn() {
+    const metrics::PoolWait waiting;
+    ++writer_.waiting_;
+    turn_ = writer_.turn_.acquire();
+    --writer_.waiting_;
+    in_use_.emplace(metrics::pool_in_use);
+  }
+
   // Gives up the turn, and suspends until the group is settled.
   std::optional<store::Failure> leave() {
     const std::shared_ptr<Group> group = writer_.group_;
     const bool can_grow = !is_alone_ && group->members < kMaxGroup && writer_.connection_.is_in_transaction();
     if (!can_grow || writer_.waiting_ == 0) writer_.settle_group();
+    in_use_.reset();
     turn_.reset();
     group->settled.wait();
     return group->failure;
@@ -97,6 +106,7 @@ class GroupWriter::Member final : public store::Session {
   const milliseconds lock_wait_;
   const bool is_alone_;
   net::Semaphore::Permit turn_;
+  std::optional<metrics::Raised> in_use_;
   bool has_savepoint_ = false;
 };
 

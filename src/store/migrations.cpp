@@ -239,10 +239,21 @@ Migration to_format_4(sql::Dialect dialect) {
   return step;
 }
 
+Migration to_format_5(sql::Dialect dialect) {
+  Migration step;
+  step.schema.push_back(
+      in_dialect("CREATE TABLE lockstep_replica (id {text} PRIMARY KEY, version {text} NOT NULL, "
+                 "position bigint NOT NULL, started_at {instant} NOT NULL, seen_at {instant} NOT NULL){keyed}",
+                 dialect));
+  // Then a heartbeat waits for no disk and no standby. After a crash the table is empty, and replicas fill it again.
+  if (dialect == sql::Dialect::postgres) step.schema.push_back(sql::once("ALTER TABLE lockstep_replica SET UNLOGGED"));
+  return step;
+}
+
 }  // namespace
 
 std::vector<Migration> migrations(sql::Dialect dialect) {
-  return {to_format_1(dialect), to_format_2(dialect), to_format_3(dialect), to_format_4(dialect)};
+  return {to_format_1(dialect), to_format_2(dialect), to_format_3(dialect), to_format_4(dialect), to_format_5(dialect)};
 }
 
 json::Value platform_items() { return json::parse(kFormat1Items); }

@@ -14,7 +14,7 @@ struct Migration {
 };
 
 // The format that this version reads and writes.
-inline constexpr int kFormat = 4;
+inline constexpr int kFormat = 5;
 
 // The first leads to format 1, and the last to kFormat.
 std::vector<Migration> migrations(sql::Dialect dialect);

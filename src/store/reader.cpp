@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/log.h"
+#include "base/log_fields.h"
 
 namespace lockstep::store {
 namespace {
@@ -19,7 +19,8 @@ constexpr std::chrono::milliseconds kMaxQueueTime{4000};
 // Takes the check's rows off the end.
 std::shared_ptr<const LogPage> take_page(Results& results) {
   if (results.failure) {
-    log::warn("the change log cannot be read: {}", results.failure->detail);
+    static log::Limiter limiter;
+    limiter.write(log::Level::warn, "the change log cannot be read: " + results.failure->detail);
     throw Unavailable("The change log cannot be read, so no answer can be proved current.");
   }
   auto page = std::make_shared<const LogPage>(read_check(results.rows.back()));

@@ -43,9 +43,9 @@ const table = `
 401 501 POST ~/auth/unlink-account
 401 501 POST ~/auth/set-initial-password
 401 501 POST ~/auth/organization/leave
-401 501 * ~/cluster
-401 501 * /metrics
-401 501 * /_ops/*
+401 403 GET ~/cluster
+401 403 GET /metrics
+404 404 GET /_ops/*
 401 200 GET ~/data/import/jobs
 401 404 GET ~/data/import/jobs/:x
 401 404 GET ~/data/import/jobs/:x/results

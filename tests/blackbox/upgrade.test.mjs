@@ -124,7 +124,7 @@ onEachStore((store) => {
 
       const straggler = await startServer(t, { database: database.url, artifact });
       if (store === 'postgres') {
-        await straggler.child.printed(new RegExp(`warning .*${version}`), 'stderr');
+        await straggler.child.printed(new RegExp(`warn.*${version}`), 'stderr');
         for (const caller of [root, root.on(straggler)]) {
           assert.deepEqual([await labelAt(caller), await versionAt(caller)], ['Customer', version]);
         }
