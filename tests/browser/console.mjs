@@ -33,7 +33,10 @@ class Window {
     this.dialog = page.getByRole('dialog');
     // A toast lies over the header's buttons for some seconds. The style is not needed on a page that is being left.
     const content = '[data-sonner-toaster], [data-sonner-toaster] * { pointer-events: none !important }';
-    page.on('domcontentloaded', () => page.addStyleTag({ content }).catch(() => {}));
+    page.on(
+      'domcontentloaded',
+      () => page.url().includes('/_console/') && page.addStyleTag({ content }).catch(() => {}),
+    );
     page.on('pageerror', (error) => this.#problems.push(error.stack));
     page.on('request', (request) => {
       if (/^http/.test(request.url()) && !request.url().startsWith(url))
