@@ -9,4 +9,5 @@ export default [
     languageOptions: { ecmaVersion: 2022, globals: globals.nodeBuiltin },
     rules: { eqeqeq: ['error', 'smart'], 'no-var': 'error', 'prefer-const': 'error' },
   },
+  { files: ['src/**/*.js'], languageOptions: { globals: globals.browser } },
 ];
