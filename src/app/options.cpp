@@ -244,6 +244,15 @@ std::vector<Outline> outline_of(const CLI::App& program) {
   return outlines;
 }
 
+// CLI11 would repeat every word that it did not expect, and one may be a password, or a URL that holds one.
+std::string fault_in(const CLI::App& program, const CLI::Error& error) {
+  const std::vector<std::string> words = program.remaining(true);
+  if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr || words.empty()) return error.what();
+  const std::string& first = words.front();
+  if (!first.starts_with("--") && !program.get_subcommands().empty()) return "there are too many arguments";
+  return fmt::format("'{}' was not expected", first.substr(0, first.find_first_of("=:")));
+}
+
 Command completion_command(std::string& shell) {
   return {.name = "completion",
           .summary = "Print a script that completes commands and flags in a shell",
@@ -284,8 +293,8 @@ std::function<int()> parse_command_line(int argc, const char* const* argv) {
     return [] { return 0; };
   } catch (const CLI::Error& error) {
     const std::vector<CLI::App*> named = program.get_subcommands();
-    throw std::invalid_argument(
-        fmt::format("{} (see lockstep {}--help)", error.what(), named.empty() ? "" : named.front()->get_name() + " "));
+    throw std::invalid_argument(fmt::format("{} (see lockstep {}--help)", fault_in(program, error),
+                                            named.empty() ? "" : named.front()->get_name() + " "));
   }
   for (const Command& command : others) {
     if (program.got_subcommand(command.name)) return command.run;
