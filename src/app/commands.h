@@ -11,5 +11,7 @@ Command watch_command();
 Command import_command();
 Command export_command();
 Command routes_command();
+Command copy_command();
+Command reset_password_command();
 
 }  // namespace lockstep::app

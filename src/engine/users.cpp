@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "engine/account_gate.h"
 #include "engine/invitations.h"
+#include "engine/password_reset.h"
 #include "engine/throttle.h"
 
 namespace lockstep::engine {
@@ -84,13 +85,7 @@ json::Object Users::set_password(Call& call, const std::string& user_id, const s
   const std::string hash = passwords_.hash(password);
   fence_.run(call, [&](View& view) {
     password_giver(view);
-    view.begin().commit(
-        {{"INSERT INTO sys_account (id, user_id, provider_id, account_id, password) VALUES ($1, $2, 'credential', $2, "
-          "$3) ON CONFLICT (user_id, provider_id) DO UPDATE SET password = $3, updated_at = $4",
-          {base::new_id(), user_id, hash, view.now()}},
-         {"UPDATE sys_user SET must_change_password = $2 WHERE id = $1", {user_id, must_change}},
-         end_sessions(user_id),
-         Throttle::forgive(email)});
+    view.begin().commit(replace_password(user_id, email, hash, must_change, view.now()));
   });
   return {{"userId", user_id}, {"mustChangePassword", must_change}};
 }

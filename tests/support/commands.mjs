@@ -30,3 +30,16 @@ export async function mockServer(scope, handle, listener = http.createServer()) 
   const { port } = listener.address();
   return { token: 'mock-token', server: { port, url: `http://127.0.0.1:${port}` } };
 }
+
+/** Gives `{ status, stdout, stderr }`. */
+export async function runCommand(args, { input, env } = {}) {
+  const child = new Child(binary, args, { env: { ...plainEnvironment, ...env } });
+  child.stdin.end(input);
+  return { status: await child.ended, stdout: child.stdout, stderr: child.stderr };
+}
+
+/** All that the terminal shows is its `stdout`. No argument may hold a single quote. */
+export function startAtTerminal(args) {
+  const line = [binary, ...args].map((word) => `'${word}'`).join(' ');
+  return new Child('script', ['--quiet', '--return', '--command', line, '/dev/null'], { env: plainEnvironment });
+}
