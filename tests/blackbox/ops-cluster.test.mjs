@@ -1,12 +1,13 @@
 // GET /cluster, and the heartbeats behind it.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { sqlTime } from '../support/accounts.mjs';
 import { create, newObject, ok } from '../support/api.mjs';
-import { onEachStore, startCluster } from '../support/cluster.mjs';
+import { startCluster } from '../support/cluster.mjs';
 import { until } from '../support/concurrency.mjs';
+import { stores } from '../support/database.mjs';
 import { scrape } from '../support/metrics.mjs';
 import { startServer } from '../support/server.mjs';
 
@@ -21,7 +22,7 @@ async function settled(caller) {
   return cluster;
 }
 
-onEachStore((store) => {
+function defineTests(store) {
   test('replicas are listed from their boot, follow the log, and leave or lapse', async (t) => {
     const { root, database, servers } = await startCluster(t, store);
     const boot = () => startServer(t, { database: database.url, bus: 'none' });
@@ -80,7 +81,10 @@ onEachStore((store) => {
     await database.sql('DROP TABLE lockstep_replica; UPDATE lockstep_installation SET format = 4');
     assert.equal((await idsOf(root.on(await startServer(t, { database: database.url })))).length, 1);
   });
-});
+}
+
+// Each has a database of its own, and mostly waits for polls.
+for (const store of stores) describe(store, { concurrency: true }, () => defineTests(store));
 
 test('on PostgreSQL, a lock on the list holds up no request, no change and no exit', async (t) => {
   const { root, database, servers } = await startCluster(t, 'postgres');
