@@ -1,5 +1,6 @@
 #include "app/node.h"
 
+#include <limits>
 #include <stdexcept>
 
 #include "app/secret_key.h"
@@ -58,11 +59,25 @@ replica::Heartbeat::Write side_writer(store::Driver& driver, const std::string& 
 
 }  // namespace
 
-Node::Node(const ServeOptions& options) : options_(options), driver_(open_store(options)) {}
+Node::Node(const ServeOptions& options)
+    : options_(options),
+      driver_(open_store(options)),
+      connector_(options.data_directory, is_shared() ? "" : path_in(options.database), options.store) {}
 
-replica::Provisions Node::provisions() const {
+std::optional<model::SecretKey> Node::secret_key() const {
+  if (options_.provisions.secret_key || is_shared()) return options_.provisions.secret_key;
+  return key_beside(path_in(options_.database));
+}
+
+// Each holds a connection to the main database. SQLite has only one for writing, and its own queue for that.
+std::size_t Node::writers_to_each_datasource() const {
+  return is_shared() ? options_.store.connections / 4 : std::numeric_limits<std::size_t>::max();
+}
+
+replica::Provisions Node::provisions() {
   replica::Provisions all = options_.provisions;
-  if (!all.secret_key && !is_shared()) all.secret_key = key_beside(path_in(options_.database));
+  all.secret_key = secret_key();
+  all.sources = &sources_;
   return all;
 }
 

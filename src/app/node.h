@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "app/connector.h"
 #include "app/options.h"
 #include "engine/engine.h"
 #include "replica/heartbeat.h"
@@ -23,12 +24,16 @@ class Node {
   void start_following();
 
  private:
-  replica::Provisions provisions() const;
+  std::optional<model::SecretKey> secret_key() const;
+  std::size_t writers_to_each_datasource() const;
+  replica::Provisions provisions();
 
   const ServeOptions& options_;
   std::unique_ptr<store::Driver> driver_;
   store::Reader reader_{*driver_};
   replica::Follower follower_{*driver_, reader_, options_.cached_sessions};
+  Connector connector_;
+  replica::Sources sources_{follower_, connector_, secret_key(), writers_to_each_datasource()};
   replica::Fence fence_{*driver_, reader_, follower_, provisions()};
   engine::Engine engine_{fence_, follower_, options_.without, options_.api};
   std::unique_ptr<store::Bus> bus_;  // Null if there is none beyond this process.

@@ -123,6 +123,7 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("port", options.port, "The port to listen on; 0 takes any free one")->check(within(0, 65'535));
   flags.add("host", options.host, "The address to listen on");
   flags.add("database", options.database, "file:PATH, or postgres://USER:PASSWORD@HOST/NAME");
+  flags.add("data-dir", options.data_directory, "The directory that holds the files of SQLite datasources");
   flags.add("artifact", options.artifact, "A compiled app to install");
   flags.add("bus", options.bus, "What wakes idle replicas: postgres (the default there), redis://HOST or none");
   declare_without(flags, options.without);

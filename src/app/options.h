@@ -19,6 +19,7 @@ struct ServeOptions {
   std::uint16_t port = 3000;
   std::string database = "file:lockstep.db";
   std::string bus;  // Empty for the store's default.
+  std::string data_directory = "lockstep-data";
   std::string artifact;
   std::vector<std::string> without;
   std::vector<std::string> origins;

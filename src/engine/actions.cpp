@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "engine/cross_reads.h"
 #include "engine/mutation.h"
 #include "engine/record_reads.h"
 #include "json/parse.h"
@@ -105,11 +106,13 @@ std::optional<json::Value> run_action(Unit& unit, const plan::Context& context, 
     unexposed.is_script = true;
     const model::Object* object = context.catalog.object(call.object);
     if (object == nullptr || !context.caller.rights(*object).read) throw record_not_found(call.object, call.record_id);
-    const plan::Read read = plan::for_get(unexposed, call.object, call.record_id, {});
+    plan::Read read = plan::for_get(unexposed, call.object, call.record_id, {});
     // What a script works out from its record must not be written over a newer one.
-    if (action.script && base::contains(action.script->capabilities, "api.write"))
+    if (action.script && base::contains(action.script->capabilities, "api.write") && unit.reach().try_enter(*object)) {
+      localize(unit.reach(), *object, read.shape.where);
       unit.send(sql::lock_page(read, unit.dialect()));
-    record = json::parse(read_record(unit, unexposed, read, call.record_id));
+    }
+    record = json::parse(read_record(unit, unexposed, std::move(read), call.record_id));
   }
   if (action.patch) return patch_record(unit, context, action, call);
 

@@ -4,6 +4,7 @@
 
 #include "api/refusal.h"
 #include "engine/analysis_reply.h"
+#include "engine/cross_reads.h"
 #include "engine/hook_calls.h"
 #include "engine/translations.h"
 #include "model/validation.h"
@@ -44,14 +45,19 @@ json::Value stored_definition(const plan::Context& context, std::string_view nam
   return layer->body();
 }
 
-std::vector<store::Rows> read_groups(View& view, const plan::Analysis& analysis) {
+std::vector<store::Rows> read_groups(Reach& reach, plan::Analysis& analysis) {
+  const model::Object& object = *analysis.objects.front();
   sql::Statements statements;
-  for (const plan::Breakdown& breakdown : analysis.breakdowns) {
-    sql::append(statements, sql::render(breakdown.now, view.dialect()));
-    if (breakdown.before) sql::append(statements, sql::render(*breakdown.before, view.dialect()));
-  }
+  const auto add = [&](plan::Groups& groups) {
+    localize(reach, groups);
+    sql::append(statements, sql::render(groups, reach.dialect_of(object)));
+  };
   try {
-    return view.query(statements);
+    for (plan::Breakdown& breakdown : analysis.breakdowns) {
+      add(breakdown.now);
+      if (breakdown.before) add(*breakdown.before);
+    }
+    return reach.read(object, statements);
   } catch (const store::SqlError& error) {
     if (error.is(store::Failure::Kind::schema_mismatch)) {
       throw plan::broken_object(analysis.objects.front()->name,
@@ -107,14 +113,14 @@ json::Value query_dataset(Runner& runner, Call& call, const api::DatasetQuery& q
         query.dataset.is_null() ? stored_definition(context, query.dataset_name) : inline_definition(query.dataset),
         limits);
     const std::string zone = query.zone.empty() ? localization(view, "timezone", "UTC") : query.zone;
-    const plan::Analysis analysis = plan::for_dataset(context, dataset, query, zone);
+    plan::Analysis analysis = plan::for_dataset(context, dataset, query, zone);
     for (const model::Object* object : analysis.objects) {
       HookCalls(unit, context, *object, "Find", kNothingQueued).before_find();
     }
     const Wording wording{context.catalog, languages, translations_of(context, dataset.name, languages),
                           localization(view, "currency", "")};
-    return analysis_reply(analysis, tables_of(analysis, query, read_groups(view, analysis)), query.totals.has_value(),
-                          wording);
+    return analysis_reply(analysis, tables_of(analysis, query, read_groups(unit.reach(), analysis)),
+                          query.totals.has_value(), wording);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/gate.h"
+#include "engine/source_change.h"
 #include "sql/ddl.h"
 #include "store/item_change.h"
 
@@ -41,6 +42,9 @@ class Change {
   // the binding is the admins'. `body` is what the set will be. True if this unbinds it.
   bool follow_default(const std::string& set, const json::Value& body);
 
+  // Says what a datasource will be: a valid body, or null if it goes. Its secret goes with its `credentialsRef`.
+  void put_datasource(const std::string& name, const json::Value& body);
+
   // For an object that is no longer defined. Its table stays.
   void retire_object(const std::string& name);
 
@@ -63,12 +67,12 @@ class Change {
  private:
   void fit_table(const repository::Ref& ref, const json::Value& body);
   void check_hooks();
-  sql::TableChange plan_table(const model::Object& object, const store::Rows& described);
   std::vector<store::Rows> send(bool commits);
 
   View& view_;
   store::Transaction& transaction_;
   store::ItemChange items_;
+  SourceChange sources_{view_, transaction_};
   std::string source_;
   std::map<std::string, std::shared_ptr<const model::Object>, std::less<>> objects_;  // Null for one that goes.
   std::set<std::string> unsent_;  // Those of them that no round has dealt with.

@@ -5,6 +5,9 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "engine/cross_reads.h"
+#include "engine/cross_writes.h"
+#include "engine/placement_rules.h"
 #include "json/parse.h"
 #include "json/write.h"
 #include "sql/modify.h"
@@ -24,10 +27,11 @@ using Effect = plan::Dependents::Effect;
 }  // namespace
 
 Deletion::Deletion(const plan::Context& context, const model::Object& object, const std::string& id,
-                   plan::Outdated& outdated, sql::Dialect dialect)
+                   plan::Outdated& outdated, Reach& reach)
     : context_(context),
       outdated_(outdated),
-      dialect_(dialect),
+      reach_(reach),
+      dialect_(reach.dialect()),
       doomed_{{object.name, {id}}},
       unexplored_{{object.name, {id}}} {}
 
@@ -35,7 +39,10 @@ sql::Statements Deletion::next_round() {
   sql::Statements statements;
   awaited_.clear();
   for (const auto& [object, ids] : std::exchange(unexplored_, {})) {
-    for (plan::Dependents& dependents : plan::dependents_of(context_, *context_.catalog.object(object))) {
+    const model::Object& target = *context_.catalog.object(object);
+    for (plan::Dependents& dependents : plan::dependents_of(context_, target)) {
+      if (is_apart(*dependents.object, target)) continue;
+      localize(reach_, *dependents.object, dependents.permitted);
       std::vector<const model::Field*> parents;
       for (const plan::Outdated::Entry& entry : outdated_.of(*dependents.object)) parents.push_back(entry.rollup.link);
       if (dependents.effect != Effect::clear || !parents.empty()) {
@@ -72,8 +79,9 @@ sql::Statements Deletion::finish() const {
   for (const auto& [object, ids] : doomed_) {
     const model::Object& holder = *context_.catalog.object(object);
     const Ids all(ids.begin(), ids.end());
+    require_no_referrers_apart(reach_, context_, holder, all);
     statements.push_back(sql::delete_rows(holder, all, dialect_));
-    if (!holder.system) append(statements, sql::delete_belongings(holder, all, dialect_));
+    if (!holder.system) append(statements, forget_records(reach_, holder, all));
   }
   for (const Link& link : links_) {
     const plan::Dependents& dependents = link.dependents;

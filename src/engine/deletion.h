@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/reach.h"
 #include "plan/dependents.h"
 #include "plan/rollup.h"
 #include "sql/statement.h"
@@ -14,12 +15,12 @@
 namespace lockstep::engine {
 
 // Works out all that deleting one record entails, a level of references in each round. It visits each row once, so
-// cycles end. It does no I/O itself.
+// cycles end. It sends nothing to the transaction itself; it only reads from other databases.
 class Deletion {
  public:
   // The parents of the rows that it finds are added to `outdated`.
   Deletion(const plan::Context& context, const model::Object& object, const std::string& id, plan::Outdated& outdated,
-           sql::Dialect dialect);
+           Reach& reach);
 
   // Statements that lock the rows which point at those found last. Empty when there is nothing more to find.
   sql::Statements next_round();
@@ -50,6 +51,7 @@ class Deletion {
 
   const plan::Context& context_;
   plan::Outdated& outdated_;
+  Reach& reach_;
   const sql::Dialect dialect_;
   std::map<std::string, std::set<std::string>, std::less<>> doomed_;  // By object.
   std::map<std::string, Ids> unexplored_;

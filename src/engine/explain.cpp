@@ -4,6 +4,8 @@
 
 #include "api/refusal.h"
 #include "api/writes.h"
+#include "engine/cross_reads.h"
+#include "model/placement.h"
 #include "plan/explanation.h"
 #include "replica/principal_loader.h"
 #include "sql/lookup.h"
@@ -110,10 +112,16 @@ json::Array judge_records(View& view, const plan::Context& context, const model:
                                            plan::equals(*shares.find("recipient_id"), context.caller.user_id())}};
   std::vector<sql::Key> keys;
   for (const std::string& id : question.ids) keys.push_back({id});
-  const std::vector<store::Rows> results = view.query(
-      {sql::test_rows(object, plan::both(plan::one_of(object.id(), question.ids), plan::tenant_rows(context, object)),
-                      tests, view.dialect()),
-       sql::find_keys(shares, {shares.find("record_id")}, keys, given, view.dialect())});
+  Reach reach(view);
+  for (plan::Condition& test : tests) localize(reach, object, test);
+  sql::Statements statements{
+      sql::test_rows(object, plan::both(plan::one_of(object.id(), question.ids), plan::tenant_rows(context, object)),
+                     tests, reach.dialect_of(object))};
+  const sql::Statement find_shares = sql::find_keys(shares, {shares.find("record_id")}, keys, given, view.dialect());
+  const bool is_beside_shares = model::datasource_of(object).empty();
+  if (is_beside_shares) statements.push_back(find_shares);
+  std::vector<store::Rows> results = reach.read(object, statements);
+  if (!is_beside_shares) results.push_back(view.query({find_shares}).front());
   std::map<std::string, store::Row> rows;
   for (const store::Row row : results.front()) rows.emplace(row.text(0), row);
   std::map<std::string, std::string> share_ids;

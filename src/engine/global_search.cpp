@@ -1,11 +1,14 @@
 #include "engine/global_search.h"
 
+#include "engine/cross_reads.h"
 #include "engine/hook_calls.h"
 #include "engine/record_json.h"
 #include "engine/search_hits.h"
 #include "json/parse.h"
+#include "model/placement.h"
 #include "plan/feed.h"
 #include "plan/search.h"
+#include "replica/source.h"
 #include "sql/select.h"
 
 namespace lockstep::engine {
@@ -63,17 +66,44 @@ Sweep sweep_for(Unit& unit, const plan::Context& context, const GlobalSearch& se
   return sweep;
 }
 
-std::vector<store::Rows> read_all(View& view, const Sweep& sweep) {
+// For reads of one database.
+std::vector<store::Rows> read_together(Reach& reach, const plan::Context& context,
+                                       const std::vector<plan::Read*>& reads) {
+  const model::Object& first = *reads.front()->shape.object;
   sql::Statements statements;
-  for (const plan::Read& read : sweep.reads) sql::append(statements, sql::render(read, view.dialect()));
-  // So many would push those of ordinary requests out of a connection's cache.
-  for (sql::Statement& statement : statements) statement.is_reusable = false;
   try {
-    return view.query(statements);
+    for (plan::Read* read : reads) {
+      localize(reach, context, *read);
+      sql::append(statements, sql::render(*read, reach.dialect_of(*read->shape.object)));
+    }
+    // So many would push those of ordinary requests out of a connection's cache.
+    for (sql::Statement& statement : statements) statement.is_reusable = false;
+    return reach.read(first, statements);
   } catch (const store::SqlError& error) {
     if (!error.is(store::Failure::Kind::schema_mismatch)) throw;
     throw Error(errors::kObjectBroken, "The table of a searched object does not match its definition.");
   }
+}
+
+// A datasource that is down or broken cuts the search short, unless its objects were asked for by name.
+std::vector<store::Rows> read_all(Reach& reach, const plan::Context& context, Sweep& sweep, bool needs_all) {
+  std::map<std::string_view, std::vector<plan::Read*>> by_datasource;
+  for (plan::Read& read : sweep.reads) by_datasource[model::datasource_of(*read.shape.object)].push_back(&read);
+  std::vector<store::Rows> found(sweep.reads.size());
+  for (const auto& [datasource, reads] : by_datasource) {
+    try {
+      std::vector<store::Rows> rows = read_together(reach, context, reads);
+      for (std::size_t i = 0; i < reads.size(); ++i) {
+        found[static_cast<std::size_t>(reads[i] - sweep.reads.data())] = std::move(rows[i]);
+      }
+    } catch (const Error& error) {
+      const bool is_its_own =
+          error.code() == errors::kObjectBroken || dynamic_cast<const replica::SourceUnavailable*>(&error) != nullptr;
+      if (datasource.empty() || needs_all || !is_its_own || reach.is_open()) throw;
+      sweep.is_cut = true;
+    }
+  }
+  return found;
 }
 
 json::Array first_records(const plan::Context& context, const plan::Shape& shape, const store::Rows& rows,
@@ -94,7 +124,7 @@ json::Value search_all(Runner& runner, Call& call, const GlobalSearch& search) {
   const std::set<std::string> words = plan::search_words(search.text);
   return runner.run(call, "", [&](Unit& unit, const plan::Context& context) {
     Sweep sweep = words.empty() ? Sweep() : sweep_for(unit, context, search);
-    const std::vector<store::Rows> found = read_all(unit.view(), sweep);
+    const std::vector<store::Rows> found = read_all(unit.reach(), context, sweep, !search.objects.empty());
     json::Array hits;
     for (std::size_t i = 0; i < sweep.reads.size(); ++i) {
       const plan::Shape& shape = sweep.reads[i].shape;

@@ -1,5 +1,7 @@
 #include "engine/import_checks.h"
 
+#include "engine/cross_reads.h"
+#include "engine/placement_rules.h"
 #include "engine/write_refusals.h"
 
 namespace lockstep::engine {
@@ -10,8 +12,8 @@ void UniqueKeys::want(const plan::Record& record, const plan::Record* old, bool 
   }
 }
 
-void UniqueKeys::ask(store::Transaction& transaction) {
-  for (auto& [index, finder] : finders_) finder.ask(transaction);
+void UniqueKeys::ask(Reach& reach) {
+  for (auto& [index, finder] : finders_) finder.ask(reach);
 }
 
 void UniqueKeys::claim(const plan::Record& record, const plan::Record* old, bool has_given_id, Ledger& ledger) {
@@ -68,19 +70,34 @@ void ChunkChecks::want(const plan::Write& write, bool is_update) {
   }
 }
 
-void ChunkChecks::ask(store::Transaction& transaction) {
-  for (const auto& [is_update, writes] : policed_) {
+void ChunkChecks::ask(Reach& reach, const model::Object& object) {
+  store::Transaction& transaction = reach.transaction();
+  for (auto& [is_update, writes] : policed_) {
+    plan::Write first{{&object}};  // Its policy stands for that of all.
+    first.policy = writes.front()->policy;
+    first.policy_inputs = writes.front()->policy_inputs;
+    localize(reach, object, first.policy);
+    std::vector<const plan::Write*> judged = writes;
+    judged.front() = &first;
     const store::Rows places =
-        transaction.round({sql::find_outside_policy(writes, R"("its place")", transaction.dialect())}).front();
+        transaction.round({sql::find_outside_policy(judged, R"("its place")", transaction.dialect())}).front();
     for (const store::Row row : places) outside_policy_.insert(writes.at(static_cast<std::size_t>(row.integer(0))));
   }
-  if (asked_.empty()) return;
   sql::Statements statements;
-  for (const auto& [key, asked] : asked_) statements.push_back(sql::find_passing(asked.check, transaction.dialect()));
-  const std::vector<store::Rows> results = transaction.round(statements);
-  auto rows = results.begin();
+  std::vector<Asked*> locking;
   for (auto& [key, asked] : asked_) {
-    for (const store::Row row : *rows++) asked.passed.insert(row.text(0));
+    if (is_apart(*asked.check.target, object)) {
+      asked.passed = find_passing_apart(reach, asked.check);
+      continue;
+    }
+    localize(reach, object, asked.check.where);
+    statements.push_back(sql::find_passing(asked.check, transaction.dialect()));
+    locking.push_back(&asked);
+  }
+  if (statements.empty()) return;
+  const std::vector<store::Rows> results = transaction.round(statements);
+  for (std::size_t i = 0; i < locking.size(); ++i) {
+    for (const store::Row row : results[i]) locking[i]->passed.insert(row.text(0));
   }
 }
 

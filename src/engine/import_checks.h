@@ -16,7 +16,7 @@ class UniqueKeys {
   void want(const plan::Record& record, const plan::Record* old, bool has_given_id);
 
   // Takes a round trip for each index that it has to search.
-  void ask(store::Transaction& transaction);
+  void ask(Reach& reach);
 
   // Notes the keys that the row takes and gives up, or throws Error if another row holds one.
   void claim(const plan::Record& record, const plan::Record* old, bool has_given_id, Ledger& ledger);
@@ -40,8 +40,8 @@ class ChunkChecks {
  public:
   void want(const plan::Write& write, bool is_update);  // The write must outlive this.
 
-  // Takes up to three round trips.
-  void ask(store::Transaction& transaction);
+  // Takes up to three round trips, and one more for each reference into another database.
+  void ask(Reach& reach, const model::Object& object);
 
   // Throws the Error that the single write would get. A record that only the ledger knows passes.
   void require(const plan::Write& write, const Ledger& ledger) const;

@@ -1,7 +1,11 @@
 #include "engine/import_chunk.h"
 
+#include <fmt/core.h>
+
 #include "engine/write_refusals.h"
+#include "model/placement.h"
 #include "sql/ddl.h"
+#include "sql/external.h"
 
 namespace lockstep::engine {
 namespace {
@@ -24,6 +28,9 @@ sql::Statements opening(const model::Object& object, const transfer::WriteOption
 const model::Object& admit_import(const plan::Context& context, std::string_view object,
                                   const transfer::WriteOptions& options) {
   const model::Object& found = plan::find_object(context, object);
+  if (model::external_table(found) != nullptr) {
+    throw NotBuilt(fmt::format("imports into an external table, such as '{}'", found.name));
+  }
   if (options.mode != transfer::WriteMode::update) plan::require_method(found, "create");
   if (options.mode == transfer::WriteMode::insert) return found;
   plan::require_method(found, "update");
@@ -35,6 +42,15 @@ const model::Object& admit_import(const plan::Context& context, std::string_view
   return found;
 }
 
+void admit_job(const model::Object& object) {
+  if (model::datasource_of(object).empty()) return;
+  throw Error(
+      sql::kCrossDatasource,
+      fmt::format("A job's progress is in the main database, and cannot commit with rows of '{}', which is in the "
+                  "datasource '{}'. Import the file without a job.",
+                  object.name, model::datasource_of(object)));
+}
+
 ChunkResult import_chunk(Unit& unit, const plan::Context& context, std::string_view object,
                          const transfer::WriteOptions& options, std::span<const PendingRow> rows,
                          const Ledger& imagined, const ImportObserver& observer) {
@@ -42,6 +58,7 @@ ChunkResult import_chunk(Unit& unit, const plan::Context& context, std::string_v
   unit.will_write(&task.object);
   ChunkResult result{.ledger = Ledger(&imagined)};
   try {
+    unit.transaction();  // Its lookups must be in it.
     if (unit.dialect() == sql::Dialect::postgres) unit.send(opening(task.object, options));
     const net::Deadline enough = net::after(kChunkTime);
     // Later rows with the key of one that waits must wait too, which is the queue's to arrange.
@@ -52,7 +69,9 @@ ChunkResult import_chunk(Unit& unit, const plan::Context& context, std::string_v
       import_stretch(task, rows.subspan(first, std::min(size, rows.size() - first)), result);
       size = 2 * (result.taken - first) + 1;
     } while (result.taken < rows.size() && net::Clock::now() < enough && !must_stop());
-    unit.commit(observer.statements_for(result.settled, unit.dialect()));
+    const sql::Statements progress = observer.statements_for(result.settled, unit.dialect());
+    if (!progress.empty()) admit_job(task.object);
+    unit.commit(progress);
   } catch (const store::SqlError& error) {
     if (error.is(store::Failure::Kind::duplicate)) refuse_duplicate(sql::clashing_fields(task.object, error.what()));
     if (error.is(store::Failure::Kind::refused)) throw Error(errors::kResourceConflict, error.what());

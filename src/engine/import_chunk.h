@@ -8,6 +8,9 @@ namespace lockstep::engine {
 const model::Object& admit_import(const plan::Context& context, std::string_view object,
                                   const transfer::WriteOptions& options);
 
+// Throws Error unless an import job may write to the object.
+void admit_job(const model::Object& object);
+
 // Imports the first of the rows, as many as it can in a short time, in one transaction. A dry run commits only the
 // observer's statements; `imagined` is what its earlier chunks would have done.
 // Throws Error (UNIQUE_VIOLATION) if the database refuses a row that passed, as when another writer took its key.

@@ -1,5 +1,6 @@
 #include "engine/import_lookup.h"
 
+#include "engine/cross_reads.h"
 #include "json/parse.h"
 #include "json/write.h"
 
@@ -62,12 +63,13 @@ void Ledger::absorb(Ledger&& other) {
   for (auto& [id, record] : other.records_) records_[id] = std::move(record);
 }
 
-void KeyFinder::ask(store::Transaction& transaction) {
+void KeyFinder::ask(Reach& reach) {
   if (found_.empty()) return;
   std::vector<sql::Key> keys;
   for (const auto& [key, holders] : found_) keys.push_back(key);
+  localize(reach, *object_, where_);
   const std::vector<store::Rows> results =
-      transaction.round({sql::find_keys(*object_, fields_, keys, where_, transaction.dialect())});
+      reach.read(*object_, {sql::find_keys(*object_, fields_, keys, where_, reach.dialect_of(*object_))});
   for (const store::Row row : results.front()) {
     sql::Key key;
     while (key.size() < fields_.size()) key.emplace_back(row[2 + key.size()]);
@@ -100,12 +102,12 @@ ReferenceFinder::ReferenceFinder(const plan::Context& context, const model::Fiel
   }
 }
 
-void ReferenceFinder::ask(store::Transaction& transaction) {
+void ReferenceFinder::ask(Reach& reach) {
   for (KeyFinder& finder : finders_) {
     for (const auto& [text, holders] : found_) {
       if (holders.count == 0 && base::is_storable(text)) finder.want({text});
     }
-    finder.ask(transaction);
+    finder.ask(reach);
     for (auto& [text, holders] : found_) {
       if (holders.count > 0) continue;
       holders = finder.holders({text}, nullptr);

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "engine/reach.h"
 #include "sql/lookup.h"
-#include "store/transaction.h"
 
 // What an import asks the database, for a whole chunk of rows at a time.
 namespace lockstep::engine {
@@ -54,7 +54,7 @@ class KeyFinder {
   void want(sql::Key key) { found_.try_emplace(std::move(key)); }
 
   // Takes a round trip, unless nothing is wanted.
-  void ask(store::Transaction& transaction);
+  void ask(Reach& reach);
 
   // `ledger` may be null.
   Holders holders(const sql::Key& key, const Ledger* ledger) const;
@@ -79,7 +79,7 @@ class ReferenceFinder {
   void want(const std::string& text) { found_.try_emplace(text); }
 
   // Takes a round trip for each field that it has to search.
-  void ask(store::Transaction& transaction);
+  void ask(Reach& reach);
 
   const Holders& holders(const std::string& text) const { return found_.at(text); }
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "engine/cross_reads.h"
 #include "engine/mutation.h"
 #include "engine/record_reads.h"
 #include "engine/write_refusals.h"
@@ -41,8 +42,8 @@ struct Match {
 std::map<std::string, Locked> lock_matches(const ImportTask& task, std::vector<std::string> ids) {
   std::map<std::string, Locked> locked;
   if (ids.empty()) return locked;
-  const plan::Targets targets =
-      plan::for_targets(task.context, task.object.name, std::move(ids), plan::Operation::update);
+  plan::Targets targets = plan::for_targets(task.context, task.object.name, std::move(ids), plan::Operation::update);
+  localize(task.unit.reach(), task.object, targets.permitted);
   sql::Statement statement = sql::lock_targets(targets, task.unit.dialect());
   statement.is_reusable = false;  // The table may grow a thousandfold.
   const std::vector<store::Rows> results = task.unit.send({statement});
@@ -73,7 +74,7 @@ Fields resolve_references(const ImportTask& task, const Field& field, const Ledg
   each_open(rows, [&](ImportRow& row) {
     for (const json::Value& text : texts_in(row, field)) finder.want(text.string());
   });
-  finder.ask(task.unit.transaction());
+  finder.ask(task.unit.reach());
   each_open(rows, [&](ImportRow& row) {
     const std::string own_id = !is_own ? "" : row.values["id"].is_string() ? row.values["id"].string() : base::new_id();
     bool refers_to_itself = false;
@@ -124,7 +125,7 @@ void match_rows(const ImportTask& task, const Fields& fields, const Ledger& ledg
     }
   });
   cut();
-  finder.ask(task.unit.transaction());
+  finder.ask(task.unit.reach());
 
   std::vector<std::string> ids;
   each_open(rows, [&](ImportRow& row) {

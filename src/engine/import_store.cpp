@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/cross_writes.h"
 #include "sql/modify.h"
 #include "sql/rollup.h"
 
@@ -50,8 +51,8 @@ void give_numbers(store::Transaction& transaction, const std::vector<AcceptedRow
 
 }  // namespace
 
-sql::Statements store_rows(const catalog::Catalog& catalog, store::Transaction& transaction,
-                           const std::vector<AcceptedRow>& rows) {
+sql::Statements store_rows(const catalog::Catalog& catalog, Reach& reach, const std::vector<AcceptedRow>& rows) {
+  store::Transaction& transaction = reach.transaction();
   give_numbers(transaction, rows);
   const sql::Dialect dialect = transaction.dialect();
   plan::Outdated outdated(catalog);
@@ -68,7 +69,7 @@ sql::Statements store_rows(const catalog::Catalog& catalog, store::Transaction& 
     }
     if (row.old != nullptr) statements.push_back(sql::update_row(*row.write, dialect));
   }
-  if (!given_ids.empty()) append(statements, sql::delete_belongings(rows.front().write->object(), given_ids, dialect));
+  if (!given_ids.empty()) append(statements, forget_records(reach, rows.front().write->object(), given_ids));
   append(statements, sql::render_refresh(outdated, dialect));
   return statements;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/reach.h"
 #include "plan/write.h"
-#include "store/transaction.h"
 
 namespace lockstep::engine {
 
@@ -15,7 +15,6 @@ struct AcceptedRow {
 
 // Gives the new rows their autonumbers, which takes a round trip if they need any, and then the statements that write
 // all the rows in their order and refresh the summaries over them. A run of inserts is one statement.
-sql::Statements store_rows(const catalog::Catalog& catalog, store::Transaction& transaction,
-                           const std::vector<AcceptedRow>& rows);
+sql::Statements store_rows(const catalog::Catalog& catalog, Reach& reach, const std::vector<AcceptedRow>& rows);
 
 }  // namespace lockstep::engine

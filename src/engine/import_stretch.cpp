@@ -34,7 +34,7 @@ class Stretch {
     Ledger claims(&result_.ledger);
     const std::vector<AcceptedRow> accepted = judge(claims);
     if (!accepted.empty() && (!task_.options.is_dry_run || savepoint.is_set())) {
-      task_.unit.send(store_rows(task_.context.catalog, task_.unit.transaction(), accepted));
+      task_.unit.send(store_rows(task_.context.catalog, task_.unit.reach(), accepted));
     }
     each_open(rows_, [&](ImportRow& row) {
       if (!runs_hooks() || !hooks_of(row).has_after() || row.is_imagined) return;
@@ -101,8 +101,8 @@ class Stretch {
       checks.want(write, row.old.has_value());
       keys.want(row.outcome.emplace(write.outcome(row.old_record())), row.old_record(), !row.values["id"].is_null());
     });
-    checks.ask(task_.unit.transaction());
-    keys.ask(task_.unit.transaction());
+    checks.ask(task_.unit.reach(), task_.object);
+    keys.ask(task_.unit.reach());
     std::vector<AcceptedRow> accepted;
     each_open(rows_, [&](ImportRow& row) {
       checks.require(row.write.value(), claims);

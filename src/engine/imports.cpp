@@ -94,7 +94,8 @@ Import Imports::open(Call& call, Upload upload, Purpose purpose) {
   runner_.fence().run(call, [&](View& view) {
     const plan::Context context = context_of(view);
     const transfer::WriteOptions& options = import.source->writing();
-    admit_import(context, import.object, options);
+    const model::Object& object = admit_import(context, import.object, options);
+    if (purpose == Purpose::job) admit_job(object);
     // The protocol fails each row of a plain import for this.
     if (is_raw || purpose == Purpose::job) plan::open_object(context, import.object, operation_of(options));
   });

@@ -7,6 +7,7 @@
 
 #include "engine/change.h"
 #include "engine/item_rules.h"
+#include "engine/placement_rules.h"
 #include "engine/seeds.h"
 #include "engine/staging.h"
 #include "json/canonical.h"
@@ -75,7 +76,13 @@ void write_items(const catalog::Catalog& catalog, const model::Artifact& artifac
   }
 }
 
-void fit_tables(const Staged& staged, Change& change) {
+void fit_tables(const catalog::Catalog& catalog, const Staged& staged, Change& change) {
+  for (const catalog::Catalog* version : {&catalog, &staged.catalog}) {
+    for (const catalog::Item* item : version->items("datasource")) {
+      const json::Value body = datasource_body(staged.catalog, item->name);
+      if (body != datasource_body(catalog, item->name)) change.put_datasource(item->name, body);
+    }
+  }
   for (const std::string& name : staged.objects) {
     const catalog::Item* item = staged.catalog.item("object", name);
     item != nullptr ? change.fit_table(item->object) : change.retire_object(name);
@@ -124,7 +131,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     if (!policy.force) require_harmless(catalog, staged);
     write_items(catalog, artifact, change, result.warnings);
     for (const catalog::Item* item : staged.retired) change.items().remove_packaged(item->type, item->name);
-    fit_tables(staged, change);
+    fit_tables(catalog, staged, change);
     record_install(catalog, artifact, change);
     change.flush();
 

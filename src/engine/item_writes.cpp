@@ -79,6 +79,7 @@ json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Valu
     const catalog::Catalog& catalog = view.catalog();
     check_may_save(catalog, ref);
     const std::string package = checked_package(catalog, ref, options.package);
+    if (ref.type == "object" && options.state != ItemState::draft) probe_datasource_of(view, body);
 
     Change change(view, kSource);
     const store::ItemChange::Current& current = change.items().current(ref);

@@ -1,9 +1,12 @@
 #include "engine/mutation.h"
 
+#include "engine/cross_reads.h"
+#include "engine/cross_writes.h"
 #include "engine/record_json.h"
 #include "engine/record_reads.h"
 #include "engine/write_refusals.h"
 #include "json/parse.h"
+#include "model/placement.h"
 #include "plan/system_rules.h"
 #include "sql/ddl.h"
 #include "sql/modify.h"
@@ -29,7 +32,10 @@ std::vector<model::Cell> bad_ids_in(const plan::Write& write, std::string_view o
 
 void check_version(const plan::Context& context, const model::Object& object, const plan::Record& record,
                    const std::string& version) {
-  const auto current = base::parse_instant(record[*object.find(model::Role::updated_at)].value_or(""));
+  const model::Field* stamp = object.find(model::Role::updated_at);
+  if (stamp == nullptr)
+    throw api::validation_failed("expectedVersion", "This external table has no updated_at to compare.");
+  const auto current = base::parse_instant(record[*stamp].value_or(""));
   if (current && current == base::parse_instant(version)) return;
   const json::Value shown = json::parse(record_json(context, plan::readable_shape(context, object), record));
   throw api::Refusal(errors::kConcurrentUpdate, "The record has changed since the version that you sent.",
@@ -78,7 +84,8 @@ std::vector<Written> Mutation::attempt() {
 
 void Mutation::apply_all(plan::Creation creation) {
   reached_ = 0;
-  for (const api::Write& write : writes_) unit_.will_write(context_.catalog.object(write.object));
+  for (; reached_ < writes_.size(); ++reached_) unit_.will_write(context_.catalog.object(writes_[reached_].object));
+  reached_ = 0;
   for (; reached_ < writes_.size(); ++reached_) {
     try {
       apply(writes_[reached_], creation);
@@ -133,17 +140,25 @@ void Mutation::save(const api::Write& write, plan::Draft draft) {
   const json::Object input = hooks.has_after() ? draft.values : json::Object();
   const bool reuses_id = old == nullptr && !draft.values["id"].is_null() && !draft.object->system;
   plan::Write plan = plan::for_draft(context_, std::move(draft));
+  const model::Object& object = plan.object();
+  const model::ExternalTable* external = model::external_table(object);
+  if (external != nullptr && external->has_integer_key && reuses_id && !base::parse_integer(plan.id)) {
+    throw api::validation_failed("id", "The ids of this external table are whole numbers.");
+  }
+  if (external != nullptr && !queue_.empty()) flush();  // It may refer to what is queued.
+  judge_apart(unit_.reach(), plan);
   outdated_.note(plan, old);
   // A record that was deleted by plain SQL has left its belongings behind.
   sql::Statements statements;
-  if (reuses_id) statements = sql::delete_belongings(plan.object(), {plan.id}, unit_.dialect());
+  if (reuses_id) statements = forget_records(unit_.reach(), object, {plan.id});
   const plan::Record outcome = plan.outcome(old);
   append(statements, log_activity(context_, plan.object(), old, &outcome));
   append(statements, (old != nullptr ? sql::render_update : sql::render_insert)(plan, unit_.dialect()));
   enqueue(std::move(statements), std::move(plan));
-  if (!hooks.has_after()) return;
-  flush();
-  hooks.after_write(input, old, plan::Record(last_stored_.value()));
+  if (!hooks.has_after() && external == nullptr) return;
+  flush();  // An external table may choose the id itself.
+  if (external != nullptr && old == nullptr && !reuses_id) forget_records(unit_.reach(), object, {written_.back().id});
+  if (hooks.has_after()) hooks.after_write(input, old, plan::Record(last_stored_.value()));
 }
 
 void Mutation::remove(const api::Write& write) {
@@ -162,7 +177,7 @@ void Mutation::remove(const api::Write& write) {
   std::optional<Deletion> deletion;
   std::optional<plan::Record> old;
   do {
-    deletion.emplace(context_, object, id, outdated_, unit_.dialect());
+    deletion.emplace(context_, object, id, outdated_, unit_.reach());
     const std::vector<Rows> dependents = lock(write, Operation::remove, deletion->next_round());
     old = claim(write, Operation::remove, !old && !hooks.has_before());
     if (object.system) plan::check_system_delete(context_, object, *old);
@@ -228,7 +243,8 @@ std::vector<Rows> Mutation::lock(const api::Write& write, Operation operation, s
   for (const api::Write& later : writes_.subspan(reached_, is_first ? std::dynamic_extent : 1)) {
     if (later.id && later.action == write.action && later.object == write.object) ids.push_back(*later.id);
   }
-  const plan::Targets targets = plan::for_targets(context_, write.object, ids, operation);
+  plan::Targets targets = plan::for_targets(context_, write.object, ids, operation);
+  localize(unit_.reach(), *targets.object, targets.permitted);
   more.insert(more.begin(), sql::lock_targets(targets, unit_.dialect()));
   std::vector<Rows> results = send(std::move(more));
   for (const std::string& id : ids) locked_[{write.object, operation, id}].reset();
@@ -283,11 +299,14 @@ std::vector<Rows> Mutation::send(sql::Statements more, bool commits) {
     Failure failure = error.failure();
     failure.statement -= std::min(opening, failure.statement);
     explain(failure, sent);
+    if (const model::Object* object = context_.catalog.object(writes_[reached_].object))
+      explain_external(*object, failure);
     throw;
   }
   for (const auto& [index, end, plan] : sent) {
     if (!plan) continue;
     last_stored_ = read_stored(plan->object(), results[opening + end - 1][0], 0);
+    written_[index].id = (*last_stored_)[plan->object().id()].value_or(plan->id);
     written_[index].record = record_json(context_, plan->reply, *last_stored_);
   }
   results.erase(results.begin(), results.begin() + before_more);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/translations.h"
+#include "model/datasource.h"
 #include "model/extension.h"
 #include "model/system_fields.h"
 #include "model/validation.h"
@@ -20,6 +21,7 @@ Presenter::Presenter(const View& view, const std::vector<std::string>& languages
 json::Value Presenter::visible(std::string_view type, json::Value body) const {
   if (!body.is_object()) return body;
   json::Object& members = body.edit_object();
+  if (type == "datasource") model::redact_credentials(members);
   // Whoever may save an item gets it whole, or saving it as it was served would lose the rest.
   const bool is_author = caller_.has("manage_metadata");
   if (type == "app" && !is_author) return navigable(std::move(body));

@@ -40,8 +40,9 @@ std::size_t width_of(const plan::Column& column) {
 
 }  // namespace
 
-RecordWriter::RecordWriter(const plan::Context& context, const plan::Shape& shape, std::span<const store::Rows> listed)
-    : scene_(plan::Scene::of(context)), shape_(shape) {
+RecordWriter::RecordWriter(const plan::Context& context, const plan::Shape& shape, std::span<const store::Rows> listed,
+                           const FarRecords* far)
+    : scene_(plan::Scene::of(context)), shape_(shape), far_(far) {
   for (const plan::Path& path : plan::expanded_lists(shape)) {
     const store::Rows& rows = listed[listed_.size()];
     base::StringMap<store::Row>& by_id = listed_[path.back()];
@@ -71,10 +72,33 @@ void RecordWriter::write_record(std::string& out, const plan::Shape& shape, cons
   write_object(out, shape, {scene_, *shape.object, value_of}, [&](const plan::Column& column) {
     const std::size_t own = std::exchange(at, at + width_of(column));
     if (!column.is_shown) return;
+    if (far_ != nullptr && far_->contains(&column) && row[own]) {
+      return write_far(out, column, model::from_stored(column.field->storage, row.text(own)));
+    }
     if (column.expands_list()) return write_list(out, column, row[own].value_or("null"));
     if (column.expansion && row[own + 1]) return write_record(out, *column.expansion, row, own + 2);
     write_cell(out, column, row[own]);
   });
+}
+
+void RecordWriter::write_far(std::string& out, const plan::Column& column, const json::Value& value) {
+  if (value.is_array()) {
+    out += '[';
+    for (const json::Value& id : value.array()) write_far(out += &id == value.array().data() ? "" : ",", column, id);
+    out += ']';
+    return;
+  }
+  const base::StringMap<std::string>& by_id = far_->at(&column);
+  const auto record = by_id.find(value.string());
+  if (record == by_id.end()) return json::write(out, value);
+  require_room(out += record->second);
+}
+
+void RecordWriter::require_room(const std::string& out) const {
+  if (out.size() - record_start_ > kMaxListedBytes) {
+    throw Error(errors::kInvalidRequest,
+                "The expanded lists of one record exceed the limit of 32 MiB. Ask for fewer fields.");
+  }
 }
 
 void RecordWriter::write_list(std::string& out, const plan::Column& column, std::string_view ids) {
@@ -89,10 +113,7 @@ void RecordWriter::write_list(std::string& out, const plan::Column& column, std:
     } else {
       json::write(out, id);
     }
-    if (out.size() - record_start_ > kMaxListedBytes) {
-      throw Error(errors::kInvalidRequest,
-                  "The expanded lists of one record exceed the limit of 32 MiB. Ask for fewer fields.");
-    }
+    require_room(out);
   }
   out += ']';
 }

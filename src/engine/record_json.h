@@ -9,22 +9,29 @@
 
 namespace lockstep::engine {
 
+// For each reference that is expanded into another database: the related records as JSON, by id.
+using FarRecords = std::map<const plan::Column*, base::StringMap<std::string>>;
+
 // Writes records as JSON, straight from the rows of sql::render().
 class RecordWriter {
  public:
   // `listed` starts with the related rows of each expanded list. All must outlive this.
-  RecordWriter(const plan::Context& context, const plan::Shape& shape, std::span<const store::Rows> listed = {});
+  RecordWriter(const plan::Context& context, const plan::Shape& shape, std::span<const store::Rows> listed = {},
+               const FarRecords* far = nullptr);
 
   // Throws Error if the record's expanded lists grow past a bound: a list may repeat one large record without end.
   void write(std::string& out, const store::Row& row);
 
  private:
   void write_record(std::string& out, const plan::Shape& shape, const store::Row& row, std::size_t at);
+  void write_far(std::string& out, const plan::Column& column, const json::Value& value);
+  void require_room(const std::string& out) const;
   void write_list(std::string& out, const plan::Column& column, std::string_view ids);
 
   const plan::Scene scene_;
   const plan::Shape& shape_;
   std::map<const plan::Column*, base::StringMap<store::Row>> listed_;  // For each expanded list, by id.
+  const FarRecords* far_;
   std::size_t record_start_ = 0;
 };
 

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/cross_reads.h"
 #include "engine/hook_calls.h"
 #include "engine/record_json.h"
 #include "json/parse.h"
+#include "model/placement.h"
 #include "sql/select.h"
 #include "transfer/export_writer.h"
 
@@ -14,11 +16,13 @@ namespace {
 using store::Rows;
 using Others = std::span<const Rows>;
 
-// Runs the statements of sql::render(), and gives `take` each row of the page. Fills in all but the records.
-template <typename Take>
-void read_page(View& view, const sql::Statements& statements, const plan::Paging& paging, Page& page, Take take) {
+// Runs a plan::Read or plan::Groups of this object, and gives `take` each row of the page. Fills in all but the
+// records.
+template <typename Plan, typename Take>
+void read_page(Reach& reach, const model::Object& object, const Plan& plan, Page& page, Take take) {
+  const plan::Paging& paging = plan.paging;
   std::int64_t fetched = 0;
-  view.stream(statements, [&](Others others, const Rows& batch) {
+  reach.stream(object, sql::render(plan, reach.dialect_of(object)), [&](Others others, const Rows& batch) {
     if (paging.needs_count()) page.total = others.back()[0].integer(0);
     for (const store::Row row : batch) {
       if (++fetched <= paging.limit.value_or(fetched)) take(others, row);
@@ -29,12 +33,11 @@ void read_page(View& view, const sql::Statements& statements, const plan::Paging
   page.has_more = page.total ? paging.offset + shown < *page.total : fetched > shown;
 }
 
-template <typename Write>
-Page spool_page(View& view, const sql::Statements& statements, const plan::Paging& paging, std::size_t limit,
-                Write write) {
+template <typename Plan, typename Write>
+Page spool_page(Reach& reach, const model::Object& object, const Plan& plan, std::size_t limit, Write write) {
   Page page{base::Spool(limit)};
   std::string text;
-  read_page(view, statements, paging, page, [&](Others others, const store::Row& row) {
+  read_page(reach, object, plan, page, [&](Others others, const store::Row& row) {
     text = page.records.size() == 0 ? '[' : ',';
     write(text, others, row);
     page.records.append(text);
@@ -49,7 +52,7 @@ Error unknown_zone(std::string_view zone) {
 
 Page spool_groups(Unit& unit, const plan::Groups& groups, std::size_t limit) {
   try {
-    return spool_page(unit.view(), sql::render(groups, unit.dialect()), groups.paging, limit,
+    return spool_page(unit.reach(), *groups.object, groups, limit,
                       [&](std::string& out, Others, const store::Row& row) { write_group(out, groups, row); });
   } catch (const store::SqlError& error) {
     // PostgreSQL has its own list of zones, which may be older than this machine's.
@@ -96,10 +99,10 @@ class AfterFind {
 };
 
 // Makes its RecordWriter with the first row, when the related rows have come.
-auto record_writer(const plan::Context& context, const plan::Shape& shape, AfterFind& after) {
-  return [&context, &shape, &after, writer = std::optional<RecordWriter>()](std::string& out, Others others,
-                                                                            const store::Row& row) mutable {
-    if (!writer) writer.emplace(context, shape, others);
+auto record_writer(const plan::Context& context, const plan::Shape& shape, const FarRecords& far, AfterFind& after) {
+  return [&context, &shape, &far, &after, writer = std::optional<RecordWriter>()](std::string& out, Others others,
+                                                                                  const store::Row& row) mutable {
+    if (!writer) writer.emplace(context, shape, others, &far);
     const std::size_t start = out.size();
     writer->write(out, row);
     after.add(std::string_view(out).substr(start));
@@ -135,13 +138,15 @@ Page RecordReads::list(Call& call, std::string_view object, const api::ListQuery
       if (!intl::Zone::named(zone)) throw unknown_zone(zone);
       groups.zone = zone;
       find_hooks(unit, context, *groups.object).before_find();
+      localize(unit.reach(), groups);
       return spool_groups(unit, groups, limits_.reply_bytes);
     }
-    const plan::Read read = plan::for_list(context, object, query);
+    plan::Read read = plan::for_list(context, object, query);
     before_find(unit, context, read.shape);
+    const FarRecords far = localize(unit.reach(), context, read);
     AfterFind after(unit, context, *read.shape.object);
-    Page page = spool_page(unit.view(), sql::render(read, unit.dialect()), read.paging, limits_.reply_bytes,
-                           record_writer(context, read.shape, after));
+    Page page = spool_page(unit.reach(), *read.shape.object, read, limits_.reply_bytes,
+                           record_writer(context, read.shape, far, after));
     after.fire();
     return page;
   });
@@ -149,7 +154,7 @@ Page RecordReads::list(Call& call, std::string_view object, const api::ListQuery
 
 Exported RecordReads::export_file(Call& call, std::string_view object, const api::ExportQuery& query) {
   return runner_.run(call, object, [&](Unit& unit, const plan::Context& context) {
-    const plan::Read read = plan::for_export(context, object, query);
+    plan::Read read = plan::for_export(context, object, query);
     transfer::ExportLayout layout{query.format, read.shape.object, {}, query.has_header, context.zone};
     for (const plan::Column& column : read.shape.columns) {
       if (column.is_shown) layout.fields.push_back(column.field);
@@ -160,18 +165,19 @@ Exported RecordReads::export_file(Call& call, std::string_view object, const api
     Page page;
     before_find(unit, context, read.shape);
     AfterFind after(unit, context, *read.shape.object);
-    auto write = record_writer(context, read.shape, after);
-    read_page(unit.view(), sql::render(read, unit.dialect()), read.paging, page,
-              [&](Others others, const store::Row& row) {
-                std::string text;
-                write(text, others, row);
-                const json::Value record = json::parse(text);
-                json::Array values;
-                for (const auto& [name, value] : record.object()) {
-                  values.push_back(read.shape.columns[values.size()].expansion ? title_of(value) : value);
-                }
-                file.add(values);
-              });
+    const FarRecords far = localize(unit.reach(), context, read);
+    auto write = record_writer(context, read.shape, far, after);
+    read_page(unit.reach(), *read.shape.object, read, page, [&](Others others, const store::Row& row) {
+      std::string text;
+      write(text, others, row);
+      const json::Value record = json::parse(text);
+      json::Array values;
+      for (const auto& [name, value] : record.object()) {
+        const plan::Column& column = read.shape.columns[values.size()];
+        values.push_back(column.expansion || far.contains(&column) ? title_of(value) : value);
+      }
+      file.add(values);
+    });
     after.fire();
     workers_.run([&] { file.finish(); });
     exported.is_cut = page.has_more;
@@ -179,20 +185,22 @@ Exported RecordReads::export_file(Call& call, std::string_view object, const api
   });
 }
 
-std::string read_record(Unit& unit, const plan::Context& context, const plan::Read& read, std::string_view id) {
+std::string read_record(Unit& unit, const plan::Context& context, plan::Read read, std::string_view id) {
   before_find(unit, context, read.shape);
-  sql::Statements statements = sql::render(read, unit.dialect());
+  const model::Object& object = *read.shape.object;
+  const FarRecords far = localize(unit.reach(), context, read);
+  sql::Statements statements = sql::render(read, unit.reach().dialect_of(object));
   std::vector<Rows> results;
-  if (statements.size() == 1 && !unit.is_open()) {
+  if (statements.size() == 1 && !unit.is_open() && model::datasource_of(object).empty()) {
     results.push_back(unit.view().look_up(std::move(statements.front())));
   } else {
-    results = unit.read(statements);
+    results = unit.reach().read(object, statements);
   }
   if (results.back().empty()) throw record_not_found(read.shape.object->name, id);
   std::string record;
   record.reserve(1024);
   AfterFind after(unit, context, *read.shape.object);
-  record_writer(context, read.shape, after)(record, results, results.back()[0]);
+  record_writer(context, read.shape, far, after)(record, results, results.back()[0]);
   after.fire();
   return record;
 }

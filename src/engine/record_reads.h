@@ -43,7 +43,7 @@ class RecordReads {
 };
 
 // The one record of a plan::for_get(), as JSON, with its hooks. Throws Error if there is none.
-std::string read_record(Unit& unit, const plan::Context& context, const plan::Read& read, std::string_view id);
+std::string read_record(Unit& unit, const plan::Context& context, plan::Read read, std::string_view id);
 
 Error record_not_found(std::string_view object, std::string_view id);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/cross_reads.h"
 #include "engine/mutation.h"
 #include "engine/record_json.h"
 #include "json/parse.h"
@@ -82,18 +83,23 @@ class ApiCall {
 
  private:
   json::Array find_records(const api::ListQuery& query) {
-    const plan::Read read = plan::for_list(context_, object_, query);
-    sql::Statements statements = locks_reads_ ? sql::lock_page(read, unit_.dialect()) : sql::Statements();
+    plan::Read read = plan::for_list(context_, object_, query);
+    Reach& reach = unit_.reach();
+    const FarRecords far = localize(reach, context_, read);
+    const sql::Dialect dialect = reach.dialect_of(*read.shape.object);
+    sql::Statements statements = locks_reads_ ? sql::lock_page(read, dialect) : sql::Statements();
     const std::size_t locks = statements.size();
-    append(statements, sql::render(read, unit_.dialect()));
-    const std::vector<store::Rows> results = unit_.read(statements);
-    RecordWriter writer(context_, read.shape, std::span(results).subspan(locks));
+    append(statements, sql::render(read, dialect));
+    const std::vector<store::Rows> results = reach.read(*read.shape.object, statements);
+    RecordWriter writer(context_, read.shape, std::span(results).subspan(locks), &far);
     return parse_each(results.back(), [&](std::string& text, const store::Row& row) { writer.write(text, row); });
   }
 
   json::Array find_groups(const api::ListQuery& query) {
-    const plan::Groups groups = plan::for_groups(context_, object_, query);
-    return parse_each(unit_.read(sql::render(groups, unit_.dialect())).back(),
+    plan::Groups groups = plan::for_groups(context_, object_, query);
+    Reach& reach = unit_.reach();
+    localize(reach, groups);
+    return parse_each(reach.read(*groups.object, sql::render(groups, reach.dialect_of(*groups.object))).back(),
                       [&](std::string& text, const store::Row& row) { write_group(text, groups, row); });
   }
 

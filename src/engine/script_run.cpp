@@ -26,12 +26,17 @@ class ApiHost final : public hooks::Host {
 
   json::Value call(std::string_view object, std::string_view method, const json::Array& arguments) override {
     flush_();
-    if (base::has_word("insert update delete", method)) set_levels();
     const auth::Caller caller = run_.is_system ? outer_.caller.as_system() : outer_.caller;
     plan::Context context{outer_.catalog, caller, base::now(), outer_.zone, outer_.secret_key};
     context.is_script = true;
     try {
-      json::Value result = call_api(unit_, context, object, method, arguments, levels_.size() > own_levels_);
+      // The first write, or the first read that locks, decides which database the transaction is in.
+      const model::Object* target = context.catalog.object(object);
+      const bool writes = base::has_word("insert update delete", method);
+      const bool locks = levels_.size() > own_levels_ && target != nullptr && unit_.reach().try_enter(*target);
+      if (writes && target != nullptr) unit_.reach().enter(*target);
+      if (writes || locks) set_levels();
+      json::Value result = call_api(unit_, context, object, method, arguments, locks);
       unit_.expect_wait(cpu_time_of(run_));
       return result;
     } catch (const Unavailable&) {
@@ -49,7 +54,7 @@ class ApiHost final : public hooks::Host {
   void begin() override {
     flush_();
     levels_.emplace_back(unit_);
-    set_levels();
+    if (unit_.reach().has_home()) set_levels();
     unit_.expect_wait(cpu_time_of(run_));
   }
 

@@ -7,6 +7,7 @@
 #include "base/crypto.h"
 #include "json/canonical.h"
 #include "model/expression.h"
+#include "model/placement.h"
 #include "sql/writer.h"
 
 namespace lockstep::engine {
@@ -134,6 +135,7 @@ model::Cell SeedIndex::id_for(const std::string& target, const std::string& key)
   if (target == "sys_user" && key == owner_.user_id) return key;
   const model::Object* object = catalog_.object(target);
   if (object == nullptr) return std::nullopt;
+  if (!model::datasource_of(*object).empty()) return key;  // An install does not look into other databases.
   const auto named = key_fields_.find(target);
   for (const std::string& name : {named != key_fields_.end() ? named->second : "name", std::string("id")}) {
     const model::Field* field = object->find(name);

@@ -4,29 +4,48 @@
 
 #include "api/refusal.h"
 #include "base/crypto.h"
+#include "engine/cross_reads.h"
 #include "engine/mutation.h"
 #include "engine/record_json.h"
 #include "engine/record_reads.h"
 #include "json/parse.h"
+#include "model/placement.h"
+#include "sql/lookup.h"
 #include "sql/modify.h"
 #include "sql/select.h"
 
 namespace lockstep::engine {
 namespace {
 
+// A record in another database cannot be locked with its shares. Gives its id, whether the caller may change it, and
+// whether the caller owns it.
+store::Rows read_apart(View& view, const plan::Context& context, plan::Targets targets) {
+  const model::Object& object = *targets.object;
+  const model::Field* owner = plan::owner_of(object);
+  Reach reach(view);
+  localize(reach, object, targets.permitted);
+  const plan::Condition is_own = owner != nullptr ? plan::equals(*owner, context.caller.user_id()) : plan::never();
+  return reach
+      .read(object, {sql::test_rows(object, targets.rows, {targets.permitted, is_own}, reach.dialect_of(object))})
+      .front();
+}
+
 // Locks the record, so that it is not deleted under a new share, and gives the transaction.
 store::Transaction& claim(View& view, const plan::Context& context, const SharedRecord& record) {
   const plan::Targets targets =
       plan::for_targets(context, record.object, {std::string(record.id)}, plan::Operation::update);
   const model::Object& object = *targets.object;
+  const bool is_apart = !model::datasource_of(object).empty();
+  store::Rows rows = is_apart ? read_apart(view, context, targets) : store::Rows();
   store::Transaction& transaction = view.begin();
-  const store::Rows rows = transaction.round({sql::lock_targets(targets, view.dialect())}).front();
+  if (!is_apart) rows = transaction.round({sql::lock_targets(targets, view.dialect())}).front();
   if (rows.empty()) throw record_not_found(record.object, record.id);
-  const Locked locked(object, rows[0]);
   const model::Field* owner = plan::owner_of(object);
-  const bool may_share = (owner != nullptr && locked.record[*owner] == context.caller.user_id()) ||
-                         context.caller.rights(object).modify_all || context.caller.has("manage_sharing");
-  if (!locked.is_permitted || !may_share || object.system) plan::deny("Only its owner may share this record.");
+  const bool is_permitted = rows[0].flag(is_apart ? 1 : 0);
+  const bool is_own = is_apart ? rows[0].flag(2)
+                               : owner != nullptr && Locked(object, rows[0]).record[*owner] == context.caller.user_id();
+  const bool may_share = is_own || context.caller.rights(object).modify_all || context.caller.has("manage_sharing");
+  if (!is_permitted || !may_share || object.system) plan::deny("Only its owner may share this record.");
   return transaction;
 }
 

@@ -4,11 +4,13 @@
 
 #include "base/error.h"
 #include "engine/backfill.h"
+#include "engine/placement_rules.h"
 #include "engine/script_checks.h"
 #include "json/write.h"
 #include "model/extension.h"
 #include "model/hook.h"
 #include "model/item_type.h"
+#include "model/placement.h"
 #include "model/system_objects.h"
 #include "store/migrations.h"
 
@@ -42,6 +44,14 @@ std::vector<const catalog::Item*> retired_items(const catalog::Catalog& catalog,
   return retired;
 }
 
+// A datasource that is missing here may be one that was saved in the database.
+std::optional<model::Issue> fault_in_place(const model::Object& object, const catalog::Catalog& catalog) {
+  const json::Value body = datasource_body(catalog, model::datasource_of(object));
+  model::Datasource definition;
+  if (auto fault = body.is_null() ? std::nullopt : fault_in_placement(object, body, definition)) return fault;
+  return fault_in_links(object, [&](std::string_view name) { return catalog.object(name); });
+}
+
 void check_objects(const catalog::Catalog& before, Staged& staged) {
   const auto find_before = [&](std::string_view name) { return before.object(name); };
   const auto find_after = [&](std::string_view name) { return staged.catalog.object(name); };
@@ -49,6 +59,11 @@ void check_objects(const catalog::Catalog& before, Staged& staged) {
     const catalog::Item* item = staged.catalog.item("object", name);
     if (item != nullptr && !item->fault.empty()) {
       staged.faults.push_back(fmt::format("the object '{}' is invalid with its extensions: {}", name, item->fault));
+    }
+    if (const auto fault =
+            find_after(name) != nullptr ? fault_in_place(*find_after(name), staged.catalog) : std::nullopt) {
+      staged.faults.push_back(fmt::format("the object '{}' is invalid: {}", name, model::summarize({*fault})));
+      continue;
     }
     try {
       backfill_summaries(find_before, find_after, {name}, false, sql::Dialect::sqlite);

@@ -6,45 +6,45 @@ namespace {
 // Well under the usual limit on idling, for the sake of a busy machine.
 constexpr std::chrono::seconds kShortTransaction{1};
 
-const sql::Statement kAllowLongWaits{"SELECT set_config('idle_in_transaction_session_timeout', '35000', true)"};
+constexpr std::chrono::seconds kLongWait{35};
 
 }  // namespace
 
 // Writing an object that replicas keep in their catalogs is a metadata change.
 void Unit::will_write(const model::Object* object) {
+  if (object != nullptr) reach_.enter(*object);
   if (object == nullptr || !object->system) return;
   view_.set_off_log(false);
   writes_system_object_ = true;
   if (!object->system->in_catalog) return;
   if (depth_ > 0)
     throw Error(errors::kPermissionDenied, "A script cannot change metadata, such as '" + object->name + "'.");
-  lock_ = store::Lock::exclusive;
+  reach_.set_lock(store::Lock::exclusive);
 }
 
 std::vector<store::Rows> Unit::send(const sql::Statements& statements) { return transaction().round(statements); }
 
-std::vector<store::Rows> Unit::commit(const sql::Statements& statements) { return transaction().commit(statements); }
-
-store::Transaction& Unit::transaction() {
-  if (transaction_ != nullptr) return *transaction_;
-  transaction_ = &view_.begin(lock_);
-  view_.set_off_log(!writes_system_object_);
-  opened_ = net::Clock::now();
-  return *transaction_;
+std::vector<store::Rows> Unit::commit(const sql::Statements& statements) {
+  transaction();
+  return reach_.commit(statements);
 }
 
-std::vector<store::Rows> Unit::read(const sql::Statements& statements) {
-  return transaction_ != nullptr ? transaction_->round(statements) : view_.query(statements);
+store::Transaction& Unit::transaction() {
+  if (!is_open()) {
+    view_.set_off_log(!writes_system_object_);
+    opened_ = net::Clock::now();
+  }
+  return reach_.transaction();
 }
 
 void Unit::finish() {
-  if (transaction_ != nullptr && !transaction_->has_committed()) transaction_->commit();
+  if (is_open() && !reach_.has_committed()) reach_.commit({});
 }
 
 void Unit::expect_wait(std::chrono::milliseconds wait) {
   if (!is_open() || allows_long_waits_ || dialect() != sql::Dialect::postgres) return;
   allows_long_waits_ = net::after(wait) > opened_ + kShortTransaction;
-  if (allows_long_waits_) send({kAllowLongWaits});
+  if (allows_long_waits_) send({allow_idling(kLongWait)});
 }
 
 sql::Statements Savepoint::set() {
@@ -53,6 +53,7 @@ sql::Statements Savepoint::set() {
 
 void Savepoint::roll_back() {
   unit_->deferred().resize(deferred_);
+  unit_->reach().afterwards().resize(afterwards_);
   if (!std::exchange(is_set_, false)) return;
   unit_->send({sql::once("ROLLBACK TO SAVEPOINT script"), sql::once("RELEASE SAVEPOINT script")});
   unit_->allows_long_waits_ = false;  // That may have been set since.

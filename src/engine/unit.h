@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "engine/gate.h"
+#include "engine/reach.h"
 #include "hooks/sandbox.h"
 
 namespace lockstep::engine {
@@ -22,20 +22,19 @@ class Unit {
   Unit(View& view, hooks::Sandbox& sandbox, int depth) : view_(view), sandbox_(sandbox), depth_(depth) {}
 
   View& view() { return view_; }
-  sql::Dialect dialect() const { return view_.dialect(); }
+  Reach& reach() { return reach_; }
+  sql::Dialect dialect() const { return reach_.dialect(); }  // That of the transaction.
   hooks::Sandbox& sandbox() { return sandbox_; }
 
   // It must be called before the transaction opens, for each object that the use case itself writes.
+  // Throws Error as Reach::enter() does.
   void will_write(const model::Object* object);
 
   std::vector<store::Rows> send(const sql::Statements& statements);
   std::vector<store::Rows> commit(const sql::Statements& statements);
   store::Transaction& transaction();
 
-  bool is_open() const { return transaction_ != nullptr; }
-
-  // In the transaction if it is open, so that they see its writes.
-  std::vector<store::Rows> read(const sql::Statements& statements);
+  bool is_open() const { return reach_.is_open(); }
 
   // Commits, if scripts have opened the transaction and nothing has committed it.
   void finish();
@@ -56,8 +55,7 @@ class Unit {
   View& view_;
   hooks::Sandbox& sandbox_;
   int depth_;
-  store::Lock lock_ = store::Lock::shared;
-  store::Transaction* transaction_ = nullptr;
+  Reach reach_{view_};
   net::Clock::time_point opened_;
   bool allows_long_waits_ = false;
   bool writes_system_object_ = false;
@@ -68,7 +66,8 @@ class Unit {
 // A point in a unit's transaction that can be returned to. They must end in the reverse of the order they were set in.
 class Savepoint {
  public:
-  explicit Savepoint(Unit& unit) : unit_(&unit), deferred_(unit.deferred().size()) {}
+  explicit Savepoint(Unit& unit)
+      : unit_(&unit), deferred_(unit.deferred().size()), afterwards_(unit.reach().afterwards().size()) {}
 
   // The statement that sets it, to be sent at once. Until then it costs nothing, and there is nothing to undo.
   sql::Statements set();
@@ -84,6 +83,7 @@ class Savepoint {
  private:
   Unit* unit_;
   std::size_t deferred_;
+  std::size_t afterwards_;
   bool is_set_ = false;
 };
 

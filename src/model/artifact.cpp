@@ -11,6 +11,7 @@
 #include "json/parse.h"
 #include "model/artifact_keys.h"
 #include "model/item_type.h"
+#include "model/placement.h"
 #include "model/system_objects.h"
 #include "model/validation.h"
 
@@ -68,10 +69,6 @@ class Splitter {
   }
 
   void add_named(std::string_view type, std::string name, json::Object body) {
-    if (type == "datasource" && name == "default") {
-      artifact_.gaps.emplace_back(Kind::unused, "datasource", name);  // That is what --database says.
-      return;
-    }
     if (type == "action" && is_left_to_object(body)) return;
     // One name may have a template in each language.
     if (type == "email_template" && artifact_.holds(type, name) && body["locale"].is_string()) {
@@ -154,6 +151,9 @@ class Splitter {
                            : !is_in_our_language(set)                                  ? "other languages' seeds of"
                            : object.starts_with("sys_")                                ? "seeds of the system object"
                                                                                        : nullptr;
+    // They could not commit with the install.
+    if (const json::Value* body = find_in("objects", object); body != nullptr && !datasource_in(*body).empty())
+      unloaded = "seeds, in another datasource, of";
     if (unloaded != nullptr) {
       artifact_.gaps.emplace_back(Kind::unused, unloaded, object);
       return;
@@ -200,7 +200,7 @@ bool Artifact::holds(std::string_view type, std::string_view name) const {
 
 Artifact read_artifact(std::string_view text) {
   const json::Value content = json::parse(text);
-  const json::Value flat = flatten_packages(content);
+  json::Value flat = flatten_packages(content);
   Issues issues;
   const Reader file(flat, "", issues);
   const Reader manifest = file.child("manifest");
@@ -220,7 +220,7 @@ Artifact read_artifact(std::string_view text) {
   for (const char* key : {"requires", "plugins"}) {
     if (file.has(key) && !file[key].is_array()) file.fail(key, "invalid_type", "Expected a list.");
   }
-  check_keys(file.members(), artifact);
+  check_keys(flat.edit_object(), artifact);
   Splitter splitter(file, artifact);
   for (const json::Member& member : file.members()) splitter.add_collection(member.key);
   for (const Issue& issue : issues) artifact.faults.push_back(summarize({issue}));

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include "base/text.h"
 #include "json/write.h"
+#include "model/artifact_datasources.h"
 #include "model/versions.h"
 
 namespace lockstep::model {
@@ -105,37 +105,6 @@ void check_code(const json::Object& file, Gaps& gaps) {
     gaps.emplace_back(Kind::unused, "development plugin", (plugin.is_string() ? plugin : plugin["name"]).string());
 }
 
-// Where the first rule that fits sends an object, or else where its package keeps its objects.
-std::string datasource_of(const std::string& object, const json::Value& manifest, const json::Array& rules) {
-  for (const json::Value& rule : rules) {
-    const auto is_ours = [&](const char* key, const char* own) {
-      return rule[key].is_string() && rule[key] == manifest[own];
-    };
-    const std::string& pattern = rule["objectPattern"].string();
-    if (is_ours("namespace", "namespace") || is_ours("package", "id") || rule["default"].is_true() ||
-        (!pattern.empty() && fnmatch(pattern.c_str(), object.c_str(), 0) == 0))
-      return rule["datasource"].string();
-  }
-  return manifest["defaultDatasource"].string();
-}
-
-void check_datasources(const json::Object& file, const json::Array& manifests, Gaps& gaps) {
-  json::Array rules = file["datasourceMapping"].array();
-  std::ranges::stable_sort(rules, {},
-                           [](const json::Value& rule) { return rule["priority"].integer().value_or(1000); });
-  for (const json::Value& object : file["objects"].array()) {
-    const auto defines_it = [&](const json::Value& manifest) {
-      return std::ranges::any_of(manifest["objects"].array(),
-                                 [&](const json::Value& own) { return own["name"] == object["name"]; });
-    };
-    const auto owner = std::find_if(manifests.begin(), manifests.end() - 1, defines_it);
-    const std::string datasource = datasource_of(object["name"].string(), *owner, rules);
-    if (datasource.empty() || datasource == "default") continue;
-    gaps.emplace_back(Kind::restriction, fmt::format("datasource {} of the object", datasource),
-                      object["name"].string());
-  }
-}
-
 }  // namespace
 
 json::Object flatten_packages(const json::Value& file) {
@@ -150,13 +119,13 @@ json::Object flatten_packages(const json::Value& file) {
   return flat;
 }
 
-void check_keys(const json::Object& file, Artifact& artifact) {
+void check_keys(json::Object& file, Artifact& artifact) {
   const json::Array manifests = manifests_in(file);
   for (const json::Value& manifest : manifests) check_manifest(manifest, artifact);
   check_services(file["requires"], artifact);
   check_settings(file, artifact.gaps);
   check_code(file, artifact.gaps);
-  check_datasources(file, manifests, artifact.gaps);
+  route_objects(file, manifests, artifact.gaps);
 }
 
 }  // namespace lockstep::model

@@ -13,6 +13,7 @@ inline constexpr std::string_view kKeysWithoutItems =
 json::Object flatten_packages(const json::Value& file);
 
 // Adds the gaps and faults of those keys, in a flattened artifact.
-void check_keys(const json::Object& file, Artifact& artifact);
+// Its objects learn their datasources.
+void check_keys(json::Object& file, Artifact& artifact);
 
 }  // namespace lockstep::model

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "model/permission_set.h"
+#include "model/placement.h"
 
 namespace lockstep::model {
 namespace {
@@ -42,8 +43,8 @@ void find_in_object(std::string_view name, const json::Value& body, Gaps& gaps) 
   add_if(is_set(body["tenancy"]["tenantField"]), Kind::restriction, "tenancy");
   add_if(base::has_word("engine-owned append-only better-auth", body["managedBy"].string()), Kind::restriction,
          "managedBy");
-  add_if(is_set(body["external"]), Kind::restriction, "external");
-  add_if(is_set(body["datasource"]) && body["datasource"].string() != "default", Kind::restriction, "datasource");
+  if (!datasource_in(body).empty() && (is_set(body["enable"]["feeds"]) || is_set(body["enable"]["activities"])))
+    gaps.emplace_back(Kind::unused, "feed, in another datasource, of the object", name, "enable");
   add_if(body["lifecycle"].object().size() > 1, Kind::automation, "lifecycle", "lifecycle");
   add_if(is_set(body["publicSharing"]["enabled"]), Kind::grant, "publicSharing");
   for (const json::Value& action : body["actions"].array()) find_in_action(name, action, gaps);
@@ -164,7 +165,9 @@ Gaps find_gaps(std::string_view type, std::string_view name, const json::Value& 
   if (type == "analytics_cube") gaps.emplace_back(Kind::invoked, "cube", name);
   if (base::has_word("agent tool skill", type)) gaps.emplace_back(Kind::invoked, fmt::format("AI {}", type), name);
   if (type == "email_template") gaps.emplace_back(Kind::unused, "e-mail template", name);
-  if (base::has_word("datasource seed", type)) gaps.emplace_back(Kind::unused, std::string(type), name);
+  if (type == "seed") gaps.emplace_back(Kind::unused, "seed", name);
+  if (type == "datasource" && is_set(body["external"]["validation"]["checkIntervalMs"]))
+    gaps.emplace_back(Kind::unused, "checkIntervalMs of the datasource", name, "external.validation");
   return gaps;
 }
 

@@ -63,6 +63,7 @@ void read_fields(const Reader& definition, Object& object) {
     if (base::has_word("tableoid xmin xmax cmin cmax ctid", member.key)) {
       fields.fail(member.key, "invalid_key", "PostgreSQL keeps this name for a column of its own.");
     }
+    if (member.key == "id" && definition.has("external") && member.value["type"].string() == "number") continue;
     if (auto field = compile_field(member.key, fields.child(member.key))) add_field(fields, std::move(*field), object);
   }
 }
@@ -212,6 +213,8 @@ std::shared_ptr<const Object> compile_object(const json::Value& body, Issues& is
   read_required_permissions(definition, *object);
   read_flags(definition.child("enable"), *object);
   compile_logic(definition, *object);
+  // Feeds are in the main database, where they could neither commit with such a record nor be joined to it.
+  if (!datasource_of(*object).empty()) object->has_comments = object->has_activity = false;
   read_search_fields(definition, *object);
   read_name_fields(body, *object);
   object->layout = layout_of(*object);

@@ -57,6 +57,7 @@ void compile_logic(const Reader& definition, Object& object) {
   }
   ObjectLogic logic{compile_rules(definition, scope)};
   for (const Reader& action : definition.children("actions")) logic.actions.push_back(compile_action(action));
+  logic.placement = compile_placement(definition, object);
   object.logic = std::make_shared<ObjectLogic>(std::move(logic));
 }
 

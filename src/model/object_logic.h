@@ -2,16 +2,19 @@
 
 #include "model/action.h"
 #include "model/object.h"
+#include "model/placement.h"
 #include "model/rule.h"
 
 namespace lockstep::model {
 
+// The parts of a definition that few need to know of.
 struct ObjectLogic {
   std::vector<Rule> rules;
   std::vector<Action> actions;
+  Placement placement;
 };
 
-// Compiles the CEL, the rules and the actions of an object whose fields are complete.
+// Compiles the CEL, the rules, the actions and the placement of an object whose fields are complete.
 void compile_logic(const Reader& definition, Object& object);
 
 // What a rule, a conditional field or a hook's condition may name.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/datasource.h"
 #include "model/schemas.h"
 #include "model/setup_app.h"
 
@@ -53,14 +54,6 @@ void check_view(const Reader& view) {
   }
 }
 
-bool has_password(std::string_view url) {
-  const std::size_t start = url.find("://");
-  const std::size_t at = url.rfind('@');
-  const bool in_authority =
-      start != std::string_view::npos && at != std::string_view::npos && url.find(':', start + 3) < at;
-  return in_authority || base::lower(url).find("password=") != std::string::npos;
-}
-
 void check_datasource(const Reader& datasource, Issues& issues) {
   const Reader config = datasource.child("config");
   // Every member may read metadata, so it must hold no credentials.
@@ -70,9 +63,7 @@ void check_datasource(const Reader& datasource, Issues& issues) {
   }
   const std::string& driver = datasource["driver"].string();
   check_schema("datasource." + driver, datasource["config"], "config", issues);
-  if (base::has_word("postgres mysql mongodb", driver) && !config.has("database") && !config.has("url")) {
-    config.fail("database", kCode, "Say what to connect to: set database or url.");
-  }
+  if (issues.empty()) compile_datasource(datasource.members(), issues);
 }
 
 }  // namespace

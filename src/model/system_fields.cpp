@@ -29,7 +29,7 @@ constexpr auto kFields = std::to_array<SystemField>({
 
 bool is_wanted(Group group, const json::Object& body) {
   const json::Value& choice = body["systemFields"];
-  if (choice.is_false()) return false;
+  if (choice.is_false() || !body["external"].is_null()) return false;
   if (group == Group::ownership) return !base::has_word("none org", body["ownership"].string());
   return !choice[group == Group::tenant ? "tenant" : "audit"].is_false();
 }
@@ -67,8 +67,12 @@ std::string derive_name_field(const json::Object& fields) {
 std::vector<Field> system_fields_of(const json::Object& definition) {
   std::vector<Field> fields{{"id", "ID", find_field_type("text"), Storage::text, Role::id}};
   for (const SystemField& wanted : kFields) {
-    // A row has its two times whatever the definition says: `updated_at` is its version.
-    if (!wanted.reference.empty() && !is_wanted(wanted.group, definition)) continue;
+    // An external table has only the columns that are declared. Any other row has its two times whatever the
+    // definition says: `updated_at` is its version.
+    const bool is_there = definition["external"].is_null()
+                              ? wanted.reference.empty() || is_wanted(wanted.group, definition)
+                              : !definition["fields"][wanted.name].is_null();
+    if (!is_there) continue;
     const FieldType* type = find_field_type(type_of(wanted));
     fields.push_back({.name = std::string(wanted.name),
                       .label = std::string(wanted.label),

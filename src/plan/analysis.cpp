@@ -6,6 +6,7 @@
 
 #include "api/refusal.h"
 #include "base/text.h"
+#include "model/placement.h"
 #include "plan/paths.h"
 
 namespace lockstep::plan {
@@ -90,7 +91,8 @@ class Planner {
 
     if (const model::Object* related = axis.field->is_reference() ? readable_target(context_, *axis.field) : nullptr) {
       const std::vector<const model::Field*> names = name_fields(context_, *axis.field, *related);
-      axis.has_title = !names.empty();
+      // A title in another database cannot be joined, so there the id is the label.
+      axis.has_title = !names.empty() && model::datasource_of(*related) == model::datasource_of(*target.object);
       target.hops.push_back({axis.field, related});
       if (axis.has_title) keys.push_back(key_output(*names.front(), "", paths_.join(target.hops)));
     }

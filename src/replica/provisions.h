@@ -10,6 +10,8 @@
 
 namespace lockstep::replica {
 
+class Sources;
+
 struct PasswordLimits {
   // The failures that an account, and a client's address, may have in one window.
   std::int64_t account_failures = 10;
@@ -24,6 +26,7 @@ struct Provisions {
   std::optional<model::SecretKey> secret_key;
   model::SettingValues settings;
   PasswordLimits passwords;
+  Sources* sources = nullptr;  // The ways to other databases. It must outlive the fence.
 };
 
 }  // namespace lockstep::replica

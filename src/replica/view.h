@@ -40,6 +40,9 @@ class View {
   // The database's clock, as estimated, so that replicas agree about it.
   base::Instant now() const { return follower_.now(); }
 
+  // For counting the rounds to other databases.
+  store::Trace& trace() { return trace_; }
+
   const Provisions& provisions() const { return provisions_; }
   const model::SecretKey* secret_key() const { return provisions_.secret_key ? &*provisions_.secret_key : nullptr; }
 

@@ -11,12 +11,13 @@ namespace {
 json::Object discover(Exchange& x) {
   json::Object routes;
   json::Object services;
-  for (const std::string_view name : base::split("data metadata auth packages i18n ui analytics mcp search", ' ')) {
+  for (const std::string_view name :
+       base::split("data metadata auth packages i18n ui analytics mcp search datasources", ' ')) {
     const std::string path = fmt::format("/api/v1/{}", name == "metadata" ? "meta" : name);
     routes.set(name, path);
     services.set(name, json::Object{{"enabled", true}, {"status", "available"}, {"route", path}});
   }
-  for (const std::string_view name : base::split("automation datasources notifications storage", ' ')) {
+  for (const std::string_view name : base::split("automation notifications storage", ' ')) {
     services.set(name, json::Object{{"enabled", false}, {"status", "unavailable"}});
   }
   json::Object capabilities;

@@ -37,6 +37,7 @@ void add_bulk_routes(Routes& routes);
 void add_meta_routes(Routes& routes);
 void add_watch_route(Routes& routes);
 void add_package_routes(Routes& routes);
+void add_datasource_routes(Routes& routes);
 void add_i18n_routes(Routes& routes);
 void add_settings_routes(Routes& routes);
 void add_access_routes(Routes& routes);

@@ -58,7 +58,7 @@ void add_unbuilt_routes(Routes& routes) {
           {method, pattern, envelope, access, [what](Exchange&) -> http::Response { throw NotBuilt(what); }});
     }
   };
-  add(Envelope::wrapped, "connecting datasources", "*", "/api/v1/datasources/*");
+  add(Envelope::wrapped, "testing and browsing a datasource", "*", "/api/v1/datasources/:/:/*");
   routes.push_back({"*", "/api/v1/forms/:/*", Envelope::flat, Access::anyone, open_form});
   routes.push_back({"*", "/api/v1/apps/*", Envelope::wrapped, Access::anyone, call_endpoint});
   routes.push_back({"*", "/api/v1/automation/*", Envelope::wrapped, Access::session, start_flow});

@@ -55,18 +55,21 @@ void write_key(Writer& sql, const model::Field& field, std::string_view granular
 
 void write_aggregate(Writer& sql, std::string_view function, Operand operand, const plan::Condition& where,
                      int source) {
+  // Where Lockstep may make no function, casts round as lockstep_number() does.
+  const std::string number = sql.has_functions() ? "lockstep_number(" : "(";
+  const std::string_view number_end = sql.has_functions() ? ")" : ")::float8::text::numeric";
   if (function.starts_with("count")) {
     write_call(sql, function == "count" ? "count(" : "count(DISTINCT ", operand, where, source)
         .on_postgres("::numeric");
   } else if (function == "sum") {
-    write_exact_sum(sql << "lockstep_number(", operand, where, source);
-    sql << ")";
+    write_exact_sum(sql << number, operand, where, source);
+    sql << number_end;
   } else if (function != "avg") {
     write_call(sql, fmt::format("{}(", function), operand, where, source);
   } else if (sql.is_postgres()) {
     // The quotient has as many decimals as the dividend.
-    write_call(sql, "lockstep_number(sum(", operand, where, source) << " * 1." << std::string(30, '0') << " / ";
-    write_call(sql, "count(", operand, where, source) << ")";
+    write_call(sql, number + "sum(", operand, where, source) << " * 1." << std::string(30, '0') << " / ";
+    write_call(sql, "count(", operand, where, source) << number_end;
   } else {
     write_call(sql, "lockstep_number(lockstep_mean(", operand, where, source) << ")";
   }

@@ -212,11 +212,38 @@ std::string column_definition(const Field& field, Dialect dialect) {
 }
 
 Statements drop_table(std::string_view name) {
-  Statements statements{once("DROP TABLE IF EXISTS " + quote_name(name)),
-                        {"DELETE FROM lockstep_storage WHERE name = $1", {name}},
-                        {"DELETE FROM lockstep_counter WHERE object = $1", {name}}};
+  return {once("DROP TABLE IF EXISTS " + quote_name(name)),
+          {"DELETE FROM lockstep_storage WHERE name = $1", {name}},
+          {"DELETE FROM lockstep_counter WHERE object = $1", {name}}};
+}
+
+Statements drop_belongings(std::string_view name) {
+  Statements statements;
   for (const std::string_view table : kBelongings)
     statements.push_back({fmt::format("DELETE FROM {} WHERE object_name = $1", table), {name}});
+  return statements;
+}
+
+Statement find_furniture(Dialect dialect) {
+  return once(dialect == Dialect::postgres ? "SELECT 1 WHERE to_regclass('lockstep_storage') IS NOT NULL"
+                                           : "SELECT 1 FROM sqlite_schema WHERE name = 'lockstep_storage'");
+}
+
+Statements furnish(Dialect dialect) {
+  const std::string_view text = column_type(Storage::text, dialect);
+  Statements statements{
+      once(fmt::format("CREATE TABLE lockstep_storage (name {} PRIMARY KEY)", text)),
+      once(fmt::format("CREATE TABLE lockstep_counter (object {0}, field {0}, prefix {0}, value bigint NOT NULL, "
+                       "PRIMARY KEY (object, field, prefix))",
+                       text))};
+  if (dialect == Dialect::sqlite) return statements;
+  append(statements,
+         {once("CREATE DOMAIN lockstep_secret AS text"),
+          once("CREATE FUNCTION lockstep_refuse(text) RETURNS void LANGUAGE plpgsql STRICT AS "
+               "$$ BEGIN RAISE USING ERRCODE = 'LS001', MESSAGE = $1; END $$"),
+          once("CREATE FUNCTION lockstep_number(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE "
+               "SET extra_float_digits = 1 AS $$ SELECT CASE WHEN $1 = trunc($1) AND $1 BETWEEN -9223372036854775808 "
+               "AND 9223372036854775807 THEN trunc($1) ELSE $1::float8::text::numeric END $$")});
   return statements;
 }
 

@@ -54,6 +54,13 @@ std::string column_definition(const model::Field& field, Dialect dialect);
 
 Statements drop_table(std::string_view name);
 
+// The shares, comments and activity of all its records, which the main database holds.
+Statements drop_belongings(std::string_view name);
+
+// What tables need in a datasource other than the main database. The first gives a row if it is there.
+Statement find_furniture(Dialect dialect);
+Statements furnish(Dialect dialect);
+
 // The declared type of a column, and the expression for the present instant in a datetime column.
 std::string_view column_type(model::Storage storage, Dialect dialect);
 std::string_view plain_column_type(model::Storage storage, Dialect dialect);  // Without its collation.

@@ -43,6 +43,21 @@ Statement test_rows(const model::Object& object, const plan::Condition& where,
   return ((sql << " FROM ").table(object, source) << " WHERE ").condition(where, source).finish();
 }
 
+Statement find_values(const model::Object& object, const model::Field& field, const plan::Condition& where,
+                      std::size_t limit, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  (((sql << "SELECT DISTINCT ").column(source, field) << " FROM ").table(object, source) << " WHERE ")
+      .column(source, field);
+  return ((sql << " IS NOT NULL AND ").condition(where, source) << " LIMIT ").bind(limit).finish();
+}
+
+Statement count_rows(const model::Object& object, const plan::Condition& where, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  return ((sql << "SELECT count(*) FROM ").table(object, source) << " WHERE ").condition(where, source).finish();
+}
+
 Statement find_passing(const plan::Check& check, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();

@@ -17,6 +17,12 @@ Statement find_keys(const model::Object& object, const std::vector<const model::
 Statement test_rows(const model::Object& object, const plan::Condition& where,
                     const std::vector<plan::Condition>& tests, Dialect dialect);
 
+// The distinct values of a field in the rows that pass `where`, up to a limit.
+Statement find_values(const model::Object& object, const model::Field& field, const plan::Condition& where,
+                      std::size_t limit, Dialect dialect);
+
+Statement count_rows(const model::Object& object, const plan::Condition& where, Dialect dialect);
+
 // Those of the check's ids that pass it. They stay locked against deletion.
 Statement find_passing(const plan::Check& check, Dialect dialect);
 

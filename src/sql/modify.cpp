@@ -2,7 +2,9 @@
 
 #include "base/crypto.h"
 #include "json/write.h"
+#include "model/placement.h"
 #include "sql/ddl.h"
+#include "sql/external.h"
 #include "sql/lookup.h"
 #include "sql/writer.h"
 
@@ -80,6 +82,7 @@ Writer& write_update(Writer& sql, const plan::Write& write) {
 }  // namespace
 
 Statements render_insert(const plan::Write& write, Dialect dialect) {
+  if (model::external_table(write.object()) != nullptr) return {insert_external(write, dialect)};
   Statements statements = checks_of(write, dialect);
   for (const plan::UsedCount& used : write.used_counts) statements.push_back(pass_count(write.object(), used));
   for (const plan::Numbering& number : write.numbers) statements.push_back(advance_counter(write.object(), number, 1));
@@ -98,6 +101,7 @@ Statements render_insert(const plan::Write& write, Dialect dialect) {
 }
 
 Statements render_update(const plan::Write& write, Dialect dialect) {
+  if (model::external_table(write.object()) != nullptr) return {update_external(write, dialect)};
   Statements statements = checks_of(write, dialect);
   Writer sql(dialect);
   write_returning(write_update(sql, write), write.object());
@@ -194,6 +198,7 @@ Statements delete_belongings(const model::Object& object, const std::vector<std:
 }
 
 Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+  if (model::external_table(object) != nullptr) return delete_external(object, ids, dialect);
   Writer sql(dialect);
   ((sql << "DELETE FROM ").table(object, sql.new_source()) << " WHERE id").is_one_of(model::Storage::text, ids);
   return sql.finish();

@@ -12,7 +12,7 @@ namespace lockstep::sql {
 
 // The last statement of each returns every stored field. One before it may refuse with
 // kOutsidePolicy, or with the outcomes of the checks joined by commas: nothing for one that passed, else the index of
-// its first bad id.
+// its first bad id. For an external table, the caller must have judged both.
 inline constexpr std::string_view kOutsidePolicy = "policy";
 Statements render_insert(const plan::Write& write, Dialect dialect);
 Statements render_update(const plan::Write& write, Dialect dialect);

@@ -126,7 +126,7 @@ Statement select_listed(const plan::Read& read, const plan::Path& path, Dialect 
 
 // Gives the alias of the groups.
 int write_groups(Writer& sql, const plan::Groups& groups) {
-  const int result = sql.new_source();
+  const int result = sql.in_database_of(*groups.object).new_source();
   std::vector<int> sources(1 + groups.joins.size());
   std::ranges::generate(sources, [&] { return sql.new_source(); });
   const int source = sources.front();

@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "json/write.h"
+#include "model/placement.h"
 #include "sql/ddl.h"
+#include "sql/external.h"
 #include "sql/pattern.h"
 
 namespace lockstep::sql {
@@ -109,7 +111,36 @@ Writer& Writer::column(int source, const model::Field& field) {
 Writer& Writer::alias(int source) { return *this << "t" << std::to_string(source); }
 
 Writer& Writer::table(const model::Object& object, int source) {
-  return (name(object.name) << " /* " << object.layout << " */ AS ").alias(source);
+  in_database_of(object);
+  if (model::external_table(object) == nullptr) {
+    return (name(object.name) << " /* " << object.layout << " */ AS ").alias(source);
+  }
+  externals_.emplace_back(source, &object);
+  return (*this << external_rows(object, dialect_) << " AS ").alias(source);
+}
+
+Writer& Writer::in_database_of(const model::Object& object) {
+  if (first_ == nullptr) first_ = &object;
+  const std::string& ours = model::datasource_of(*first_);
+  if (const std::string& its = model::datasource_of(object); its != ours) {
+    throw Error(kCrossDatasource,
+                fmt::format("'{}' is in {} and '{}' is in {}. One statement cannot join two databases.", first_->name,
+                            model::describe_database(ours), object.name, model::describe_database(its)));
+  }
+  return *this;
+}
+
+bool Writer::has_functions() const {
+  return !is_postgres() || first_ == nullptr || model::external_table(*first_) == nullptr;
+}
+
+// An external table's id is cast to text, which its own index cannot answer for.
+void Writer::find_by_key(const plan::Condition& test, int source) {
+  if (test.field->role != model::Role::id || (test.op != Operator::equal && test.op != Operator::one_of)) return;
+  for (const auto& [its_source, object] : externals_) {
+    if (its_source != source) continue;
+    write_key_test(*this, *object, fmt::format("t{}.{}", source, kOwnKey), test.values);
+  }
 }
 
 Writer& Writer::bind(Param param) {
@@ -190,6 +221,7 @@ Writer& Writer::condition(const plan::Condition& condition, int source) {
     return column(source, *condition.other);
   }
   if (condition.field->storage != model::Storage::list) {
+    find_by_key(condition, source);
     return test(condition, column_name(source, *condition.field));
   }
   (*this << "EXISTS (SELECT 1 FROM ").members(source, *condition.field) << " WHERE ";

@@ -38,8 +38,14 @@ class Writer {
   int new_source() { return sources_++; }
 
   // The table under its alias. The text carries the object's layout, so that a prepared statement is never used
-  // across a change of column types.
+  // across a change of column types. Throws Error if the statement has a table of another database.
   Writer& table(const model::Object& object, int source);
+
+  // Says which database the statement is for, ahead of its first table.
+  Writer& in_database_of(const model::Object& object);
+
+  // Whether that database is sure to have Lockstep's functions.
+  bool has_functions() const;
 
   Writer& bind(Param param);
   Writer& bind(const model::Field& field, const model::Cell& value);
@@ -62,6 +68,7 @@ class Writer {
 
  private:
   Writer& test(const plan::Condition& test, const std::string& subject);
+  void find_by_key(const plan::Condition& test, int source);
   Writer& matches(const plan::Condition& test, const std::string& subject);
 
   // These two leave out the parentheses around an OR.
@@ -71,6 +78,8 @@ class Writer {
   Dialect dialect_;
   Statement statement_;
   int sources_ = 0;
+  const model::Object* first_ = nullptr;
+  std::vector<std::pair<int, const model::Object*>> externals_;  // By source.
 };
 
 }  // namespace lockstep::sql

@@ -37,7 +37,7 @@ void add_cell(store::Rows& rows, sqlite3_stmt* prepared, int column) {
 
 }  // namespace
 
-Connection::Connection(const std::string& path, Access access) {
+Connection::Connection(const std::string& path, Access access, Journal journal) {
   sqlite3* handle = nullptr;
   const int code = sqlite3_open_v2(path.c_str(), &handle,
                                    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, nullptr);
@@ -50,12 +50,12 @@ Connection::Connection(const std::string& path, Access access) {
   add_functions(handle);
   const auto is_late = [](void* self) { return Clock::now() > static_cast<Connection*>(self)->deadline_ ? 1 : 0; };
   sqlite3_progress_handler(handle, 10'000, is_late, this);
-  configure(access);
+  configure(access, journal);
 }
 
-void Connection::configure(Access access) {
+void Connection::configure(Access access, Journal journal) {
   constexpr std::chrono::seconds kPatience{10};
-  sql::Statements pragmas{sql::once("PRAGMA journal_mode = WAL"),
+  sql::Statements pragmas{sql::once(journal == Journal::wal ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode"),
                           sql::once(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = 1")};
   if (access == Access::write) {
     // Random ids make a large commit touch most pages of an index. With the defaults of 2 and 4 MB, each such commit
@@ -66,7 +66,7 @@ void Connection::configure(Access access) {
   // Two processes that switch a new file to WAL at once get SQLITE_BUSY without a wait.
   for (const Clock::time_point give_up = Clock::now() + kPatience;;) {
     const store::Results results = run(store::round_of(pragmas), kPatience, kPatience);
-    if (!results.failure && results.rows[0][0].text(0) == "wal") return;
+    if (!results.failure && (journal != Journal::wal || results.rows[0][0].text(0) == "wal")) return;
     if (!results.failure) throw std::runtime_error("it cannot be put in WAL mode");
     if (results.failure->kind != store::Failure::Kind::busy || Clock::now() > give_up)
       throw std::runtime_error(results.failure->detail);

@@ -16,8 +16,10 @@ class Connection {
  public:
   enum class Access { read, write };
 
+  enum class Journal { wal, as_it_is };
+
   // Throws std::runtime_error.
-  Connection(const std::string& path, Access access);
+  Connection(const std::string& path, Access access, Journal journal = Journal::wal);
 
   // Waits up to `lock_wait` for other processes, and stops each statement after `time_for_each`.
   store::Results run(const store::Round& statements, std::chrono::milliseconds lock_wait,
@@ -28,7 +30,7 @@ class Connection {
  private:
   using Prepared = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
-  void configure(Access access);
+  void configure(Access access, Journal journal);
   int execute(const sql::Statement& statement, store::Rows& rows, base::FunctionRef<void()> after_each_row);
   store::Failure failure_of(int code) const;
 

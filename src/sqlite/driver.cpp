@@ -25,9 +25,10 @@ const sql::Statement kEnd{"ROLLBACK"};
 // Reading connections, each used by one of as many threads.
 class Readers {
  public:
-  Readers(const std::string& path, std::size_t count) : limit_(metrics::pool_limit, count), threads_(count) {
+  Readers(const std::string& path, std::size_t count, Connection::Journal journal)
+      : limit_(metrics::pool_limit, count), threads_(count) {
     for (std::size_t i = 0; i < count; ++i)
-      idle_.push_back(std::make_unique<Connection>(path, Connection::Access::read));
+      idle_.push_back(std::make_unique<Connection>(path, Connection::Access::read, journal));
   }
 
   // In one snapshot.
@@ -66,11 +67,11 @@ class Readers {
 
 class SqliteDriver : public store::Driver {
  public:
-  SqliteDriver(const std::string& path, const store::DriverOptions& options)
+  SqliteDriver(const std::string& path, const store::DriverOptions& options, Connection::Journal journal)
       : statement_timeout_(options.statement_timeout),
-        writer_(path, options.statement_timeout),
-        quick_(path, kBatchLanes + 1),
-        slow_(path, std::clamp<std::size_t>(std::thread::hardware_concurrency(), 2, options.connections)) {}
+        writer_(path, options.statement_timeout, journal),
+        quick_(path, kBatchLanes + 1, journal),
+        slow_(path, std::clamp<std::size_t>(std::thread::hardware_concurrency(), 2, options.connections), journal) {}
 
   sql::Dialect dialect() const override { return sql::Dialect::sqlite; }
   std::size_t batch_lanes() const override { return kBatchLanes; }
@@ -110,7 +111,11 @@ std::unique_ptr<store::Driver> open(const std::string& path, const store::Driver
   if (path.empty() || path == ":memory:") throw std::runtime_error("it must name a file");
   const std::string absolute = std::filesystem::absolute(path);  // So that SQLite cannot take it for a URI.
   create_privately(absolute);
-  return std::make_unique<SqliteDriver>(absolute, options);
+  return std::make_unique<SqliteDriver>(absolute, options, Connection::Journal::wal);
+}
+
+std::unique_ptr<store::Driver> open_existing(const std::string& path, const store::DriverOptions& options) {
+  return std::make_unique<SqliteDriver>(std::filesystem::absolute(path), options, Connection::Journal::as_it_is);
 }
 
 }  // namespace lockstep::sqlite

@@ -11,4 +11,7 @@ namespace lockstep::sqlite {
 // cannot be used.
 std::unique_ptr<store::Driver> open(const std::string& path, const store::DriverOptions& options);
 
+// The same, for someone else's file: it is not created, and keeps its journal mode.
+std::unique_ptr<store::Driver> open_existing(const std::string& path, const store::DriverOptions& options);
+
 }  // namespace lockstep::sqlite

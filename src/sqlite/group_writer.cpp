@@ -110,8 +110,8 @@ class GroupWriter::Member final : public store::Session {
   bool has_savepoint_ = false;
 };
 
-GroupWriter::GroupWriter(const std::string& path, milliseconds statement_timeout)
-    : connection_(path, Connection::Access::write), statement_timeout_(statement_timeout) {}
+GroupWriter::GroupWriter(const std::string& path, milliseconds statement_timeout, Connection::Journal journal)
+    : connection_(path, Connection::Access::write, journal), statement_timeout_(statement_timeout) {}
 
 std::unique_ptr<store::Session> GroupWriter::begin(const store::Intent& intent) {
   return std::make_unique<Member>(*this, intent);

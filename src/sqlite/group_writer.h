@@ -19,7 +19,7 @@ namespace lockstep::sqlite {
 // with success or with a refusal, until its group is on disk.
 class GroupWriter {
  public:
-  GroupWriter(const std::string& path, std::chrono::milliseconds statement_timeout);
+  GroupWriter(const std::string& path, std::chrono::milliseconds statement_timeout, Connection::Journal journal);
 
   std::unique_ptr<store::Session> begin(const store::Intent& intent);
 

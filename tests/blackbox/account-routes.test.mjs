@@ -10,7 +10,12 @@ import { binary } from '../support/server.mjs';
 // The status for a stranger and for the member; the route, with a value after each `:`; and a body, if not `{}`.
 // `~` is /api/v1.
 const table = `
-401 501 * ~/datasources/*
+401 403 GET ~/datasources
+401 403 POST ~/datasources
+401 403 GET ~/datasources/:default
+401 403 PATCH ~/datasources/:default
+401 403 DELETE ~/datasources/:default
+401 501 * ~/datasources/:default/:test/*
 401 501 * ~/automation/*
 401 501 * ~/analytics/*
 401 501 * ~/reports/*

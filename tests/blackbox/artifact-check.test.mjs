@@ -23,6 +23,8 @@ const job = { name: 'shop_job', schedule: { type: 'interval', intervalMs: 1000 }
 const webhook = { name: 'shop_out', object: 'shop_item', triggers: ['create'], url: 'https://example.com/in' };
 const connector = { name: 'shop_erp', label, type: 'api' };
 const datasources = [{ name: 'archive', driver: 'sqlite', config: { filename: ':memory:' } }];
+const unserved = [{ name: 'archive', driver: 'memory', config: {} }];
+const archived = [item({}, { datasource: 'archive' })];
 const template = { name: 'shop_hello', label, subject: 'Hello', bodyHtml: '<p>Hello</p>' };
 const onChange = { objectName: 'shop_item', triggerType: 'record-after-create' };
 const approval = { id: 'ask', type: 'approval', label, config: {} };
@@ -38,8 +40,10 @@ const line = definition('shop_line', { item: { type: 'lookup', reference: 'shop_
 // By the part of the report that must name it: the name, and the keys that make the artifact.
 const cases = {
   ignored: [
-    ['archive', { datasources }],
-    ['archive', { datasources, datasourceMapping: [{ objectPattern: 'old_*', datasource: 'archive' }] }],
+    ['archive', { datasources: unserved }],
+    ['shop_item', { datasources, objects: archived, data: [{ object: 'shop_item', records: [] }] }],
+    ['shop_item', { datasources, objects: [{ ...archived[0], enable: { feeds: true } }] }],
+    ['archive', { datasources: unserved, datasourceMapping: [{ objectPattern: 'old_*', datasource: 'archive' }] }],
     ['default', { datasources: [{ ...datasources[0], name: 'default' }] }],
     ['shop_erp', { connectors: [connector] }],
     ['shop_hello.de', { emailTemplates: ['en', 'de'].map((locale) => ({ ...template, locale })) }],
@@ -88,9 +92,6 @@ const cases = {
     ['shop_ask', { flows: [flow('shop_ask', 'record_change', onChange, approval)] }],
     ['shop_ask', { flows: [flow('shop_ask', 'autolaunched', {}, loop)] }],
     ['shop_hook', { hooks: [hook({ handler: 'guard' })] }],
-    ['shop_item', { datasources, objects: [item({}, { datasource: 'archive' })] }],
-    ['shop_item', { datasources, datasourceMapping: [{ namespace: 'shop', datasource: 'archive' }] }],
-    ['shop_item', { datasources, manifest: { defaultDatasource: 'archive' } }],
     [
       'shop_item.pin',
       { objectExtensions: [{ extend: 'shop_item', fields: { pin: { type: 'text', internal: true } } }] },
@@ -103,6 +104,10 @@ const cases = {
   errors: [
     ['^18', { manifest: { engines: { protocol: '^18' } } }],
     ['^16', { packages: [{ manifest: { ...manifest, id: 'com.example.more', engines: { protocol: '^16' } } }] }],
+    ["'memory'", { datasources: unserved, objects: archived }],
+    ["'memory'", { datasources: unserved, datasourceMapping: [{ namespace: 'shop', datasource: 'archive' }] }],
+    ["'memory'", { datasources: unserved, manifest: { defaultDatasource: 'archive' } }],
+    ['two databases', { datasources, objects: [item({ total: total('id') }), { ...line, datasource: 'archive' }] }],
     ['themes', { themes: [{ name: 'dark' }] }],
     ['requires', { requires: 'automation' }],
     ['hooks', { hooks: { shop_hook: {} } }],

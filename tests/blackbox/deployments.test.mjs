@@ -8,6 +8,7 @@ import { create, newObject, ok, query, unique } from '../support/api.mjs';
 import { startCluster } from '../support/cluster.mjs';
 import { atOnce, until } from '../support/concurrency.mjs';
 import { newDatabase, postgresDatabase } from '../support/database.mjs';
+import { secretKey, wayTo } from '../support/datasources.mjs';
 import { portOf, Postgres } from '../support/postgres.mjs';
 import { run, scratchDirectory } from '../support/processes.mjs';
 import { Proxy } from '../support/proxy.mjs';
@@ -70,7 +71,11 @@ describe('a deployment', { concurrency: 3 }, () => {
     await assertBootFails(`${plain.url}?sslmode=disable`, /no encryption/);
     await assertBootFails(verified(await certifyIn(scratchDirectory())), /certificate verify failed/);
 
-    const { root, peer, database } = await startCluster(t, postgresDatabase(url), { replicas: 2, bus: null });
+    const { root, peer, database } = await startCluster(t, postgresDatabase(url), {
+      replicas: 2,
+      bus: null,
+      env: { LOCKSTEP_SECRET_KEY: secretKey },
+    });
     const name = await newObject(root, { body: 'textarea', n: 'number' });
     const bodies = Array.from({ length: 24 }, (_, n) => 'é'.repeat(1 + n ** 4));
     const records = await atOnce(bodies.length, (n) => create(root, name, { n, body: bodies[n] }));
@@ -79,6 +84,18 @@ describe('a deployment', { concurrency: 3 }, () => {
     assert.ok((await query(peer, name)).every(({ n, body }) => body === bodies[n]));
     const listeners = `pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE ssl AND query LIKE 'LISTEN%'`;
     await until(async () => (await database.count(listeners)) === 2);
+
+    // A datasource is given its authority as text.
+    const way = wayTo(Object.assign(new URL(plain.url), { pathname: 'postgres' }).href);
+    const ca = fs.readFileSync(path.join(directory, 'server.crt'), 'utf8');
+    for (const [ssl, status] of [
+      [{ ca }, 'ok'],
+      [{}, 'error'],
+      [{ rejectUnauthorized: false }, 'ok'],
+    ]) {
+      const saved = root.post('/datasources', { name: unique('ds'), ...way, ssl: { enabled: true, ...ssl } });
+      assert.equal((await ok(saved, 201)).data.datasource.status, status);
+    }
   });
 
   test('on several hosts finds the primary, and leaves one that has gone silent alone', async (t) => {

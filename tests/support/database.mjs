@@ -77,6 +77,8 @@ class PostgresDatabase extends Database {
 
 export const postgresDatabase = (url) => new PostgresDatabase(url);
 
+export const sqliteDatabase = (file) => new SqliteDatabase(file);
+
 /** On PostgreSQL it is made on `server`, and left there: that server is a throw-away one. */
 export async function newDatabase(store, server = process.env.LOCKSTEP_TEST_POSTGRES) {
   if (store === 'sqlite') return new SqliteDatabase(path.join(scratchDirectory(), 'lockstep.db'));
