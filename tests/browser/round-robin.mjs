@@ -18,6 +18,9 @@ export async function startRoundRobin(scope, servers) {
     request.pipe(onward.on('error', () => response.destroy()));
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  atEnd(scope, () => proxy.close().closeAllConnections());
+  atEnd(scope, () => {
+    proxy.close(); // On Node 18 it returns nothing.
+    proxy.closeAllConnections();
+  });
   return { url: `http://127.0.0.1:${proxy.address().port}`, served };
 }
