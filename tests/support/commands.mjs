@@ -26,7 +26,10 @@ export const fails = (caller, ...args) => exits(1, start(caller, ...args));
 /** A caller whose server is this handler, on loopback. */
 export async function mockServer(scope, handle, listener = http.createServer()) {
   await once(listener.on('request', handle).listen(0, '127.0.0.1'), 'listening');
-  atEnd(scope, () => listener.close().closeAllConnections());
+  atEnd(scope, () => {
+    listener.close(); // On Node 18 it returns nothing.
+    listener.closeAllConnections();
+  });
   const { port } = listener.address();
   return { token: 'mock-token', server: { port, url: `http://127.0.0.1:${port}` } };
 }
