@@ -21,3 +21,20 @@ install(FILES examples/helpdesk/objectstack.json examples/helpdesk/objectstack.c
         DESTINATION ${CMAKE_INSTALL_DATADIR}/lockstep/helpdesk COMPONENT server)
 install(FILES README.md CONTRIBUTING.md LICENSE ${lockstep_notices} DESTINATION ${lockstep_doc_dir} COMPONENT server)
 install(DIRECTORY docs DESTINATION ${lockstep_doc_dir} COMPONENT server)
+
+# lockstep_install_completion(SHELL PATH): the program writes it into place, so installing leaves the build as it is.
+function(lockstep_install_completion shell path)
+  install(CODE "
+    set(file \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_DATAROOTDIR}/${path}\")
+    cmake_path(GET file PARENT_PATH folder)
+    file(MAKE_DIRECTORY \"\$ENV{DESTDIR}\${folder}\")
+    message(STATUS \"Installing: \$ENV{DESTDIR}\${file}\")
+    execute_process(COMMAND \"$<TARGET_FILE:lockstep>\" completion ${shell}
+                    OUTPUT_FILE \"\$ENV{DESTDIR}\${file}\" COMMAND_ERROR_IS_FATAL ANY)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${file}\")"
+    COMPONENT server)
+endfunction()
+
+lockstep_install_completion(bash bash-completion/completions/lockstep)
+lockstep_install_completion(fish fish/vendor_completions.d/lockstep.fish)
+lockstep_install_completion(zsh zsh/vendor-completions/_lockstep)

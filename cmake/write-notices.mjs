@@ -15,6 +15,7 @@ const libraries = [
   { title: 'QuickJS (MIT), linked in', name: 'libquickjs', prefix: quickjsPrefix },
   { title: 'Boost (BSL-1.0): Asio, Beast and other headers', name: 'libboost1.81-dev', excerpt: boostLicence },
   { title: 'CLI11 (BSD-3-Clause): headers', name: 'libcli11-dev' },
+  { title: 'cpp-httplib (MIT): headers', name: 'libcpp-httplib-dev' },
   { title: 'fmt (MIT): headers', name: 'libfmt-dev' },
   { title: 'spdlog (MIT): headers', name: 'libspdlog-dev' },
   { title: 'CCTZ (Apache-2.0): headers', name: 'libcctz-dev' },

@@ -18,6 +18,9 @@ async function assertComplete(prefix) {
     ['doc/lockstep/LICENSE', /Apache License/],
     ['doc/lockstep/docs/install.md', /systemctl/],
     ['doc/lockstep/NOTICES', /@objectstack\/spec[^]*@objectstack\/console[^]*MapLibre[^]*QuickJS[^]*Boost[^]*CLI11/],
+    ['bash-completion/completions/lockstep', /--database/],
+    ['fish/vendor_completions.d/lockstep.fish', /database/],
+    ['zsh/vendor-completions/_lockstep', /^#compdef lockstep/],
   ];
   for (const [file, pattern] of holdings) assert.match(read(prefix, 'share', file), pattern, file);
 }
