@@ -170,8 +170,11 @@ class PostgresSession final : public store::Session {
 
   std::optional<store::Failure> roll_back() override {
     try {
-      if (lease_ && lease_->is_in_transaction()) driver_.run(*lease_, {&kRollback}, {});
+      // Closing the connection rolls back too, and does not wait for a server that is known to be silent.
+      if (lease_ && lease_->is_in_transaction() && driver_.outages() == outages_at_last_round_)
+        driver_.run(*lease_, {&kRollback}, {});
     } catch (const std::exception& error) {
+      driver_.count_outage();
       log::debug("closing a connection in place of a rollback: {}", error.what());
     }
     release();
@@ -198,6 +201,7 @@ class PostgresSession final : public store::Session {
 
     try {
       Results results = driver_.run(*lease_, round, driver_.options_.statement_timeout);
+      outages_at_last_round_ = driver_.outages();
       if (results.failure && results.rows.size() < opening.size() &&
           results.failure->kind == store::Failure::Kind::timeout) {
         results.failure->kind = store::Failure::Kind::busy;  // It was waiting for the lock, not working.
@@ -209,10 +213,10 @@ class PostgresSession final : public store::Session {
       results.drop_front(opening.size());
       return results;
     } catch (const ConnectionLost& lost) {
+      driver_.count_outage();  // Before whoever waits for our slot goes on.
       release();
       driver_.pool_.close_idle();
       if (!commits) throw driver_.unreachable(lost);
-      driver_.count_outage();
       log::warn("the database was lost during a commit: {}", lost.what());
       throw Unavailable(
           "The database was lost before it confirmed the write, so its outcome is unknown. It was not sent again.");
@@ -248,6 +252,7 @@ class PostgresSession final : public store::Session {
   net::Semaphore::Permit slot_;
   Pool::Lease lease_;
   std::optional<metrics::Raised> in_use_;
+  std::uint64_t outages_at_last_round_ = 0;
 };
 
 std::unique_ptr<store::Session> PostgresDriver::begin(const store::Intent& intent) {

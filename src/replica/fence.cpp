@@ -148,9 +148,13 @@ class Fence::Run {
                            (is_known_stranger_ && !view.has_caller());
     const bool has_committed = transaction_ && transaction_->has_committed();
     const bool has_changed_catalog = has_committed && transaction_->lock() == Lock::exclusive;
+    const std::uint64_t outages = fence_.driver_.outages();
     if (transaction_) transaction_->roll_back();
-    end_transaction();
-    if (!is_proved) view.prove();
+    release();
+    if (!is_proved) {
+      fence_.driver_.require_no_outage_since(outages);
+      view.prove();
+    }
     call_.is_proved = true;
     call_.is_admin = view.has_caller() && (view.caller().is_platform_admin() || view.caller().is_organization_admin());
     if (view.has_caller()) call_.is_stamped |= fence_.stamper_.note(view.caller().principal(), view.now());
@@ -181,7 +185,14 @@ class Fence::Run {
     return transaction_.emplace(fence_.driver_, intent, call_.trace);
   }
 
+  // For a try that did not commit. If the rollback waited in vain, there is no time to wait for the database again.
   void end_transaction() {
+    const std::uint64_t outages = fence_.driver_.outages();
+    release();
+    fence_.driver_.require_no_outage_since(outages);
+  }
+
+  void release() {
     transaction_.reset();
     holding_.reset();
   }

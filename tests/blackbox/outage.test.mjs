@@ -112,6 +112,25 @@ test('requests that queue during a stall do not add their waits together', async
   assert.ok(Math.max(...waits) < 5000, `one took ${Math.max(...waits)} ms`);
 });
 
+test('a write that meets a stall while it is rolled back does not wait once more to catch up', async (t) => {
+  const { proxy, root, user, revoke } = await behindProxy(t, await newDatabase('postgres'));
+  await grant(root, user, 'desk_agent_access');
+  await create(user, 'desk_ticket', { subject: 'Warm' });
+
+  const subject = unique('stale');
+  proxy.stall();
+  const writing = user.post('/data/desk_ticket', { subject });
+  await proxy.holds(subject);
+  await revoke();
+  proxy.stallAt('ROLLBACK');
+  const start = Date.now();
+  proxy.resume();
+
+  await refused(writing, 503, 'SERVICE_UNAVAILABLE');
+  assert.ok(Date.now() - start < 5000, `it took ${Date.now() - start} ms`);
+  proxy.resume();
+});
+
 test('a write whose answer is lost says that its outcome is unknown, and is not sent again', async (t) => {
   const database = await newDatabase('postgres');
   const { proxy, root } = await behindProxy(t, database);

@@ -13,6 +13,7 @@ export class Proxy {
   #held = null;
   #onHeld = () => {};
   #doomedText = null;
+  #stallText = null;
   #targetPort;
 
   /** The database's URL, by way of the proxy. */
@@ -34,6 +35,11 @@ export class Proxy {
   /** Holds back all traffic, and closes nothing. */
   stall() {
     this.#held = [];
+  }
+
+  /** Stalls from the next request to the database that has this text. */
+  stallAt(text) {
+    this.#stallText = text;
   }
 
   /** The connections that are open now carry nothing more, and stay open. New ones work. */
@@ -80,6 +86,10 @@ export class Proxy {
       if (this.#doomedText && chunk.includes(this.#doomedText)) {
         this.#doomedText = null;
         isDoomed = true;
+      }
+      if (this.#stallText && chunk.includes(this.#stallText)) {
+        this.#stallText = null;
+        this.stall();
       }
       this.#send(far, chunk);
     });
