@@ -32,7 +32,8 @@ export class Recorder {
   #unwritten = '';
   #waiters = new Set();
 
-  /** How many ops were answered, and how many of each kind were ok. */
+  /** How many faults are over, how many ops were answered, and how many of each kind were ok. */
+  faults = 0;
   answered = 0;
   successes = new Map();
 
@@ -44,6 +45,7 @@ export class Recorder {
     const line = { type, ...fields };
     this.#unwritten += `${JSON.stringify(line)}\n`;
     if (this.#unwritten.length > 65_536) this.#flush();
+    if (type === 'fault') this.faults++;
     if (isAnswered(line)) this.answered++;
     if (line.outcome === 'ok') this.successes.set(line.op, (this.successes.get(line.op) ?? 0) + 1);
     for (const waiter of this.#waiters) waiter(line);

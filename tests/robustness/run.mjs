@@ -1,7 +1,6 @@
 // Conducts one run, and leaves its history on disk.
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 import { atOnce } from '../support/concurrency.mjs';
 import { withScope } from '../support/scope.mjs';
@@ -21,20 +20,18 @@ function served(history, count) {
 async function conduct(world, { seed, faults, leastFaults, leastOperations, progress }) {
   const { history, workload } = world;
   const unseen = new Set(faults);
-  let inflicted = 0;
   await workload.calm(() => served(history, 500));
   for (const round of rounds(seed, faults)) {
     await inflictRound(world, round);
     for (const { fault } of round) unseen.delete(fault);
-    inflicted += round.length;
-    progress(`${history.answered} answered, ${inflicted} faults: ${round.map(({ fault }) => fault).join(', ')}`);
+    progress(`${history.answered} answered, ${history.faults} faults: ${round.map(({ fault }) => fault).join(', ')}`);
     await served(history, 50);
-    if (unseen.size === 0 && inflicted >= leastFaults && history.answered >= leastOperations) break;
+    if (unseen.size === 0 && history.faults >= leastFaults && history.answered >= leastOperations) break;
     // The operations are spread between the faults.
-    while (history.answered < leastOperations * Math.min(1, inflicted / leastFaults)) await served(history, 50);
+    const progressed = Math.min(1, history.faults / Math.max(leastFaults, faults.length));
+    while (history.answered < leastOperations * progressed) await served(history, 50);
     await workload.calm(() => served(history, 100));
   }
-  while (history.answered < leastOperations) await sleep(100);
   // A dozen rollbacks mean that each item has been changed in every way a few times.
   const isThorough = () =>
     kinds.every((kind) => history.successes.has(kind)) && history.successes.get('rollback') >= 12;

@@ -19,7 +19,8 @@ export function* rounds(seed, faults) {
   };
   for (let pass = 0; faults.length > 0; pass++) {
     const step = (fault, replica) => {
-      const ms = pass === 0 ? 500 : random.chance(0.15) ? 5500 + random.below(2000) : 200 + random.below(2000);
+      const isLong = random.chance(fault === 'black-hole' ? 0.5 : 0.12);
+      const ms = pass === 0 ? 500 : isLong ? 5500 + random.below(2000) : 200 + random.below(2000);
       return { fault, replica, ms, mustBite: pass === 0, seed: random.below(2 ** 31) };
     };
     const [ofReplicas, ofBus] = [shuffled(replicaFaults), shuffled(busFaults)];
