@@ -2,7 +2,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { atOnce } from '../support/concurrency.mjs';
 import { postgresDatabase } from '../support/database.mjs';
 import { Postgres, withPort } from '../support/postgres.mjs';
 import { freePort } from '../support/processes.mjs';
@@ -67,7 +66,9 @@ export class Testbed {
     await testbed.sql('ALTER SYSTEM SET log_min_messages = log; SELECT pg_reload_conf()');
     testbed.sqlLink = await Link.start(scope, testbed.postgres.port);
     const parts = { postgres: testbed.postgres, redis: options.bus === 'redis' && (await Redis.create(scope)), logs };
-    testbed.replicas = await atOnce(3, (id) => Replica.start(scope, id, { ...parts, options }));
+    const boots = [0, 1, 2].map((id) => Replica.start(scope, id, { ...parts, options }));
+    await Promise.allSettled(boots); // If one fails, the scope must still get to own the others.
+    testbed.replicas = await Promise.all(boots);
     return testbed;
   }
 

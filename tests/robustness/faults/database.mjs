@@ -5,7 +5,7 @@ import { until } from '../../support/concurrency.mjs';
 import { postgresDatabase } from '../../support/database.mjs';
 import { postgresProgram, withPort } from '../../support/postgres.mjs';
 import { run } from '../../support/processes.mjs';
-import { withScope } from '../../support/scope.mjs';
+import { atEnd, withScope } from '../../support/scope.mjs';
 import { now } from '../history.mjs';
 import { archiveLedger, rowsIn, selectLedger } from '../ledger.mjs';
 import { Link } from '../link.mjs';
@@ -91,6 +91,7 @@ async function failover(world, step, random) {
   const standby = await withScope(async (scope) => {
     const replication = await Link.start(scope, old.port);
     const server = await old.createStandby(withPort(old.url, replication.port));
+    atEnd(testbed.scope, () => server !== testbed.postgres && server.crash());
     keptAsOf = now();
     const hasCaughtUp = `SELECT pg_last_wal_replay_lsn() >= '${await testbed.sql('SELECT pg_current_wal_lsn()')}'`;
     await until(async () => (await postgresDatabase(server.url).sql(hasCaughtUp)) === 't');
