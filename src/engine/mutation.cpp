@@ -61,8 +61,28 @@ Mutation::Mutation(Unit& unit, const plan::Context& context, std::span<const api
 std::vector<Written> Mutation::commit(plan::Creation creation) {
   if (writes_.empty()) return {};
   apply_all(creation);
+  if (is_light()) unit_.transaction().join_group();
   send(sql::render_refresh(outdated_, unit_.dialect()), true);
   return std::move(written_);
+}
+
+// Whether it is one write that has sent nothing yet, and whose cost is bounded. Then it may share its commit.
+bool Mutation::is_light() {
+  if (writes_.size() > 1 || savepoint_ || unit_.is_open()) return false;
+  const model::Object* object = context_.catalog.object(writes_.front().object);
+  const auto is_far = [](const model::Object* one) { return one != nullptr && !model::datasource_of(*one).empty(); };
+  const auto leads_far = [&](const model::Field& field) {
+    return field.is_reference() && field.role == model::Role::none && is_far(context_.catalog.object(field.reference));
+  };
+  return object != nullptr && !object->system && !is_far(object) && std::ranges::none_of(object->fields, leads_far) &&
+         outdated_.of(*object).empty();
+}
+
+// The others in its group would wait for its hooks.
+void Mutation::offer_update_to_group(const api::Write& write) {
+  if (write.action != Action::update || !is_light()) return;
+  const HookCalls hooks(unit_, context_, *context_.catalog.object(write.object), "Update", kNothingQueued);
+  if (!hooks.has_before() && !hooks.has_after()) unit_.transaction().join_group(write.object + " " + write.id.value());
 }
 
 std::vector<Written> Mutation::attempt() {
@@ -245,6 +265,7 @@ std::vector<Rows> Mutation::lock(const api::Write& write, Operation operation, s
   }
   plan::Targets targets = plan::for_targets(context_, write.object, ids, operation);
   localize(unit_.reach(), *targets.object, targets.permitted);
+  offer_update_to_group(write);
   more.insert(more.begin(), sql::lock_targets(targets, unit_.dialect()));
   std::vector<Rows> results = send(std::move(more));
   for (const std::string& id : ids) locked_[{write.object, operation, id}].reset();

@@ -49,6 +49,9 @@ class Mutation {
     std::optional<plan::Write> plan;  // Nothing for a delete.
   };
 
+  bool is_light();
+  void offer_update_to_group(const api::Write& write);
+
   void apply_all(plan::Creation creation);
   void apply(const api::Write& write, plan::Creation creation);
   void save(const api::Write& write, plan::Draft draft);

@@ -69,12 +69,15 @@ class Fence::Run {
       was_stale_ = true;
       follower().catch_up(seen, call_.trace);
     } catch (const store::SqlError& error) {
+      const bool was_grouped = transaction_ && transaction_->is_grouped();
       end_transaction();
       if (!error.is(Failure::Kind::busy)) rethrow_for_client(error);
-      net::sleep_for(backoff_ / 8);  // Whoever queued behind us, for a lock or a connection, goes first.
-      backoff_ = std::min(backoff_ * 2, kLongestExclusiveWait);
+      may_group_ = false;
       was_stale_ = false;
       has_met_lock_ = true;
+      if (was_grouped) return false;
+      net::sleep_for(backoff_ / 8);  // Whoever queued behind us, for a lock or a connection, goes first.
+      backoff_ = std::min(backoff_ * 2, kLongestExclusiveWait);
     }
     return false;
   }
@@ -182,7 +185,8 @@ class Fence::Run {
       fence_.driver_.require_no_outage_since(outages);
       if (!changing_) throw Unavailable("Other metadata changes are holding this one up. Nothing was changed.");
     }
-    return transaction_.emplace(fence_.driver_, intent, call_.trace);
+    const bool may_group = may_group_ && lock == Lock::shared && !alone;
+    return transaction_.emplace(fence_.driver_, intent, call_.trace, may_group ? &fence_.groups_ : nullptr);
   }
 
   // For a try that did not commit. If the rollback waited in vain, there is no time to wait for the database again.
@@ -208,6 +212,7 @@ class Fence::Run {
   int times_stale_ = 0;
   bool was_stale_ = false;     // On the last try.
   bool has_met_lock_ = false;  // Likewise.
+  bool may_group_ = true;
   bool is_known_stranger_ = false;
 };
 

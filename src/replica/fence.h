@@ -8,6 +8,7 @@
 #include "replica/stamper.h"
 #include "replica/view.h"
 #include "replica/wakeups.h"
+#include "store/write_groups.h"
 
 namespace lockstep::replica {
 
@@ -60,6 +61,7 @@ class Fence {
   const Provisions provisions_;
   net::Semaphore changing_{1};  // Metadata changes queue here, not on connections.
   net::Semaphore holding_{1};   // One starved reader at a time holds changes off, for all the others too.
+  store::WriteGroups groups_{driver_};
   Stamper stamper_{driver_};
   Wakeups wakeups_;
 };

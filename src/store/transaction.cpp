@@ -1,9 +1,16 @@
 #include "store/transaction.h"
 
+#include "store/write_groups.h"
+
 namespace lockstep::store {
 
-Transaction::Transaction(Driver& driver, const Intent& intent, Trace& trace)
-    : session_(driver.begin(intent)), dialect_(driver.dialect()), lock_(intent.lock), trace_(trace) {}
+Transaction::Transaction(Driver& driver, const Intent& intent, Trace& trace, WriteGroups* groups)
+    : session_(driver.begin(intent)), dialect_(driver.dialect()), lock_(intent.lock), trace_(trace), groups_(groups) {}
+
+void Transaction::join_group(std::string row) {
+  is_grouped_ = groups_ != nullptr && guard_ && !is_open_;
+  if (is_grouped_) session_ = groups_->begin(std::move(row));
+}
 
 void Transaction::roll_back() {
   if (!std::exchange(is_open_, false)) return;

@@ -10,14 +10,16 @@
 
 namespace lockstep::store {
 
+class WriteGroups;
+
 // The guard of a transaction refused.
 class GuardTripped : public std::exception {};
 
 // A write transaction, for one fiber. Destroying it rolls back whatever was not committed, and may suspend.
 class Transaction {
  public:
-  // Sends nothing yet. `trace` must outlive this.
-  Transaction(Driver& driver, const Intent& intent, Trace& trace);
+  // Sends nothing yet. `trace` and any `groups` must outlive this.
+  Transaction(Driver& driver, const Intent& intent, Trace& trace, WriteGroups* groups = nullptr);
 
   sql::Dialect dialect() const { return dialect_; }
   Lock lock() const { return lock_; }
@@ -26,6 +28,11 @@ class Transaction {
   void set_guard(sql::Statement guard) { guard_ = std::move(guard); }
   bool has_passed_guard() const { return has_passed_guard_; }
   bool has_committed() const { return has_committed_; }
+
+  // Before the first round of a guarded transaction: lets it commit together with others, if it was given groups.
+  // WriteGroups::begin() has the terms.
+  void join_group(std::string row = {});
+  bool is_grouped() const { return is_grouped_; }
 
   // One round trip each, with one Rows for each statement. They suspend, and throw SqlError, GuardTripped or
   // Unavailable, after which the transaction can only be rolled back.
@@ -45,7 +52,9 @@ class Transaction {
   sql::Dialect dialect_;
   Lock lock_;
   Trace& trace_;
+  WriteGroups* groups_;
   std::optional<sql::Statement> guard_;
+  bool is_grouped_ = false;
   bool is_open_ = false;
   bool has_passed_guard_ = false;
   bool has_committed_ = false;
