@@ -10,6 +10,7 @@
 #include "engine/audit.h"
 #include "engine/presenter.h"
 #include "engine/save_checks.h"
+#include "engine/source_change.h"
 
 namespace lockstep::engine {
 namespace {
@@ -118,7 +119,10 @@ json::Object attempt(View& view, const ItemWrites& writes, const json::Value& re
   const std::vector<Edit> edits = read_edits(view, request);
   std::vector<Ref> refs;
   refs.reserve(edits.size());
-  for (const Edit& edit : edits) refs.push_back(edit.ref);
+  for (const Edit& edit : edits) {
+    refs.push_back(edit.ref);
+    if (edit.ref.type == "object" && edit.body != nullptr) probe_datasource_of(view, *edit.body);
+  }
 
   Change change(view, "push");
   change.items().load(refs);

@@ -61,7 +61,7 @@ class PostgresDriver : public store::Driver {
   std::size_t batch_lanes() const override { return options_.connections * 3 / 4; }
 
   Results read(const Round& statements, const sql::Statement& check, Lane lane, const store::Stream* stream) override {
-    const net::Semaphore::Permit slot = lane == Lane::alone ? take_slot(request_slots_) : nullptr;
+    const net::Semaphore::Permit slot = lane == Lane::alone || lane == Lane::page ? take_slot(request_slots_) : nullptr;
     const bool is_batch = lane == Lane::batch;
 
     Round round;
@@ -130,7 +130,9 @@ class PostgresDriver : public store::Driver {
         const Pool::Lease lease = take_connection(deadline);
         const metrics::Raised in_use(metrics::pool_in_use);
         was_connected = true;
+        const net::Clock::time_point started = net::Clock::now();
         Results results = run(*lease, round, time_for_each, &watched);
+        results.time = net::Clock::now() - started;
         if (lease->is_in_transaction()) run(*lease, {&kRollback}, {});
         if (is_lost_) is_lost_ = false;
         return results;
@@ -150,9 +152,10 @@ class PostgresDriver : public store::Driver {
   }
 
   const store::DriverOptions options_;
-  const std::array<sql::Statement, 3> read_timeouts_{
+  const std::array<sql::Statement, 4> read_timeouts_{
       // By Lane.
       set_timeouts(store::kBatchLockWait, std::min(store::kBatchStatementTime, options_.statement_timeout)),
+      set_timeouts(store::kBatchLockWait, std::min(store::kPageStatementTime, options_.statement_timeout)),
       set_timeouts(kReadLockWait, options_.statement_timeout),
       set_timeouts(kFollowerLockWait, options_.statement_timeout)};
   Pool pool_;

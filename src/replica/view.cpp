@@ -36,7 +36,9 @@ void View::stream(const sql::Statements& statements, Take take) {
     take(earlier.last(statements.size() - 1), batch);
   };
   const store::Stream stream{&statements.back(), take_ours};
-  read(statements, store::Lane::alone, &stream);
+  // SQLite has no round trip to share.
+  const bool may_share = statements.back().is_short_page && dialect_ == sql::Dialect::postgres;
+  read(statements, may_share ? store::Lane::page : store::Lane::alone, &stream);
 }
 
 store::Transaction& View::begin(store::Lock lock) {

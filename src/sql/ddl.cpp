@@ -45,6 +45,12 @@ Statement create_index(const model::Object& object, const model::Index& index) {
   std::vector<std::string> keys;
   for (const std::string& name : index.fields) keys.push_back(quote_name(name));
   if (index.unique == model::Uniqueness::organization) keys.emplace_back("(coalesce(organization_id, ''))");
+  // Every list tests the organization. With it in the index, a total needs no visit to the rows.
+  constexpr std::size_t kMaxKeys = 32;
+  const Field* organization = object.find(model::Role::organization);
+  if (index.unique == model::Uniqueness::none && organization != nullptr && keys.size() < kMaxKeys &&
+      !base::contains(index.fields, organization->name))
+    keys.push_back(quote_name(organization->name));
   return once(fmt::format("CREATE {}INDEX {} ON {} ({})", index.unique == model::Uniqueness::none ? "" : "UNIQUE ",
                           index_name(object, index), quote_name(object.name), base::join(keys, ", ")));
 }

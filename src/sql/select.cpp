@@ -8,6 +8,8 @@
 namespace lockstep::sql {
 namespace {
 
+constexpr std::int64_t kShortPage = 100;
+
 struct Join {
   const plan::Column* column;
   int from;
@@ -53,7 +55,11 @@ void write_order(Writer& sql, const plan::Paging& paging, int source, bool has_n
 
 void write_paging(Writer& sql, const plan::Paging& paging, int source, bool has_nulls_last = false) {
   write_order(sql, paging, source, has_nulls_last);
-  if (paging.limit) (sql << " LIMIT ").bind(*paging.limit + (paging.wants_total ? 0 : 1));
+  if (paging.limit) {
+    // PostgreSQL plans a statement anew each time if its limit is a parameter. That matters only for a short page.
+    const std::int64_t rows = *paging.limit + (paging.wants_total ? 0 : 1);
+    *paging.limit <= kShortPage ? sql << " LIMIT " << std::to_string(rows) : (sql << " LIMIT ").bind(rows);
+  }
   if (paging.offset == 0) return;
   (sql << (paging.limit || sql.is_postgres() ? " OFFSET " : " LIMIT -1 OFFSET ")).bind(paging.offset);
 }
@@ -168,7 +174,9 @@ Statements render(const plan::Read& read, Dialect dialect) {
     write_matches(sql << "SELECT count(*)", read.shape, sql.new_source());
     statements.push_back(sql.finish());
   }
+  const bool has_lists = statements.size() > (read.paging.needs_count() ? 1U : 0U);
   statements.push_back(select_rows(read, dialect));
+  statements.back().is_short_page = !has_lists && read.paging.limit.value_or(kShortPage + 1) <= kShortPage;
   return statements;
 }
 

@@ -39,6 +39,7 @@ struct Statement {
   std::string text;
   std::vector<Param> params;
   bool is_reusable = true;  // Whether it is worth keeping prepared.
+  bool is_short_page = false;
 };
 
 using Statements = std::vector<Statement>;

@@ -28,6 +28,7 @@ std::vector<std::string> texts_of(const Round& round);
 struct Results {
   std::vector<Rows> rows;  // Of the statements that succeeded.
   std::optional<Failure> failure;
+  std::chrono::nanoseconds time{};  // Of a read, without its wait for a connection. Zero if it was not taken.
 
   // Forgets the first `count` statements, which the caller added itself. Their failure counts as the next one's.
   void drop_front(std::size_t count);
@@ -72,6 +73,7 @@ class Session {
 
 enum class Lane {
   batch,     // Cheap statements of several requests, under short timeouts. Each may see its own snapshot.
+  page,      // Short pages of several requests, in one snapshot, under short timeouts.
   alone,     // One request's statements, in one snapshot.
   follower,  // As `alone`, but it never queues behind requests, which may be waiting for it.
 };
@@ -111,5 +113,6 @@ struct DriverOptions {
 // In a batch, a statement that waits or runs longer than this is run again alone.
 inline constexpr std::chrono::milliseconds kBatchLockWait{10};
 inline constexpr std::chrono::milliseconds kBatchStatementTime{500};
+inline constexpr std::chrono::milliseconds kPageStatementTime{100};
 
 }  // namespace lockstep::store

@@ -4,12 +4,6 @@
 
 namespace lockstep::store {
 
-std::optional<std::string_view> Rows::Row::operator[](std::size_t column) const {
-  const Cell& cell = rows_->cells_.at(first_ + column);
-  if (cell.is_null) return std::nullopt;
-  return std::string_view(rows_->bytes_).substr(cell.offset, cell.length);
-}
-
 std::int64_t Rows::Row::integer(std::size_t column) const {
   return base::parse_integer((*this)[column].value_or("")).value_or(0);
 }

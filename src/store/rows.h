@@ -17,7 +17,11 @@ class Rows {
    public:
     Row(const Rows& rows, std::size_t index) : rows_(&rows), first_(index * rows.width_) {}
 
-    std::optional<std::string_view> operator[](std::size_t column) const;
+    std::optional<std::string_view> operator[](std::size_t column) const {
+      const Cell& cell = rows_->cells_.at(first_ + column);
+      if (cell.is_null) return std::nullopt;
+      return std::string_view(rows_->bytes_.data() + cell.offset, cell.length);
+    }
 
     // These read null as empty, zero and false.
     std::string text(std::size_t column) const { return std::string((*this)[column].value_or("")); }
