@@ -27,6 +27,7 @@ pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(Expat REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(Xlsxwriter REQUIRED IMPORTED_TARGET xlsxwriter)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
+find_library(LOCKSTEP_MIMALLOC mimalloc REQUIRED)
 find_library(LOCKSTEP_CCTZ cctz REQUIRED)
 include(cmake/QuickJs.cmake)
 

@@ -9,6 +9,12 @@ lockstep_module(intl USES base LIBRARIES PkgConfig::Utf8proc ${LOCKSTEP_CCTZ})
 lockstep_module(net USES base LIBRARIES Boost::context Threads::Threads)
 lockstep_module(http USES net LIBRARIES Boost::headers ZLIB::ZLIB)
 lockstep_module(hooks USES json net LIBRARIES Boost::headers PkgConfig::Seccomp QuickJs::QuickJs)
+# It replaces malloc in whatever links the sandbox, so in the server, and takes a tenth off a request's cost there.
+# Sanitizers bring their own.
+if(NOT LOCKSTEP_SANITIZE)
+  target_link_libraries(lockstep_hooks PRIVATE ${LOCKSTEP_MIMALLOC})
+  set_source_files_properties(hooks/heap.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_MIMALLOC)
+endif()
 lockstep_module(expr USES json intl LIBRARIES PkgConfig::Pcre2 PkgConfig::Utf8proc)
 include(${PROJECT_SOURCE_DIR}/cmake/Schemas.cmake)
 lockstep_module(model USES expr LIBRARIES PkgConfig::Sodium)

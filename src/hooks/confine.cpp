@@ -54,6 +54,7 @@ bool filter_system_calls(int socket) {
   const scmp_arg_cmp not_executable{2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0};
   const scmp_arg_cmp anonymous{3, SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS, MAP_ANONYMOUS};
   allow(SCMP_SYS(mmap), {not_executable, anonymous});
+  allow(SCMP_SYS(mprotect), {not_executable});
   allow(SCMP_SYS(madvise), {{2, SCMP_CMP_EQ, MADV_DONTNEED, 0}});
 
   // The C++ unwinder sets itself up under pthread_once, which ends by waking any waiters.

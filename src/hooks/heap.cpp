@@ -6,8 +6,11 @@
 #include <new>
 #include <utility>
 
-#include <malloc.h>
 #include <quickjs/quickjs.h>
+
+#ifdef LOCKSTEP_MIMALLOC
+#include <mimalloc.h>
+#endif
 
 namespace lockstep::hooks {
 namespace {
@@ -16,6 +19,12 @@ constexpr std::size_t kArenaBytes = std::size_t{2} << 20U;
 constexpr std::size_t kLargeBytes = std::size_t{4} << 20U;
 
 [[noreturn]] void run_out() { throw Stop{"it passed its memory limit"}; }
+
+void give_memory_back() {
+#ifdef LOCKSTEP_MIMALLOC
+  mi_collect(true);
+#endif
+}
 
 }  // namespace
 
@@ -95,7 +104,7 @@ void Heap::snapshot(base::FunctionRef<void()> build) {
 void Heap::restore() {
   free_blocks();
   std::memcpy(arena_.get(), image_.data(), image_.size());
-  if (std::exchange(grew_large_, false)) malloc_trim(0);
+  if (std::exchange(grew_large_, false)) give_memory_back();
 }
 
 void Heap::free_blocks() {
