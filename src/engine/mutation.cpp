@@ -106,6 +106,7 @@ void Mutation::apply_all(plan::Creation creation) {
   reached_ = 0;
   for (; reached_ < writes_.size(); ++reached_) unit_.will_write(context_.catalog.object(writes_[reached_].object));
   reached_ = 0;
+  lock_in_one_order();
   for (; reached_ < writes_.size(); ++reached_) {
     try {
       apply(writes_[reached_], creation);
@@ -117,6 +118,27 @@ void Mutation::apply_all(plan::Creation creation) {
     }
   }
   --reached_;
+}
+
+// Two batches that update the same objects in opposite orders would deadlock. Refusals are left to each write's turn.
+void Mutation::lock_in_one_order() {
+  if (writes_.size() == 1 || unit_.dialect() != sql::Dialect::postgres) return;
+  std::map<std::string_view, std::vector<std::string>> ids;
+  for (const api::Write& write : writes_) {
+    if (write.action == Action::update && write.id) ids[write.object].push_back(*write.id);
+  }
+  if (ids.size() < 2) return;
+  sql::Statements locks;
+  for (auto& [object, of_object] : ids) {
+    try {
+      plan::Targets targets = plan::for_targets(context_, object, std::move(of_object), Operation::update);
+      targets.permitted = {};
+      locks.push_back(sql::lock_targets(targets, unit_.dialect()));
+    } catch (const Error&) {
+      return;
+    }
+  }
+  send(std::move(locks));
 }
 
 void Mutation::apply(const api::Write& write, plan::Creation creation) {
@@ -141,6 +163,9 @@ void Mutation::apply(const api::Write& write, plan::Creation creation) {
       const plan::Record old = claim(write, Operation::update);
       return save(write, plan::draft_update(context_, *context_.catalog.object(write.object), old, data.object()));
     }
+    // Rows that do not exist yet cannot be locked in one order, so bulk upserts that make some take turns.
+    if (writes_.size() > 1 && unit_.dialect() == sql::Dialect::postgres && !std::exchange(has_turn_, true))
+      queue_.push_back({"SELECT pg_advisory_xact_lock(hashtext('lockstep upsert'), hashtext($1))", {write.object}});
   }
   save(write, plan::draft_create(context_, write.object, data, creation));
 }

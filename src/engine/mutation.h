@@ -53,6 +53,7 @@ class Mutation {
   void offer_update_to_group(const api::Write& write);
 
   void apply_all(plan::Creation creation);
+  void lock_in_one_order();
   void apply(const api::Write& write, plan::Creation creation);
   void save(const api::Write& write, plan::Draft draft);
   void remove(const api::Write& write);
@@ -77,6 +78,7 @@ class Mutation {
   std::vector<Queued> queued_;
   std::map<RowKey, std::optional<Locked>> locked_;  // Rows that nothing has touched since. Nothing for a missing one.
   std::set<std::pair<std::string_view, api::Action>> gathered_;  // The kinds of write whose rows are all locked.
+  bool has_turn_ = false;
   plan::Outdated outdated_;
   std::vector<Written> written_;
   std::optional<plan::Record> last_stored_;
