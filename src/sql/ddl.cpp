@@ -46,9 +46,8 @@ Statement create_index(const model::Object& object, const model::Index& index) {
   for (const std::string& name : index.fields) keys.push_back(quote_name(name));
   if (index.unique == model::Uniqueness::organization) keys.emplace_back("(coalesce(organization_id, ''))");
   // Every list tests the organization. With it in the index, a total needs no visit to the rows.
-  constexpr std::size_t kMaxKeys = 32;
   const Field* organization = object.find(model::Role::organization);
-  if (index.unique == model::Uniqueness::none && organization != nullptr && keys.size() < kMaxKeys &&
+  if (index.unique == model::Uniqueness::none && organization != nullptr &&
       !base::contains(index.fields, organization->name))
     keys.push_back(quote_name(organization->name));
   return once(fmt::format("CREATE {}INDEX {} ON {} ({})", index.unique == model::Uniqueness::none ? "" : "UNIQUE ",

@@ -111,7 +111,7 @@ onEachStore((store) => {
         now('lockstep_pool_connections_in_use') > 0 &&
         now('lockstep_pool_waiting') > 0 &&
         now('lockstep_http_requests_in_flight') === 21 &&
-        now('lockstep_reruns_total', { reason: 'lock' }) > locked
+        now('lockstep_reruns_total', { reason: 'lock' }) > locked + 20 // Each may first be tried in a group.
       );
     });
     await holder('COMMIT');

@@ -1,5 +1,6 @@
 // Small writes that arrive together share a commit, and nothing else.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { allow, crud } from '../support/access.mjs';
@@ -22,6 +23,8 @@ async function together(t, requests) {
     return connection;
   });
   server.child.signal('SIGSTOP');
+  const threads = `/proc/${server.child.pid}/task`;
+  await until(() => fs.readdirSync(threads).every((id) => /\) T /.test(fs.readFileSync(`${threads}/${id}/stat`))));
   for (const [index, [caller, method, path, values]] of requests.entries()) {
     const body = JSON.stringify(values);
     connections[index].write(head(method, path, { ...from(caller), 'content-length': body.length }) + body);
