@@ -9,6 +9,7 @@ const needs = {
   'cursors refused after a rewind': rewinding,
   'writes of unknown outcome': ['lose-answers'],
   'of them applied': ['lose-answers'],
+  'of them sent again after their group failed': [],
 };
 
 export function coverage({ run, ops, faults, aborts }, figures, violate) {
