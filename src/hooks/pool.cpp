@@ -1,6 +1,7 @@
 #include "hooks/pool.h"
 
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "base/error.h"
@@ -12,11 +13,16 @@ namespace {
 constexpr std::chrono::seconds kStartTime{10};
 constexpr std::chrono::seconds kIdleTime{60};
 
+// Most scripts end within a millisecond. A few children that stay in the processor's caches run them a third faster
+// than many that take turns there, so a script waits this long for one of those before it takes another.
+constexpr std::chrono::milliseconds kCoreWait{20};
+
 }  // namespace
 
 // A turn is taken last, so that nobody holds one while waiting for something that a paused script holds.
 Pool::Lease::Lease(Pool& pool) : pool_(pool) {
   const net::Deadline deadline = net::after(pool.wait_);
+  core_ = pool.cores_.acquire(std::min(deadline, net::after(kCoreWait)));
   place_ = pool.places_.acquire(deadline);
   if (place_) turn_ = pool.turns_.acquire(deadline);
   if (!turn_) throw Unavailable("Too many scripts are running. Try again.");
@@ -29,7 +35,11 @@ void Pool::Lease::resume() {
   if (!turn_) turn_ = pool_.turns_.try_acquire();
 }
 
-Pool::Pool(const Limits& limits) : wait_(limits.wait), places_(limits.children), turns_(limits.running) {}
+Pool::Pool(const Limits& limits)
+    : wait_(limits.wait),
+      places_(limits.children),
+      turns_(limits.running),
+      cores_(std::thread::hardware_concurrency()) {}
 
 std::unique_ptr<Child> Pool::take() {
   for (;;) {

@@ -27,7 +27,10 @@ class Pool {
     Child& child() { return *child_; }
 
     // Gives up the turn, while the child waits for its host.
-    void pause() { turn_.reset(); }
+    void pause() {
+      turn_.reset();
+      core_.reset();
+    }
 
     // Goes on even if no turn is free: the script may hold locks by now, and others wait for them.
     void resume();
@@ -36,6 +39,7 @@ class Pool {
     Pool& pool_;
     net::Semaphore::Permit place_;
     net::Semaphore::Permit turn_;
+    net::Semaphore::Permit core_;
     std::unique_ptr<Child> child_;
   };
 
@@ -56,6 +60,7 @@ class Pool {
   const std::chrono::milliseconds wait_;
   net::Semaphore places_;
   net::Semaphore turns_;
+  net::Semaphore cores_;
 
   std::mutex mutex_;
   std::optional<net::Workers> keeper_;  // Starts and reaps children, which blocks. They die with its thread.

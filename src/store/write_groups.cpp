@@ -9,9 +9,7 @@ namespace {
 
 constexpr std::size_t kMaxMembers = 64;
 
-// With two, one can work while the other waits for the disk.
-constexpr std::size_t kFlights = 2;
-constexpr std::chrono::milliseconds kLinger{2};  // For one of those to land. Then it goes beside them.
+constexpr std::chrono::milliseconds kLinger{2};  // For the group in flight to land. Then the next goes beside it.
 constexpr std::chrono::milliseconds kLockWait{50};
 
 Results dissolved() { return {{}, Failure{Failure::Kind::busy, "another write of the group failed"}}; }
@@ -142,7 +140,7 @@ class WriteGroups::Member final : public Session {
   }
 
   void lead(std::unique_lock<std::mutex>& lock, bool commits) {
-    queue_.landed.wait_until(lock, net::after(kLinger), [&] { return queue_.in_flight < kFlights; });
+    queue_.landed.wait_until(lock, net::after(kLinger), [&] { return queue_.in_flight == 0; });
     ++queue_.in_flight;
     is_flying_ = true;
     lock.unlock();
