@@ -3,6 +3,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "app/database_url.h"
 #include "app/secret_key.h"
 #include "postgres/driver.h"
 #include "postgres/listener.h"
@@ -14,10 +15,6 @@
 namespace lockstep::app {
 namespace {
 
-bool is_postgres(std::string_view url) { return url.starts_with("postgres://") || url.starts_with("postgresql://"); }
-
-std::string path_in(const std::string& file_url) { return file_url.substr(file_url.starts_with("file://") ? 7 : 5); }
-
 void check_bus(const ServeOptions& options) {
   try {
     if (options.bus.starts_with("redis")) return void(redis::parse_address(options.bus));
@@ -26,31 +23,32 @@ void check_bus(const ServeOptions& options) {
   }
   if (!options.bus.empty() && !base::has_word("postgres none", options.bus))
     throw std::runtime_error("--bus must be postgres, redis://… or none");
-  if (options.bus == "postgres" && !is_postgres(options.database))
+  if (options.bus == "postgres" && !is_postgres_url(options.database))
     throw std::runtime_error("--bus postgres needs a PostgreSQL --database");
 }
 
-// No message repeats a PostgreSQL URL, which may hold a password.
+// Unlike locate_database(), it takes a bad URL for a failed boot, and leaves the path to the driver to judge.
 std::unique_ptr<store::Driver> open_store(const ServeOptions& options) {
   check_bus(options);
   const std::string& url = options.database;
-  if (!is_postgres(url) && !url.starts_with("file:"))
+  if (!is_postgres_url(url) && !url.starts_with("file:"))
     throw std::runtime_error("--database must be file:PATH or postgres://…");
-  const std::string path = path_in(url);
+  const bool is_file = !is_postgres_url(url);
+  const copy::Location location{is_file ? sql::Dialect::sqlite : sql::Dialect::postgres,
+                                is_file ? path_in_url(url) : url};
   try {
     std::unique_ptr<store::Driver> driver =
-        is_postgres(url) ? postgres::open(url, options.store) : sqlite::open(path, options.store);
+        is_file ? sqlite::open(location.address, options.store) : postgres::open(url, options.store);
     store::prepare_schema(*driver);
     return driver;
   } catch (const std::exception& error) {
-    throw std::runtime_error(fmt::format(
-        "cannot use the {}: {}", is_postgres(url) ? "PostgreSQL database" : "database file " + path, error.what()));
+    throw unusable_database(location, error);
   }
 }
 
 // On SQLite a heartbeat joins the group commit, since the file has but one write lock.
 replica::Heartbeat::Write side_writer(store::Driver& driver, const std::string& url) {
-  if (is_postgres(url)) return postgres::side_writer(url);
+  if (is_postgres_url(url)) return postgres::side_writer(url);
   return [&driver](const sql::Statements& statements) {
     store::Trace trace;
     store::Transaction(driver, {.lock_wait = std::chrono::milliseconds(500)}, trace).commit(statements);
@@ -62,11 +60,11 @@ replica::Heartbeat::Write side_writer(store::Driver& driver, const std::string& 
 Node::Node(const ServeOptions& options)
     : options_(options),
       driver_(open_store(options)),
-      connector_(options.data_directory, is_shared() ? "" : path_in(options.database), options.store) {}
+      connector_(options.data_directory, path_in_url(options.database), options.store) {}
 
 std::optional<model::SecretKey> Node::secret_key() const {
   if (options_.provisions.secret_key || is_shared()) return options_.provisions.secret_key;
-  return key_beside(path_in(options_.database));
+  return key_beside(path_in_url(options_.database));
 }
 
 // Each holds a connection to the main database. SQLite has only one for writing, and its own queue for that.

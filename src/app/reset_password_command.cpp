@@ -26,15 +26,13 @@ struct ResetOptions {
 };
 
 std::unique_ptr<store::Driver> open_existing_store(const copy::Location& location) {
-  const bool is_file = location.dialect == sql::Dialect::sqlite;
   try {
-    if (!is_file) return postgres::open(location.address, {});
+    if (location.dialect == sql::Dialect::postgres) return postgres::open(location.address, {});
     if (!std::filesystem::exists(location.address) || std::filesystem::is_empty(location.address))
       throw std::runtime_error("it is missing or empty; give the --database that the server has");
     return sqlite::open_existing(location.address, {});
   } catch (const std::exception& error) {
-    throw std::runtime_error(fmt::format(
-        "cannot use the {}: {}", is_file ? "database file " + location.address : "PostgreSQL database", error.what()));
+    throw unusable_database(location, error);
   }
 }
 
