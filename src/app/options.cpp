@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <stdexcept>
 
 #include <CLI/CLI.hpp>
@@ -12,6 +11,7 @@
 #include "app/check.h"
 #include "app/command.h"
 #include "app/completion.h"
+#include "app/environment.h"
 #include "app/serve.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -21,11 +21,6 @@
 
 namespace lockstep::app {
 namespace {
-
-std::string environment(const std::string& name) {
-  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): no other thread runs yet.
-  return value == nullptr ? "" : value;
-}
 
 // Those that this process may run on, which in a container are fewer than the machine has.
 std::size_t usable_cores() {
@@ -179,31 +174,6 @@ void declare_monitoring(Flags flags, ServeOptions& options, std::string& log_for
   };
   flags.add("metrics-token", options.metrics_token, "A bearer token that may read /metrics")
       ->check(CLI::Validator(is_token, ""));
-}
-
-void read_settings(model::SettingValues& settings) {
-  for (const model::SettingNamespace& space : model::setting_namespaces()) {
-    for (const model::SettingKey& key : space.keys) {
-      const std::string value = environment(space.variable_of(key));
-      if (value.empty() || settings.put(space.name, key.name, {"env", value, true})) continue;
-      throw std::invalid_argument(
-          fmt::format("{}: '{}' is not a value that this setting takes", space.variable_of(key), value));
-    }
-  }
-}
-
-// These are never flags, which other users of the machine could read.
-void read_credentials(ServeOptions& options) {
-  if (const std::string key = environment("LOCKSTEP_SECRET_KEY"); !key.empty()) {
-    options.provisions.secret_key = model::SecretKey::parse(key);
-    if (!options.provisions.secret_key)
-      throw std::invalid_argument("LOCKSTEP_SECRET_KEY must be 64 hex digits; try: openssl rand -hex 32");
-  }
-  options.admin_email = environment("LOCKSTEP_ADMIN_EMAIL");
-  options.admin_password = environment("LOCKSTEP_ADMIN_PASSWORD");
-  if (options.admin_email.empty() != options.admin_password.empty()) {
-    throw std::invalid_argument("set both LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD, or neither");
-  }
 }
 
 void declare(CLI::App& command, const Option& option) {

@@ -1,14 +1,13 @@
 #include "app/remote_command.h"
 
-#include <cstdlib>
+#include "app/environment.h"
 
 namespace lockstep::app {
 namespace {
 
 client::Remote remote_at(client::Address address) {
   // Never a flag, which other users of the machine could read.
-  const char* token = std::getenv("LOCKSTEP_TOKEN");  // NOLINT(concurrency-mt-unsafe): no other thread runs yet.
-  address.token = token == nullptr ? "" : token;
+  address.token = environment("LOCKSTEP_TOKEN");
   try {
     return client::Remote(address);
   } catch (const std::invalid_argument& error) {

@@ -1,5 +1,4 @@
 #include <csignal>
-#include <cstdlib>
 #include <filesystem>
 #include <memory>
 
@@ -7,6 +6,7 @@
 
 #include "app/commands.h"
 #include "app/database_url.h"
+#include "app/environment.h"
 #include "app/password_prompt.h"
 #include "base/crypto.h"
 #include "client/terminal.h"
@@ -51,8 +51,7 @@ std::vector<std::string> warnings_for(const engine::LockedOut& user) {
 
 int run_reset(const ResetOptions& options) {
   const copy::Location location = locate_database(options.database, "--database");
-  const char* given = std::getenv("LOCKSTEP_NEW_PASSWORD");  // NOLINT(concurrency-mt-unsafe): no other thread yet.
-  std::string password = options.generates ? base::random_text(20) : given == nullptr ? "" : given;
+  std::string password = options.generates ? base::random_text(20) : environment("LOCKSTEP_NEW_PASSWORD");
   std::signal(SIGPIPE, SIG_IGN);
 
   engine::LockedOut user;
