@@ -11,15 +11,6 @@
 namespace lockstep::copy {
 namespace {
 
-int bind_param(sqlite3_stmt* prepared, int index, const sql::Param& param) {
-  if (param.type == sql::Param::Type::null) return sqlite3_bind_null(prepared, index);
-  if (param.type == sql::Param::Type::text)
-    return sqlite3_bind_text64(prepared, index, param.text.data(), param.text.size(), SQLITE_STATIC, SQLITE_UTF8);
-  const auto number = sqlite::read_number(param.text);
-  if (const auto* integer = std::get_if<std::int64_t>(&number)) return sqlite3_bind_int64(prepared, index, *integer);
-  return sqlite3_bind_double(prepared, index, std::get<double>(number));
-}
-
 void add_cell(store::Rows& rows, sqlite3_stmt* prepared, int column) {
   const int type = sqlite3_column_type(prepared, column);
   if (type == SQLITE_NULL) return rows.add(std::nullopt);
@@ -71,7 +62,7 @@ class SqliteLink final : public Link {
     sqlite3_stmt* prepared = last_.get();
     int index = 0;
     for (const sql::Param& param : statement.params) {
-      if (code == SQLITE_OK) code = bind_param(prepared, ++index, param);
+      if (code == SQLITE_OK) code = sqlite::bind_param(prepared, ++index, param);
     }
     if (code == SQLITE_OK) code = sqlite3_step(prepared);
     const int width = sqlite3_column_count(prepared);

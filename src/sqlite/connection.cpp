@@ -14,16 +14,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMaxPrepared = 512;
 
-int bind(sqlite3_stmt* prepared, int index, const sql::Param& param) {
-  if (param.type == sql::Param::Type::null) return sqlite3_bind_null(prepared, index);
-  if (param.type == sql::Param::Type::text) {
-    return sqlite3_bind_text64(prepared, index, param.text.data(), param.text.size(), SQLITE_STATIC, SQLITE_UTF8);
-  }
-  const auto number = read_number(param.text);
-  if (const auto* integer = std::get_if<std::int64_t>(&number)) return sqlite3_bind_int64(prepared, index, *integer);
-  return sqlite3_bind_double(prepared, index, std::get<double>(number));
-}
-
 void add_cell(store::Rows& rows, sqlite3_stmt* prepared, int column) {
   const int type = sqlite3_column_type(prepared, column);
   if (type == SQLITE_NULL) return rows.add(std::nullopt);
@@ -118,7 +108,7 @@ int Connection::execute(const sql::Statement& statement, store::Rows& rows, base
   // SQLite takes $N for a name, and numbers names as they first appear.
   for (int index = sqlite3_bind_parameter_count(prepared); index > 0; --index) {
     const std::int64_t number = base::parse_integer(sqlite3_bind_parameter_name(prepared, index) + 1).value();
-    const int code = bind(prepared, index, statement.params.at(static_cast<std::size_t>(number - 1)));
+    const int code = bind_param(prepared, index, statement.params.at(static_cast<std::size_t>(number - 1)));
     if (code != SQLITE_OK) return code;
   }
   int code = sqlite3_step(prepared);

@@ -100,4 +100,14 @@ void add_functions(sqlite3* handle) {
   sqlite3_create_function(handle, "lockstep_mean", 1, kPure, nullptr, nullptr, add, finish<&base::DecimalSum::mean>);
 }
 
+int bind_param(sqlite3_stmt* prepared, int index, const sql::Param& param) {
+  if (param.type == sql::Param::Type::null) return sqlite3_bind_null(prepared, index);
+  if (param.type == sql::Param::Type::text) {
+    return sqlite3_bind_text64(prepared, index, param.text.data(), param.text.size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+  const auto number = read_number(param.text);
+  if (const auto* integer = std::get_if<std::int64_t>(&number)) return sqlite3_bind_int64(prepared, index, *integer);
+  return sqlite3_bind_double(prepared, index, std::get<double>(number));
+}
+
 }  // namespace lockstep::sqlite

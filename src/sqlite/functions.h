@@ -6,6 +6,8 @@
 
 #include <sqlite3.h>
 
+#include "sql/statement.h"
+
 namespace lockstep::sqlite {
 
 // Numbers are read here, because SQLite's own reading of a decimal is not always the nearest double.
@@ -18,5 +20,8 @@ std::variant<std::int64_t, double> read_number(std::string_view text);
 //   lockstep_wall_clock(instant, zone)   intl::Zone::wall_clock()
 //   lockstep_sum(number), lockstep_mean(number)   aggregates in exact decimal arithmetic, as text
 void add_functions(sqlite3* handle);
+
+// Gives SQLite's result code. Text is not copied, so `param` must last while the statement runs.
+int bind_param(sqlite3_stmt* prepared, int index, const sql::Param& param);
 
 }  // namespace lockstep::sqlite
