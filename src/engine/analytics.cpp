@@ -115,7 +115,7 @@ json::Value query_dataset(Runner& runner, Call& call, const api::DatasetQuery& q
     const std::string zone = query.zone.empty() ? localization(view, "timezone", "UTC") : query.zone;
     plan::Analysis analysis = plan::for_dataset(context, dataset, query, zone);
     for (const model::Object* object : analysis.objects) {
-      HookCalls(unit, context, *object, "Find", kNothingQueued).before_find();
+      find_hooks(unit, context, *object).before_find();
     }
     const Wording wording{context.catalog, languages, translations_of(context, dataset.name, languages),
                           localization(view, "currency", "")};

@@ -30,10 +30,6 @@ bool is_searchable(const plan::Context& context, const catalog::Item& item) {
          !item.effective()->body()["enable"]["searchable"].is_false();
 }
 
-HookCalls find_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
-  return {unit, context, object, "Find", kNothingQueued};
-}
-
 // A hook's refusal leaves its object out, unless scripts have begun to write: only failing the request undoes that.
 bool passes_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
   try {

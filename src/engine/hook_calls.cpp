@@ -135,4 +135,8 @@ void run_deferred_hook(Unit& unit, const plan::Context& context, const DeferredH
     run_hook(unit, context, *item->hook, deferred.context, kNothingQueued);
 }
 
+HookCalls find_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
+  return {unit, context, object, "Find", kNothingQueued};
+}
+
 }  // namespace lockstep::engine

@@ -52,4 +52,7 @@ class HookCalls {
 // In a unit of its own, after the commit. It does nothing if the hook has gone since.
 void run_deferred_hook(Unit& unit, const plan::Context& context, const DeferredHook& deferred);
 
+// The hooks of a read, which has no writes queued.
+HookCalls find_hooks(Unit& unit, const plan::Context& context, const model::Object& object);
+
 }  // namespace lockstep::engine

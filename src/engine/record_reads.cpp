@@ -62,10 +62,6 @@ Page spool_groups(Unit& unit, const plan::Groups& groups, std::size_t limit) {
   }
 }
 
-HookCalls find_hooks(Unit& unit, const plan::Context& context, const model::Object& object) {
-  return {unit, context, object, "Find", kNothingQueued};
-}
-
 // An expansion is a read of its object too.
 void before_find(Unit& unit, const plan::Context& context, const plan::Shape& shape) {
   find_hooks(unit, context, *shape.object).before_find();
