@@ -39,14 +39,12 @@ FilesystemRepository::~FilesystemRepository() {
 
 std::optional<Item> FilesystemRepository::get(const Ref& ref) {
   const std::lock_guard lock(mutex_);
-  const Item* item = ledger_.find(ref);
-  return item ? std::optional(*item) : std::nullopt;
+  return ledger_.get(ref);
 }
 
 std::optional<Item> FilesystemRepository::get_by_hash(const Ref& ref, std::string_view hash) {
-  auto item = get(ref);
-  if (item && item->hash != hash) item.reset();
-  return item;
+  const std::lock_guard lock(mutex_);
+  return ledger_.get_by_hash(ref, hash);
 }
 
 Item FilesystemRepository::put(const Ref& ref, const json::Value& body, const WriteOptions& options) {

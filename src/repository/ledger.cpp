@@ -7,6 +7,16 @@ const Item* Ledger::find(const Ref& ref) const {
   return found != entries_.end() && found->second.item ? &*found->second.item : nullptr;
 }
 
+std::optional<Item> Ledger::get(const Ref& ref) const {
+  const Item* item = find(ref);
+  return item ? std::optional(*item) : std::nullopt;
+}
+
+std::optional<Item> Ledger::get_by_hash(const Ref& ref, std::string_view hash) const {
+  const Item* item = find(ref);
+  return item && item->hash == hash ? std::optional(*item) : std::nullopt;
+}
+
 std::optional<std::string> Ledger::hash_of(const Ref& ref) const {
   const Item* item = find(ref);
   return item ? std::optional(item->hash) : std::nullopt;

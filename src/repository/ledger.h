@@ -13,6 +13,10 @@ class Ledger {
   // Null if there is no such item. Valid until the next apply().
   const Item* find(const Ref& ref) const;
 
+  // A copy of the item. The second gives one only if its current version has that hash.
+  std::optional<Item> get(const Ref& ref) const;
+  std::optional<Item> get_by_hash(const Ref& ref, std::string_view hash) const;
+
   std::optional<std::string> hash_of(const Ref& ref) const;
   std::vector<Header> list(const ListFilter& filter) const;
 

@@ -16,14 +16,12 @@ MemoryRepository::MemoryRepository()
 
 std::optional<Item> MemoryRepository::get(const Ref& ref) {
   const std::lock_guard lock(mutex_);
-  const Item* item = ledger_.find(ref);
-  return item ? std::optional(*item) : std::nullopt;
+  return ledger_.get(ref);
 }
 
 std::optional<Item> MemoryRepository::get_by_hash(const Ref& ref, std::string_view hash) {
-  auto item = get(ref);
-  if (item && item->hash != hash) item.reset();
-  return item;
+  const std::lock_guard lock(mutex_);
+  return ledger_.get_by_hash(ref, hash);
 }
 
 Item MemoryRepository::put(const Ref& ref, const json::Value& body, const WriteOptions& options) {
