@@ -23,7 +23,6 @@ std::string escaped(std::string_view text, std::string_view specials) {
   return result;
 }
 
-std::string zsh_quoted(std::string_view text) { return "'" + base::join(base::split(text, '\''), "'\\''") + "'"; }
 std::string fish_quoted(std::string_view text) { return "'" + escaped(text, "\\'") + "'"; }
 
 std::string bash_offer(const Entry& entry) {
@@ -75,9 +74,9 @@ std::string zsh_script(const std::vector<Outline>& commands) {
   std::string names;
   std::string cases;
   for (const Outline& command : commands) {
-    names += "\n    " + zsh_quoted(command.name + ":" + command.summary);
+    names += "\n    " + shell_quoted(command.name + ":" + command.summary);
     cases += fmt::format("    {}) _arguments", command.name);
-    for (const Entry& entry : command.entries) cases += " \\\n      " + zsh_quoted(zsh_spec(entry));
+    for (const Entry& entry : command.entries) cases += " \\\n      " + shell_quoted(zsh_spec(entry));
     cases += " ;;\n";
   }
   return fmt::format(R"sh(#compdef lockstep
@@ -120,5 +119,7 @@ std::string completion_script(std::string_view shell, const std::vector<Outline>
   if (shell == "bash") return bash_script(commands);
   return shell == "zsh" ? zsh_script(commands) : fish_script(commands);
 }
+
+std::string shell_quoted(std::string_view text) { return "'" + base::join(base::split(text, '\''), "'\\''") + "'"; }
 
 }  // namespace lockstep::app

@@ -22,4 +22,7 @@ struct Outline {
 // `shell` is bash, zsh or fish.
 std::string completion_script(std::string_view shell, const std::vector<Outline>& commands);
 
+// The text as one word for sh, bash or zsh.
+std::string shell_quoted(std::string_view text);
+
 }  // namespace lockstep::app

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "app/commands.h"
+#include "app/completion.h"
 #include "app/database_url.h"
 #include "base/scope_exit.h"
 #include "base/text.h"
@@ -68,8 +69,6 @@ copy::Report copy_with_progress(const copy::Location& from, const copy::Location
   return report;
 }
 
-std::string single_quoted(std::string_view text) { return "'" + base::join(base::split(text, '\''), "'\\''") + "'"; }
-
 std::string advice_on_key(const copy::Report& report, const copy::Location& to) {
   if (report.key_file.empty()) {
     return "Secrets stay encrypted. If the source's servers have LOCKSTEP_SECRET_KEY, give the target's the same.";
@@ -78,7 +77,7 @@ std::string advice_on_key(const copy::Report& report, const copy::Location& to) 
       to.dialect == sql::Dialect::sqlite
           ? fmt::format("The secret key is in {}.key.", to.address)
           : fmt::format("Give every server of the target the secret key: LOCKSTEP_SECRET_KEY=\"$(cat {})\".",
-                        single_quoted(report.key_file));
+                        shell_quoted(report.key_file));
   return step + " If the source's servers have LOCKSTEP_SECRET_KEY, keep that value instead.";
 }
 
