@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "app/completion.h"
 #include "app/verdict.h"
 #include "base/text.h"
 #include "json/write.h"
@@ -67,7 +68,7 @@ std::string shell_word(std::string_view text) {
     return base::is_alphanumeric(c) || base::contains(std::string_view("_-./,:+@"), c);
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  return "'" + base::join(base::split(text, '\''), R"('\'')") + "'";
+  return shell_quoted(text);
 }
 
 std::optional<std::string> command_for(const CheckOptions& options, const Verdict& verdict) {
