@@ -64,7 +64,7 @@ complete -F _lockstep lockstep
 }
 
 std::string zsh_spec(const Entry& entry) {
-  const std::string flag = entry.name.empty() ? "" : fmt::format("{}[{}]", entry.name, escaped(entry.help, "\\[]:"));
+  std::string flag = entry.name.empty() ? "" : fmt::format("{}[{}]", entry.name, escaped(entry.help, "\\[]:"));
   if (entry.value.empty()) return flag;
   if (const std::string choices = choices_of(entry); !choices.empty()) return flag + ":value:(" + choices + ")";
   return fmt::format("{}:{}:{}", flag, entry.value, may_be_path(entry) ? "_files" : "()");

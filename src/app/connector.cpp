@@ -165,7 +165,7 @@ std::unique_ptr<store::Driver> Connector::open(const model::Datasource& datasour
 fs::path Connector::locate(const std::string& filename) const {
   std::error_code failure;
   const fs::path root = fs::weakly_canonical(data_directory_ / "", failure);
-  const fs::path path = failure ? fs::path() : fs::weakly_canonical(root / filename, failure);
+  fs::path path = failure ? fs::path() : fs::weakly_canonical(root / filename, failure);
   if (failure) refuse_file(fmt::format("Its path in the data directory cannot be used: {}.", failure.message()));
   const fs::path within = path.lexically_relative(root);
   bool is_inside = !within.empty() && *within.begin() != ".." && within != ".";

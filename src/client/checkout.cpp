@@ -54,7 +54,7 @@ json::Object type_and_name(std::string_view key) {
   return {{"type", path.parent_path().string()}, {"name", path.stem().string()}};
 }
 
-Checkout::Checkout(fs::path root) : root_(fs::absolute(std::move(root))) {
+Checkout::Checkout(const fs::path& root) : root_(fs::absolute(root)) {
   if (!fs::exists(root_)) return;
   for (const fs::path& path : fs::directory_iterator(root_)) {
     if (is_hidden(path)) continue;

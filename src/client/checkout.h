@@ -28,7 +28,7 @@ class Checkout {
   using Versions = std::map<std::string, std::string>;
 
   // Reads the files, and writes nothing. A missing root is empty.
-  explicit Checkout(std::filesystem::path root);
+  explicit Checkout(const std::filesystem::path& root);
 
   const std::map<std::string, File>& files() const { return files_; }
 

@@ -44,7 +44,7 @@ bool passes_hooks(Unit& unit, const plan::Context& context, const model::Object&
 // The app's objects come before the server's own, and the records that changed last come first.
 Sweep sweep_for(Unit& unit, const plan::Context& context, const GlobalSearch& search) {
   std::vector<const catalog::Item*> items = context.catalog.items("object");
-  std::ranges::stable_partition(items, [](const catalog::Item* item) { return !item->is_built_in; });
+  std::stable_partition(items.begin(), items.end(), [](const catalog::Item* item) { return !item->is_built_in; });
   Sweep sweep;
   for (const catalog::Item* item : items) {
     if ((!search.objects.empty() && !search.objects.contains(item->name)) || !is_searchable(context, *item)) continue;

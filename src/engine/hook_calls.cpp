@@ -19,7 +19,7 @@ std::optional<hooks::Returned> run_hook(Unit& unit, const plan::Context& context
     if (auto* returned = std::get_if<hooks::Returned>(&outcome)) return std::move(*returned);
     const auto& refusal = std::get<api::Refusal>(outcome);
     if (tries == hook.retries) {
-      if (!hook.logs_errors) throw refusal;
+      if (!hook.logs_errors) throw api::Refusal(refusal);
       log::warn("the hook '{}' failed, and the request goes on without it: {}", hook.name, refusal.what());
       return std::nullopt;
     }

@@ -30,10 +30,9 @@ Holders Ledger::name_change(const model::Field& field, const std::string& name) 
   return change != nullptr ? *change : Holders();
 }
 
-void Ledger::change_name(const model::Field& field, const std::string& name, Holders change) {
+void Ledger::change_name(const model::Field& field, const std::string& name, const Holders& change) {
   const Holders earlier = name_change(field, name);
-  set_holders({&field, &field}, {name, {}},
-              {earlier.count + change.count, change.id.empty() ? earlier.id : std::move(change.id)});
+  set_holders({&field, &field}, {name, {}}, {earlier.count + change.count, change.id.empty() ? earlier.id : change.id});
 }
 
 void Ledger::set_holders(const Fields& fields, const sql::Key& key, Holders holders) {

@@ -29,7 +29,7 @@ class Ledger {
 
   // How many more records than the database shows have a name, and the id of one that took it.
   Holders name_change(const model::Field& field, const std::string& name) const;
-  void change_name(const model::Field& field, const std::string& name, Holders change);
+  void change_name(const model::Field& field, const std::string& name, const Holders& change);
 
   // The record as a dry run left it. False if there is no such record.
   bool recall(const model::Object& object, const std::string& id, plan::Record& record) const;

@@ -156,6 +156,11 @@ void Mutation::apply(const api::Write& write, plan::Creation creation) {
     linked = api::with_links(write.data, ids);
   }
   const json::Value& data = write.has_links ? linked : write.data;
+  // Rows that do not exist yet cannot be locked in one order, so bulk upserts of one object take turns.
+  if (write.action == Action::upsert && writes_.size() > 1 && unit_.dialect() == sql::Dialect::postgres &&
+      !std::exchange(has_turn_, true)) {
+    queue_.push_back({"SELECT pg_advisory_xact_lock(hashtext('lockstep upsert'), hashtext($1))", {write.object}});
+  }
   if (write.action != Action::create) {
     lock(write, Operation::update);
     const bool exists = locked_.at({write.object, Operation::update, write.id.value()}).has_value();
@@ -163,9 +168,6 @@ void Mutation::apply(const api::Write& write, plan::Creation creation) {
       const plan::Record old = claim(write, Operation::update);
       return save(write, plan::draft_update(context_, *context_.catalog.object(write.object), old, data.object()));
     }
-    // Rows that do not exist yet cannot be locked in one order, so bulk upserts that make some take turns.
-    if (writes_.size() > 1 && unit_.dialect() == sql::Dialect::postgres && !std::exchange(has_turn_, true))
-      queue_.push_back({"SELECT pg_advisory_xact_lock(hashtext('lockstep upsert'), hashtext($1))", {write.object}});
   }
   save(write, plan::draft_create(context_, write.object, data, creation));
 }
@@ -351,7 +353,12 @@ std::vector<Rows> Mutation::send(sql::Statements more, bool commits) {
   }
   for (const auto& [index, end, plan] : sent) {
     if (!plan) continue;
-    last_stored_ = read_stored(plan->object(), results[opening + end - 1][0], 0);
+    const Rows& returned = results[opening + end - 1];
+    if (returned.empty()) {
+      reached_ = index;
+      throw Error(errors::kValidationFailed, "The table's own triggers or rules passed over this write.");
+    }
+    last_stored_ = read_stored(plan->object(), returned[0], 0);
     written_[index].id = (*last_stored_)[plan->object().id()].value_or(plan->id);
     written_[index].record = record_json(context_, plan->reply, *last_stored_);
   }

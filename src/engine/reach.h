@@ -39,7 +39,6 @@ class Reach {
   bool try_enter(const model::Object& object);
 
   bool has_home() const { return home_.has_value(); }
-  bool is_away() const { return away_ != nullptr; }
   sql::Dialect dialect() const;
   sql::Dialect main_dialect() const { return view_.dialect(); }
 

@@ -116,7 +116,8 @@ Condition Paths::resolve_test(api::Filter test) {
   // Where there is no record only a test for null passes, so that one asks that no record has a value.
   const bool passes_absence = test.op == Operator::is_null && !target.hops.empty();
   if (passes_absence) rows = negate(std::move(rows));
-  for (auto hop = target.hops.rbegin(); hop != target.hops.rend(); ++hop) {
+  for (auto hop = target.hops.end(); hop != target.hops.begin();) {
+    --hop;
     rows = through(*hop->reference, *hop->object, hop->object->id(),
                    both(permitted_rows(context_, *hop->object, Operation::get), std::move(rows)));
   }

@@ -24,15 +24,6 @@ std::vector<Rows> Transaction::round(const sql::Statements& statements) { return
 
 std::vector<Rows> Transaction::commit(const sql::Statements& statements) { return send(statements, true); }
 
-std::optional<Failure> Transaction::try_round(const sql::Statements& statements) {
-  round({{"SAVEPOINT attempt"}});
-  Results results = session_->round(round_of(statements));
-  sql::Statements ending{{"RELEASE SAVEPOINT attempt"}};
-  if (results.failure) ending.insert(ending.begin(), sql::once("ROLLBACK TO SAVEPOINT attempt"));
-  round(ending);
-  return std::move(results.failure);
-}
-
 std::vector<Rows> Transaction::send(const sql::Statements& statements, bool is_last) {
   const std::optional<sql::Statement> guard = std::exchange(guard_, std::nullopt);
   Round round = round_of(statements);

@@ -42,9 +42,6 @@ class Transaction {
   // Does nothing unless it is open. Suspends, and throws SqlError if what it read did not hold; see Session.
   void roll_back();
 
-  // A round that leaves the transaction as it was, and usable, if one of its statements fails.
-  std::optional<Failure> try_round(const sql::Statements& statements);
-
  private:
   std::vector<Rows> send(const sql::Statements& statements, bool is_last);
 

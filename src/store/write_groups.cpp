@@ -122,7 +122,8 @@ class WriteGroups::Member final : public Session {
     std::unique_lock lock(owner_.mutex_);
     // A row's lock does not keep the members of one transaction apart, and a group should not queue for a busy row.
     holds_row_ = !row_.empty();
-    if (commits != row_.empty() || (holds_row_ && ++owner_.writers_by_row_[row_] > 1)) {
+    const bool is_busy = holds_row_ && ++owner_.writers_by_row_[row_] > 1;
+    if (is_busy || commits != row_.empty()) {
       alone_ = owner_.driver_.begin({});
       return;
     }

@@ -12,7 +12,7 @@ namespace {
 class Migrations : public OnBothStores {
  protected:
   // Undoes what the migrations after the first create.
-  sql::Statements back_to_format_1() const {
+  static sql::Statements back_to_format_1() {
     sql::Statements statements{sql::once("UPDATE lockstep_installation SET format = 1")};
     const std::vector<Migration> all = migrations(GetParam());
     for (const Migration& later : std::span(all).subspan(1)) {
