@@ -150,6 +150,13 @@ onEachStore((store) => {
         await ok(peer.delete(`/data/${open}/${made.id}`));
         assert.equal(await database.count(table), 2);
         assert.equal(await database.sql(catalogs[other]), '');
+
+        const skip =
+          other === 'postgres'
+            ? 'FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()'
+            : 'BEGIN SELECT RAISE(IGNORE); END';
+        await database.sql(`CREATE TRIGGER skipping BEFORE UPDATE ON ${table} ${skip}`);
+        await refusedFor(peer.patch(`/data/${open}/11`, { name: 'Acme' }), 400, 'VALIDATION_FAILED', /passed over/);
       });
     });
   }
