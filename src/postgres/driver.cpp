@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/metrics.h"
+#include "postgres/merged_round.h"
 #include "postgres/pool.h"
 #include "store/triggers.h"
 
@@ -61,6 +62,19 @@ class PostgresDriver : public store::Driver {
   std::size_t batch_lanes() const override { return options_.connections * 3 / 4; }
 
   Results read(const Round& statements, const sql::Statement& check, Lane lane, const store::Stream* stream) override {
+    if (lane != Lane::batch || statements.size() < 2) return read_as_given(statements, check, lane, stream);
+    const MergedRound merged(statements);
+    Results results = read_as_given(merged.round(), check, lane, stream);
+    merged.split(results);
+    return results;
+  }
+
+  std::unique_ptr<store::Session> begin(const store::Intent& intent) override;
+
+ private:
+  friend class PostgresSession;
+
+  Results read_as_given(const Round& statements, const sql::Statement& check, Lane lane, const store::Stream* stream) {
     const net::Semaphore::Permit slot = lane == Lane::alone || lane == Lane::page ? take_slot(request_slots_) : nullptr;
     const bool is_batch = lane == Lane::batch;
 
@@ -79,11 +93,6 @@ class PostgresDriver : public store::Driver {
     results.drop_front(2);
     return results;
   }
-
-  std::unique_ptr<store::Session> begin(const store::Intent& intent) override;
-
- private:
-  friend class PostgresSession;
 
   // Suspends for as long as requests may meet locks, unless the server is out of reach.
   net::Semaphore::Permit take_slot(net::Semaphore& slots) {

@@ -29,6 +29,7 @@ struct Param {
 
   Type type = Type::null;
   std::string text;
+  std::string_view postgres_type;  // The type that PostgreSQL would infer. Empty if that is not known.
 };
 
 // Null for empty text.
@@ -40,6 +41,7 @@ struct Statement {
   std::vector<Param> params;
   bool is_reusable = true;  // Whether it is worth keeping prepared.
   bool is_short_page = false;
+  bool is_by_key = false;  // It is a SELECT without a limit that finds one row at most.
 };
 
 using Statements = std::vector<Statement>;

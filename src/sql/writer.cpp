@@ -35,10 +35,9 @@ void add_to_array(std::string& array, std::optional<std::string_view> value) {
   }
 }
 
-std::string postgres_array(const std::vector<std::string>& values) {
-  std::string array = "{";
-  for (const std::string& value : values) add_to_array(array, value);
-  return array + "}";
+Param typed(Param param, std::string_view postgres_type) {
+  param.postgres_type = postgres_type;
+  return param;
 }
 
 // A compiled field's name is snake case, so it holds no quote.
@@ -90,6 +89,12 @@ std::string quote_text(Dialect dialect, std::string_view text) {
   std::string quoted = dialect == Dialect::postgres ? "E'" : "'";
   append_doubling(quoted, text, dialect == Dialect::postgres ? "'\\" : "'");
   return quoted + '\'';
+}
+
+std::string postgres_array(std::size_t count, base::FunctionRef<std::optional<std::string_view>(std::size_t)> value) {
+  std::string array = "{";
+  for (std::size_t i = 0; i < count; ++i) add_to_array(array, value(i));
+  return array + "}";
 }
 
 Writer::Writer(Dialect dialect) : dialect_(dialect) { statement_.text.reserve(768); }
@@ -151,11 +156,16 @@ Writer& Writer::bind(Param param) {
 Writer& Writer::bind(const model::Field& field, const model::Cell& value) {
   Param param(value);
   if (value && is_numeric(field.storage)) param.type = Param::Type::number;
+  if (model::is_comparable(field.storage)) param.postgres_type = plain_column_type(field.storage, Dialect::postgres);
   return bind(std::move(param));
 }
 
 Writer& Writer::is_one_of(model::Storage storage, const std::vector<std::string>& values) {
-  if (is_postgres()) return (*this << " = ANY(").bind(postgres_array(values)) << ")";
+  if (is_postgres()) {
+    const auto value = [&](std::size_t i) { return std::optional<std::string_view>(values[i]); };
+    const bool is_text = storage == model::Storage::text || storage == model::Storage::list;
+    return (*this << " = ANY(").bind(typed(postgres_array(values.size(), value), is_text ? "text[]" : "")) << ")";
+  }
   *this << (is_numeric(storage) ? " IN (SELECT lockstep_number(value) FROM json_each("
                                 : " IN (SELECT value FROM json_each(");
   return bind(json::to_string(json::array_of(values))) << "))";
@@ -179,9 +189,8 @@ Writer& Writer::rows(const std::vector<const model::Field*>& fields, std::size_t
   }
   std::string names;
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    std::string array = "{";
-    for (std::size_t row = 0; row < count; ++row) add_to_array(array, cell(row, i));
-    (*this << (i == 0 ? "unnest(" : ", ")).bind(array + "}")
+    const auto value = [&](std::size_t row) { return std::optional<std::string_view>(cell(row, i)); };
+    (*this << (i == 0 ? "unnest(" : ", ")).bind(postgres_array(count, value))
         << "::" << plain_column_type(fields[i]->storage, dialect_) << "[]";
     names += fmt::format("{}c{}", i == 0 ? "" : ", ", i);
   }

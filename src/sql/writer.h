@@ -19,6 +19,9 @@ std::string column_name(int source, const model::Field& field);
 // For the few places where no placeholder can stand.
 std::string quote_text(Dialect dialect, std::string_view text);
 
+// The text of an array of so many values, which may be null.
+std::string postgres_array(std::size_t count, base::FunctionRef<std::optional<std::string_view>(std::size_t)> value);
+
 // Builds one statement. Each row source in it has a number, and `tN` is its alias.
 class Writer {
  public:

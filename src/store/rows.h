@@ -44,6 +44,7 @@ class Rows {
   void add(std::optional<std::string_view> cell);
   void reserve(std::size_t rows);
 
+  std::size_t width() const { return width_; }
   std::size_t size() const { return width_ == 0 ? 0 : cells_.size() / width_; }
   bool empty() const { return cells_.empty(); }
 

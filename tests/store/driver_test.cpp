@@ -1,3 +1,4 @@
+#include <array>
 #include <bit>
 #include <random>
 
@@ -75,6 +76,52 @@ TEST_P(Driver, AnswersEachMemberOfABatchAlthoughSomeFail) {
       }
     }
     EXPECT_EQ(outcomes[0].page, outcomes[1].page) << "they share one check";
+  });
+}
+
+TEST_P(Driver, GivesEachReadByKeyInABatchItsOwnRowOrFailure) {
+  const std::vector<std::string> keys{"a", "", "NULL", "{b,c}", "\"\\", " $1 ", "é'", "absent"};
+  const auto by_key = [](std::string_view table, const std::string& key, int least) {
+    sql::Statement statement{fmt::format("SELECT k, n, NULL FROM {} WHERE k = $1 AND n >= $2", table), {key, least}};
+    statement.params[0].postgres_type = "text";
+    statement.params[1].postgres_type = "numeric";
+    statement.is_by_key = true;
+    return statement;
+  };
+  on_fiber([&] {
+    for (const char* table : {"one", "two"}) {
+      store.execute({sql::once(fmt::format("CREATE TABLE {} (k text PRIMARY KEY, n numeric)", table))});
+      for (std::size_t i = 0; i + 1 < keys.size(); ++i)
+        store.execute({{fmt::format("INSERT INTO {} VALUES ($1, $2)", table), {keys[i], table[0] == 'o' ? i : 9 - i}}});
+    }
+    Reader reader(*store.driver);
+    std::mt19937 random(1);
+    for (int round = 0; round < 30; ++round) {
+      const std::array tables{"one", "two", round % 3 == 0 ? "missing" : "one"};
+      sql::Statements statements(1 + random() % 40);
+      for (sql::Statement& statement : statements) {
+        statement = by_key(tables.at(random() % 3), keys[random() % keys.size()], static_cast<int>(random() % 6));
+        if (random() % 5 == 0) statement = {"SELECT k, n, NULL FROM two ORDER BY n"};
+      }
+      std::vector<Checked> outcomes(statements.size());
+      std::vector<Trace> traces(statements.size());
+      net::TaskGroup tasks;
+      for (std::size_t i = 0; i < statements.size(); ++i)
+        tasks.spawn([&, i] { outcomes[i] = reader.read({statements[i]}, Lane::batch, 0, traces[i]); });
+      tasks.wait();
+
+      for (std::size_t i = 0; i < statements.size(); ++i) {
+        Trace trace;
+        const Results alone = reader.read({statements[i]}, Lane::alone, 0, trace).results;
+        ASSERT_TRUE(outcomes[i].page);
+        ASSERT_EQ(outcomes[i].results.failure.has_value(), alone.failure.has_value()) << statements[i].text;
+        if (alone.failure) continue;
+        const Rows& rows = outcomes[i].results.rows.at(0);
+        ASSERT_EQ(rows.size(), alone.rows.at(0).size()) << statements[i].text;
+        for (std::size_t cell = 0; cell < 3 * rows.size(); ++cell)
+          EXPECT_EQ(rows[cell / 3][cell % 3], alone.rows[0][cell / 3][cell % 3]);
+      }
+    }
   });
 }
 

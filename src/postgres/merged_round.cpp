@@ -1,0 +1,60 @@
+#include "postgres/merged_round.h"
+
+#include <algorithm>
+
+#include "sql/merge.h"
+
+namespace lockstep::postgres {
+namespace {
+
+store::Rows without_first_cell(const store::Row& row, std::size_t width) {
+  store::Rows rows(width - 1);
+  rows.reserve(1);
+  for (std::size_t column = 1; column < width; ++column) rows.add(row[column]);
+  return rows;
+}
+
+}  // namespace
+
+MergedRound::MergedRound(const store::Round& statements) : given_(statements.size()) {
+  std::vector<std::size_t> open;  // The places in round_ that take more members.
+  for (std::size_t place = 0; place < statements.size(); ++place) {
+    const sql::Statement& statement = *statements[place];
+    const auto same = std::ranges::find_if(open, [&](std::size_t at) { return round_[at]->text == statement.text; });
+    if (same != open.end()) {
+      places_[*same].push_back(place);
+      continue;
+    }
+    if (sql::can_merge(statement)) open.push_back(round_.size());
+    round_.push_back(&statement);
+    places_.push_back({place});
+  }
+  for (const std::size_t at : open) {
+    if (places_[at].size() == 1) continue;
+    store::Round members;
+    members.reserve(places_[at].size());
+    for (const std::size_t place : places_[at]) members.push_back(statements[place]);
+    round_[at] = &merged_.emplace_back(sql::merge(members));
+  }
+}
+
+void MergedRound::split(store::Results& results) const {
+  if (merged_.empty()) return;
+  const std::size_t answered = std::min(results.rows.size(), round_.size());
+  std::vector<store::Rows> each(given_);
+  for (std::size_t at = 0; at < answered; ++at) {
+    store::Rows& rows = results.rows[at];
+    if (places_[at].size() == 1) {
+      each[places_[at].front()] = std::move(rows);
+      continue;
+    }
+    for (const store::Row row : rows)
+      each[places_[at].at(static_cast<std::size_t>(row.integer(0) - 1))] = without_first_cell(row, rows.width());
+  }
+  if (answered < round_.size()) each.resize(places_[answered].front());
+  for (std::size_t at = answered; at < results.rows.size(); ++at) each.push_back(std::move(results.rows[at]));
+  results.rows = std::move(each);
+  if (results.failure) results.failure->statement = results.rows.size();
+}
+
+}  // namespace lockstep::postgres
