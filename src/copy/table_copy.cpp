@@ -106,7 +106,7 @@ void TableCopy::write(Advance advance) {
         unfit.push_back(&column);
       }
       for (const Column* column : unfit) {
-        if (++fault_count > sql::kRowsNamed) break;
+        if (++fault_count > sql::kRowsNamed) continue;
         faults.push_back(fmt::format("row {}, column {} must be {}", name_row(cells), column->name,
                                      wanted_form(column->storage, direction_)));
       }

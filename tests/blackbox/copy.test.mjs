@@ -157,6 +157,13 @@ onEachStore((store) => {
       assert.equal(await (await copied(source, store)).sql(all), await source.sql(all));
     });
 
+    test('unfit values past the first ten are counted, each one in a row', async (t) => {
+      t.after(() => source.sql('DELETE FROM thing'));
+      const rows = [1, 2, 3, 4, 5, 6, 7].map((id) => `('${id}', 'NaN', 'infinity')`);
+      await source.sql(`INSERT INTO thing (id, n, day) VALUES ${rows.join(', ')}`);
+      await refusedCopy(source, await newDatabase(otherThan(store)), /; and 4 more\./);
+    });
+
     test('values at the edge of what both hold come back digit for digit', async (t) => {
       t.after(() => source.sql('DELETE FROM thing'));
       await source.sql(`INSERT INTO thing (id, n, day, at, clock, doc) VALUES
