@@ -32,9 +32,4 @@ engine::Slice slice_of(const Exchange& x) {
   return {std::min<std::int64_t>(x.count("limit").value_or(100), 1000), x.count("offset").value_or(0)};
 }
 
-http::Response uncached(http::Response response) {
-  response.headers.emplace_back("Cache-Control", "no-store");
-  return response;
-}
-
 }  // namespace lockstep::rest

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "rest/route.h"
@@ -10,8 +9,6 @@ namespace lockstep::rest {
 
 void add_admin_routes(Routes& routes);
 void add_organization_routes(Routes& routes);
-
-using Handle = std::function<http::Response(Exchange&)>;
 
 // Makes a caller whom `judge` refuses hear that, and not what is wrong with their request.
 Handle judged_first(const auth::Caller& (*judge)(const engine::View&), Handle handle);
@@ -23,8 +20,5 @@ engine::Client client_of(const http::Request& request);
 
 // From ?limit and ?offset.
 engine::Slice slice_of(const Exchange& x);
-
-// For a reply that holds a secret.
-http::Response uncached(http::Response response);
 
 }  // namespace lockstep::rest

@@ -19,7 +19,7 @@ const http::StaticFile* find_file(std::string_view name) {
 http::Response to_console(Exchange& x) {
   std::string location(kRoot);
   if (!x.request.query().empty()) location.append("?").append(x.request.query());
-  return {.status = 302, .content_type = "text/plain", .headers = {{"Location", location}}};
+  return redirect(302, location);
 }
 
 // A name is only looked up in a table, so no path leads anywhere else.

@@ -55,7 +55,7 @@ http::Response ready(Exchange& x) {
 }  // namespace
 
 void add_discovery_routes(Routes& routes) {
-  const auto add = [&](std::string_view pattern, Envelope envelope, std::function<http::Response(Exchange&)> handle) {
+  const auto add = [&](std::string_view pattern, Envelope envelope, Handle handle) {
     routes.push_back({"GET", pattern, envelope, Access::anyone, std::move(handle)});
   };
   // Health says only that the process is alive, so that nobody restarts it for the database's sake.

@@ -95,4 +95,15 @@ http::Response wrapped(json::Value data, int status) {
   return reply(std::move(body), status);
 }
 
+http::Response redirect(int status, std::string_view location) {
+  return {.status = status, .content_type = "text/plain", .headers = {{"Location", std::string(location)}}};
+}
+
+http::Response uncached(http::Response response) {
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
+}
+
+Error server_fault() { return {errors::kInternal, "The server failed. Its log says why."}; }
+
 }  // namespace lockstep::rest

@@ -63,4 +63,12 @@ http::Response reply(const json::Value& body, int status = 200);
 // {"success": true, "data": …}
 http::Response wrapped(json::Value data, int status = 200);
 
+http::Response redirect(int status, std::string_view location);
+
+// For a reply that holds a secret, or that must not be shown again later.
+http::Response uncached(http::Response response);
+
+// All that a client is told of an exception that is no Error.
+Error server_fault();
+
 }  // namespace lockstep::rest

@@ -104,8 +104,7 @@ http::Response write_many(Exchange& x) {
 }  // namespace
 
 void add_meta_routes(Routes& routes) {
-  const auto add = [&](std::string_view method, std::string_view pattern,
-                       std::function<http::Response(Exchange&)> handle) {
+  const auto add = [&](std::string_view method, std::string_view pattern, Handle handle) {
     routes.push_back({method, pattern, Envelope::flat, Access::session, std::move(handle)});
   };
   const auto read = [&](std::string_view pattern, json::Value (*use_case)(const Exchange&, View&)) {

@@ -1,7 +1,7 @@
 #include "json/write.h"
-#include "rest/account_routes.h"
 #include "rest/openapi_page.h"
 #include "rest/openapi_parts.h"
+#include "rest/route.h"
 
 namespace lockstep::rest {
 namespace {

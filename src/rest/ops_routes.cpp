@@ -17,11 +17,7 @@ constexpr std::string_view kPagePolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
-http::Response cluster(Exchange& x) {
-  http::Response response = reply(x.run(engine::describe_cluster));
-  response.headers.emplace_back("Cache-Control", "no-store");
-  return response;
-}
+http::Response cluster(Exchange& x) { return uncached(reply(x.run(engine::describe_cluster))); }
 
 http::Response scrape() {
   return {200, metrics::Source::scrape(), "text/plain; version=0.0.4; charset=utf-8", {{"Cache-Control", "no-store"}}};
@@ -51,8 +47,7 @@ std::string_view content_type_of(std::string_view name) {
 
 // The files hold no data, so anyone may have them, also while the database is away.
 http::Response page(Exchange& x) {
-  if (!x.request.path().starts_with(kPageRoot))
-    return {.status = 302, .content_type = "text/plain", .headers = {{"Location", std::string(kPageRoot)}}};
+  if (!x.request.path().starts_with(kPageRoot)) return redirect(302, kPageRoot);
   const std::string_view name = x.request.path().substr(kPageRoot.size());
   const std::span<const PageFile> files = ops_page_files();
   const auto file = std::ranges::find(files, name.empty() ? "index.html" : name, &PageFile::name);

@@ -18,12 +18,14 @@ enum class Envelope {
 
 enum class Access { anyone, session };
 
+using Handle = std::function<http::Response(Exchange&)>;
+
 struct Route {
   std::string_view method;   // `*` is any.
   std::string_view pattern;  // A segment `:` is a parameter, and a last segment `*` is the rest, if any.
   Envelope envelope;
   Access access;
-  std::function<http::Response(Exchange&)> handle;
+  Handle handle;
 };
 
 using Routes = std::vector<Route>;

@@ -81,7 +81,7 @@ http::Response run_route(const Route& route, Exchange& exchange, bool is_foreign
     return refusal(error);
   } catch (const std::exception& fault) {
     log::error("{} {} failed: {}", route.method, route.pattern, fault.what());
-    return refusal({errors::kInternal, "The server failed. Its log says why."});
+    return refusal(server_fault());
   }
 }
 

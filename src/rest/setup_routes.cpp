@@ -58,7 +58,7 @@ http::Response submit(Exchange& x) {
   } catch (const Error& error) {
     return page(error.code().status, error.what(), error.code() == errors::kForbidden ? "" : form_for(x));
   }
-  http::Response response{.status = 303, .content_type = "text/plain", .headers = {{"Location", "/_console/"}}};
+  http::Response response = redirect(303, "/_console/");
   const engine::SignedIn admin =
       x.engine.sessions.sign_in(x.call, x.text("email"), x.text("password"), client_of(x.request));
   if (admin.token) set_session(response, x.request, *admin.token, true);

@@ -41,7 +41,7 @@ http::Response watch(Exchange& x) {
       send(render(error));
     } catch (const std::exception& fault) {
       log::error("a watch failed: {}", fault.what());
-      send(render(Error(errors::kInternal, "The server failed. Its log says why.")));
+      send(render(server_fault()));
     }
   };
   return response;
