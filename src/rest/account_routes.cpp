@@ -6,19 +6,6 @@
 
 namespace lockstep::rest {
 
-Handle judged_first(const auth::Caller& (*judge)(const engine::View&), Handle handle) {
-  return [judge, handle = std::move(handle)](Exchange& x) {
-    try {
-      return handle(x);
-    } catch (const Unavailable&) {
-      throw;
-    } catch (const Error&) {
-      if (!x.call.is_proved) x.run([&](engine::View& view) { judge(view); });
-      throw;
-    }
-  };
-}
-
 std::string storable_text(const json::Value& body, std::string_view key, ErrorCode refusal) {
   required_text(body, key, refusal);
   return optional_text(body, key, refusal).value();

@@ -56,12 +56,25 @@ Handle on_user(json::Object (*use_case)(View&, const std::string&)) {
   };
 }
 
+// Makes a caller who is no platform admin hear that, and not what is wrong with their request.
+Handle for_admins(Handle handle) {
+  return [handle = std::move(handle)](Exchange& x) {
+    try {
+      return handle(x);
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error&) {
+      if (!x.call.is_proved) x.run([](View& view) { engine::platform_admin(view); });
+      throw;
+    }
+  };
+}
+
 }  // namespace
 
 void add_admin_routes(Routes& routes) {
   const auto add = [&](std::string_view method, std::string_view pattern, Handle handle) {
-    routes.push_back(
-        {method, pattern, Envelope::wrapped, Access::session, judged_first(engine::platform_admin, std::move(handle))});
+    routes.push_back({method, pattern, Envelope::wrapped, Access::session, for_admins(std::move(handle))});
   };
   add("POST", "/api/v1/auth/admin/create-user", create_user);
   add("POST", "/api/v1/auth/admin/set-user-password", set_user_password);

@@ -14,13 +14,11 @@ constexpr ErrorCode kBadBody = errors::kValidationError;
 http::Response done() { return reply(json::Object{{"status", true}}); }
 
 // Adds the user and the token, if there is a new one, to `fields`.
-http::Response signed_in(const Exchange& x, const json::Value& body, const engine::SignedIn& session,
+http::Response signed_in(const Exchange& x, const engine::SignedIn& session, bool remembered,
                          json::Object fields = {}) {
   fields.set("token", session.token);
   fields.set("user", session.user);
   http::Response response = reply(fields);
-  const bool is_replacement = body["currentPassword"].is_string();
-  const bool remembered = is_replacement ? is_remembered(x.request) : !body["rememberMe"].is_false();
   if (session.token) set_session(response, x.request, *session.token, remembered);
   return response;
 }
@@ -29,14 +27,14 @@ http::Response sign_up(Exchange& x) {
   const json::Value body = x.body();
   const engine::NewUser user{required_text(body, "email", kBadBody), body["name"].string(),
                              required_text(body, "password", kBadBody)};
-  return signed_in(x, body, x.engine.users.sign_up(x.call, user, client_of(x.request)));
+  return signed_in(x, x.engine.users.sign_up(x.call, user, client_of(x.request)), !body["rememberMe"].is_false());
 }
 
 http::Response sign_in(Exchange& x) {
   const json::Value body = x.body();
   const engine::SignedIn session = x.engine.sessions.sign_in(
       x.call, required_text(body, "email", kBadBody), required_text(body, "password", kBadBody), client_of(x.request));
-  return signed_in(x, body, session, {{"redirect", false}});
+  return signed_in(x, session, !body["rememberMe"].is_false(), {{"redirect", false}});
 }
 
 http::Response sign_out(Exchange& x) {
@@ -55,7 +53,7 @@ http::Response change_password(Exchange& x) {
   const engine::SignedIn session = x.engine.sessions.change_password(
       x.call, required_text(body, "currentPassword", kBadBody), required_text(body, "newPassword", kBadBody),
       body["revokeOtherSessions"].is_true(), client_of(x.request));
-  return signed_in(x, body, session);
+  return signed_in(x, session, is_remembered(x.request));
 }
 
 // An update of the caller's sys_user record, under that object's rules.
