@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/grouping.h"
 #include "api/refusal.h"
 #include "base/text.h"
 #include "model/issue.h"
@@ -15,7 +16,6 @@ constexpr std::size_t kMaxDimensions = 20;
 constexpr std::size_t kMaxMeasures = 50;
 constexpr std::size_t kMaxTotals = 8;
 constexpr std::int64_t kMaxCount = 1'000'000'000;
-constexpr std::string_view kGranularities = "day week month quarter year";
 
 bool is_within(const Reader& parent, std::string_view key, std::size_t size, std::size_t most) {
   if (size > most) parent.fail(key, "too_big", fmt::format("Expected at most {} entries.", most));

@@ -36,7 +36,7 @@ GroupKey parse_key(const json::Value& entry) {
   if (entry.is_string()) return {entry.string(), "", entry.string()};
   GroupKey key{entry["field"].string(), entry["dateGranularity"].string(), entry["alias"].string()};
   if (!has_shape(entry, "field dateGranularity alias") || key.field.empty() ||
-      !(entry["dateGranularity"].is_null() || base::has_word("day week month quarter year", key.granularity))) {
+      !(entry["dateGranularity"].is_null() || base::has_word(kGranularities, key.granularity))) {
     wrong_shape("groupBy",
                 "a list of names or of {field, alias?, dateGranularity?: day, week, month, quarter or year}");
   }

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/filter.h"
 
 namespace lockstep::api {
 
+inline constexpr std::string_view kGranularities = "day week month quarter year";
+
 struct GroupKey {
   std::string field;
-  std::string granularity;  // Empty, or day, week, month, quarter or year.
+  std::string granularity;  // Empty, or one of kGranularities.
   std::string alias;
 };
 
