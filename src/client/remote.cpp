@@ -108,8 +108,6 @@ Refused::Refused(int status, const std::string& body, std::string_view location)
       status_(status),
       body_(json::try_parse(body).value_or(nullptr)) {}
 
-const std::string& Refused::code() const { return code_in(body_); }
-
 std::string encoded(std::string_view segment) { return http::percent_encode(segment); }
 
 std::string query_of(const Pairs& parameters) {

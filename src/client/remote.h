@@ -31,7 +31,6 @@ class Refused : public std::runtime_error {
   Refused(int status, const std::string& body, std::string_view location = "");
 
   int status() const { return status_; }
-  const std::string& code() const;
   const json::Value& body() const { return body_; }
 
  private:
