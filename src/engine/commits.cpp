@@ -6,6 +6,7 @@
 
 #include "api/refusal.h"
 #include "base/crypto.h"
+#include "base/text.h"
 #include "engine/audit.h"
 #include "engine/packages.h"
 #include "json/parse.h"
@@ -183,8 +184,13 @@ json::Object publish_drafts(View& view, const ItemWrites& writes, std::string_vi
   try {
     change.commit();
   } catch (const api::Refusal& refusal) {
+    // Only a table's refusal says whose it is. Any other is given for every draft.
     const Ref culprit{store::org_of(""), "object", refusal.details()["object"].string()};
-    return refusal_of(drafts, {{culprit, failure(culprit, refusal)}});
+    const bool is_a_draft = base::contains(drafts, culprit);
+    for (const Ref& ref : drafts) {
+      if (!is_a_draft || ref == culprit) failures.emplace(ref, failure(ref, refusal));
+    }
+    return refusal_of(drafts, failures);
   }
   return report;
 }

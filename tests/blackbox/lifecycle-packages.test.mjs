@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { create, definition, newUser, ok, refused, unique } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { recordedEvents } from '../support/events.mjs';
+import { pure } from '../support/logic.mjs';
 
 const codesOf = ({ failed }) => Object.fromEntries(failed.map(({ name, code }) => [name, code]));
 
@@ -159,6 +160,17 @@ onEachStore((store) => {
     await ok(root.delete(`/data/${clashing}/${twin.id}`));
     assert.equal((await act('publish-drafts')).publishedCount, 3);
     await ok(root.post(`/data/${clashing}`, { code: 'same' }), 409);
+  });
+
+  test('a draft that does not fit another item stops the publish, which says why', async () => {
+    const { namespace, save, draft, act } = await newPackage();
+    const [object, name] = [`${namespace}_thing`, unique('hook')];
+    await save('object', definition(object, { title: 'text' }));
+    const condition = 'record.nowhere == 1';
+    await draft('hook', { name, object, events: ['beforeInsert'], body: pure('return;'), condition });
+    const result = await act('publish-drafts');
+    assert.deepEqual([result.outcome, codesOf(result)], ['refused', { [name]: 'INVALID_METADATA' }]);
+    assert.match(result.failed[0].error, /nowhere/);
   });
 
   test('a commit keeps its message, and a revert of its revert brings it back, in its package', async () => {
