@@ -44,10 +44,18 @@ class ApiCall {
   }
 
   json::Value count(const json::Value& body) {
-    json::Object query = body.object();
-    query.set("aggregations", json::Array{json::Object{{"function", "count"}, {"alias", "n"}}});
-    for (const char* key : {"groupBy", "orderBy", "limit", "offset"}) query.erase(key);
-    return find(query).at(0)["n"];
+    json::Object asked = body.object();
+    asked.set("aggregations", json::Array{json::Object{{"function", "count"}, {"alias", "n"}}});
+    for (const char* key : {"groupBy", "orderBy", "limit", "offset"}) asked.erase(key);
+    api::ListQuery query = api::parse_list_body(object_, asked, {});
+    // Order and paging have other spellings too.
+    query.order.clear();
+    query.offset = 0;
+    query.limit = 1;
+    query.count = false;
+    const json::Array groups = find_groups(query);
+    if (groups.empty()) return json::Number{"0"};  // `having` has ruled out the one group.
+    return groups.front()["n"];
   }
 
   json::Value insert(const json::Value& rows) {

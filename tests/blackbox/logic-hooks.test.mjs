@@ -107,6 +107,14 @@ onEachStore((store) => {
     assert.deepEqual([await names(), await namesIn(root, other)], [['changed'], ['taken']]);
   });
 
+  test('count() ignores paging in any spelling, and gives 0 if `having` leaves nothing', async () => {
+    const { path, hook, note, entries } = await prepare();
+    const queries = ['{ skip: 1 }', '{ top: 0 }', '{ having: { n: { $gt: 1 } } }'];
+    await hook('afterInsert', queries.map((asked) => note(`await ${self}.count(${asked})`)).join('\n'));
+    await ok(root.post(path, { name: 'only' }));
+    assert.deepEqual(await entries(), ['0', '1', '1']);
+  });
+
   test('a multi-write whose condition is empty or undefined at any depth changes nothing', async () => {
     const { path, hook, journal, entries } = await prepare();
     await createMany(root, journal, named('kept'));
