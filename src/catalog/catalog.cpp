@@ -81,6 +81,11 @@ bool Catalog::is_disabled(const Layer& layer) const {
   return package != nullptr && package->is_disabled;
 }
 
+const Layer* Catalog::in_force(const Item* item, std::string_view organization) const {
+  const Layer* layer = item != nullptr ? item->effective(organization) : nullptr;
+  return layer != nullptr && !is_disabled(*layer) ? layer : nullptr;
+}
+
 std::vector<Referrer> Catalog::referrers(std::string_view target) const {
   std::vector<const model::Object*> sources;
   if (const auto* names = referrers_.find(target)) {

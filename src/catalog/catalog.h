@@ -63,6 +63,9 @@ class Catalog {
   // Whether the package that this body belongs to is switched off.
   bool is_disabled(const Layer& layer) const;
 
+  // The item's effective body in this scope. Null if `item` is, if it has none, or if its package is switched off.
+  const Layer* in_force(const Item* item, std::string_view organization = "") const;
+
   // A seq of the environment's history: this catalog reflects every event up to it, and none after it.
   std::int64_t seq() const { return seq_; }
   void set_seq(std::int64_t seq) { seq_ = seq; }

@@ -15,9 +15,7 @@ namespace lockstep::engine {
 namespace {
 
 const model::Action& find_action(const catalog::Catalog& catalog, std::string_view object, std::string_view name) {
-  const auto is_live = [&](const catalog::Item* item) {
-    return item != nullptr && item->effective() != nullptr && !catalog.is_disabled(*item->effective());
-  };
+  const auto is_live = [&](const catalog::Item* item) { return catalog.in_force(item) != nullptr; };
   if (const catalog::Item* holder = catalog.item("object", object); is_live(holder) && holder->object) {
     const std::vector<model::Action>& own = holder->object->logic->actions;
     if (const auto found = std::ranges::find(own, name, &model::Action::name); found != own.end()) return *found;

@@ -35,8 +35,8 @@ json::Value inline_definition(const json::Value& sent) {
 
 json::Value stored_definition(const plan::Context& context, std::string_view name) {
   const catalog::Item* item = context.catalog.item("dataset", name);
-  const catalog::Layer* layer = item != nullptr ? item->effective() : nullptr;
-  if (layer == nullptr || context.catalog.is_disabled(*layer)) {
+  const catalog::Layer* layer = context.catalog.in_force(item);
+  if (layer == nullptr) {
     throw Error(errors::kNotFound, fmt::format("There is no dataset '{}'.", name));
   }
   if (const model::Issues& issues = item->issues_of(*layer); !issues.empty()) {

@@ -50,8 +50,8 @@ Setting setting_for(const plan::Context& context, const std::string& object, con
   Setting setting{context.catalog.item("object", object)->object, {}, context.zone};
   if (mapping_name.empty()) return setting;
   const catalog::Item* item = context.catalog.item("mapping", mapping_name);
-  const catalog::Layer* layer = item != nullptr ? item->effective(context.caller.principal().organization) : nullptr;
-  if (layer == nullptr || context.catalog.is_disabled(*layer)) {
+  const catalog::Layer* layer = context.catalog.in_force(item, context.caller.principal().organization);
+  if (layer == nullptr) {
     throw Error(errors::kMappingNotFound, fmt::format("There is no mapping '{}'.", mapping_name));
   }
   setting.mapping = layer->body();

@@ -253,9 +253,8 @@ std::vector<std::pair<const Item*, const Layer*>> live_items(const catalog::Cata
                                                              std::string_view organization) {
   std::vector<std::pair<const Item*, const Layer*>> live;
   for (const Item* item : catalog.items(type)) {
-    const Layer* layer = item->effective(organization);
-    if (layer != nullptr && !catalog.is_disabled(*layer) && !is_view_container(*item, *layer))
-      live.emplace_back(item, layer);
+    const Layer* layer = catalog.in_force(item, organization);
+    if (layer != nullptr && !is_view_container(*item, *layer)) live.emplace_back(item, layer);
   }
   return live;
 }

@@ -14,9 +14,7 @@ using plan::Operation;
 
 std::vector<const catalog::Item*> switched_on(const catalog::Catalog& catalog, std::string_view type) {
   std::vector<const catalog::Item*> items = catalog.items(type);
-  std::erase_if(items, [&](const catalog::Item* item) {
-    return item->effective() == nullptr || catalog.is_disabled(*item->effective());
-  });
+  std::erase_if(items, [&](const catalog::Item* item) { return catalog.in_force(item) == nullptr; });
   return items;
 }
 

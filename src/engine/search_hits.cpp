@@ -96,8 +96,8 @@ json::Array page_hits(const plan::Context& context, const Words& words, const st
   json::Array hits;
   for (const catalog::Item* item : context.catalog.items("page")) {
     if (hits.size() == most) break;
-    const catalog::Layer* layer = item->effective(context.caller.principal().active_organization);
-    if (layer == nullptr || context.catalog.is_disabled(*layer)) continue;
+    const catalog::Layer* layer = context.catalog.in_force(item, context.caller.principal().active_organization);
+    if (layer == nullptr) continue;
     const json::Value page = layer->body();
     const std::string label = label_in(page["label"], languages);
     const std::string description = label_in(page["description"], languages);

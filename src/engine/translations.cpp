@@ -107,8 +107,8 @@ Translations::Translations(const catalog::Catalog& catalog, std::string_view org
     }
   }
   for (const catalog::Item* item : catalog.items("translation")) {
-    const catalog::Layer* layer = item->effective(organization);
-    if (layer == nullptr || catalog.is_disabled(*layer)) continue;
+    const catalog::Layer* layer = catalog.in_force(item, organization);
+    if (layer == nullptr) continue;
     const json::Value body = layer->body();
     json::Object bundle;
     for (const auto& [key, group] : body.object()) {
