@@ -54,12 +54,10 @@ std::string add_commit(Change& change, std::string_view package, const json::Arr
   return id;
 }
 
-json::Object named(const Ref& ref) { return {{"type", ref.type}, {"name", ref.name}}; }
-
 // What a commit must remember of an item in order to be undone.
 json::Object state_before(Change& change, const Ref& ref) {
   const std::optional<store::SavedItem>& live = change.items().current(ref).live;
-  json::Object item = named(ref);
+  json::Object item = entry_for(ref);
   item.set("existedBefore", live.has_value());
   item.set("prevVersion", live ? json::Value(live->version) : nullptr);
   if (!store::scope_of(ref.org).empty()) item.set("organizationId", ref.org);
@@ -67,7 +65,7 @@ json::Object state_before(Change& change, const Ref& ref) {
 }
 
 json::Object failure(const Ref& ref, std::string_view code, const std::string& message) {
-  json::Object entry = named(ref);
+  json::Object entry = entry_for(ref);
   entry.set("error", message);
   entry.set("code", code);
   return entry;
@@ -129,11 +127,9 @@ std::string undo(View& view, const ItemWrites& writes, Change& change, const std
       writes.restore(view, change, ref, item["prevVersion"].integer().value_or(0), package, message);
     } else if (const std::optional<store::SavedItem>& live = change.items().current(ref).live) {
       require_in_package(*live, package);
-      check_may_delete(view.catalog(), ref);
-      change.remove_live(ref, change.note(message));
-      change.add({audit_entry(view, ref, "delete", "ok", message)});
+      delete_live(view, change, ref, message);
     }
-    reverted.emplace_back(named(ref))
+    reverted.emplace_back(entry_for(ref))
         .edit_object()
         .set("action", item["existedBefore"].is_true() ? "restored" : "removed");
   }
@@ -170,7 +166,7 @@ json::Object publish_drafts(View& view, const ItemWrites& writes, std::string_vi
     items.emplace_back(state_before(change, ref));
     try {
       const std::string& hash = writes.publish_draft(view, change, ref, message).hash;
-      published.emplace_back(named(ref)).edit_object().set("version", hash);
+      published.emplace_back(entry_for(ref)).edit_object().set("version", hash);
     } catch (const Unavailable&) {
       throw;
     } catch (const Error& error) {
@@ -203,7 +199,7 @@ json::Object discard_drafts(View& view, std::string_view package) {
   for (const Ref& ref : drafts_of(change, package)) {
     change.items().discard_draft(ref);
     change.add({audit_entry(view, ref, "delete", "ok", "draft")});
-    discarded.emplace_back(named(ref));
+    discarded.emplace_back(entry_for(ref));
   }
   change.commit();
   return {{"success", !discarded.empty()},

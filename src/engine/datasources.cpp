@@ -176,12 +176,8 @@ void delete_datasource(View& view, std::string_view name) {
   require_datasource_admin(view);
   require_changeable(view, name);
   with_admin_errors([&] {
-    const repository::Ref ref = ref_of(name);
-    check_may_delete(view.catalog(), ref);
     Change change(view, kSource);
-    change.items().current(ref);
-    change.remove_live(ref, change.note());
-    change.add({audit_entry(view, ref, "delete", "ok", "active")});
+    delete_live(view, change, ref_of(name));
     change.commit();
   });
 }

@@ -32,8 +32,6 @@ struct Refused {
   json::Value issues;
 };
 
-json::Object named(const Ref& ref) { return {{"type", ref.type}, {"name", ref.name}}; }
-
 // Empty for a row that the caller can write.
 std::string_view why_omitted(const auth::Caller& caller, const Ref& ref) {
   if (ref.type == "package") return "packages are not carried";
@@ -83,11 +81,9 @@ std::vector<Edit> read_edits(const View& view, const json::Value& request) {
 json::Object carry_out(View& view, const ItemWrites& writes, Change& change, const Edit& edit, bool force) {
   const Ref& ref = edit.ref;
   change.items().require_version(ref, ItemState::active, edit.version);
-  json::Object outcome = named(ref);
+  json::Object outcome = entry_for(ref);
   if (edit.body == nullptr) {
-    check_may_delete(view.catalog(), ref);
-    change.remove_live(ref, change.note());
-    change.add({audit_entry(view, ref, "delete", "ok", "active")});
+    delete_live(view, change, ref);
     outcome.set("version", nullptr);
     return outcome;
   }
@@ -105,7 +101,7 @@ json::Object carry_out(View& view, const ItemWrites& writes, Change& change, con
 api::Refusal refusal_of(const std::vector<Refused>& refused) {
   json::Array failed;
   for (const Refused& one : refused) {
-    json::Object entry = named(one.ref);
+    json::Object entry = entry_for(one.ref);
     entry.set("code", one.code.name);
     entry.set("error", one.message);
     if (!one.issues.is_null()) entry.set("issues", one.issues);
@@ -156,7 +152,7 @@ json::Object read_saved_items(View& view) {
   json::Array omitted;
   for (const store::Row row : found.back()) {
     store::SavedItem item = store::read_saved(row);
-    json::Object entry = named(item.ref);
+    json::Object entry = entry_for(item.ref);
     if (const std::string_view why = why_omitted(caller, item.ref); !why.empty()) {
       entry.set("reason", why);
       omitted.emplace_back(std::move(entry));

@@ -206,4 +206,12 @@ void ItemWrites::validate(const Ref& ref, const json::Value& body, ItemState sta
                      {{"issues", model::to_json(issues)}});
 }
 
+void delete_live(const View& view, Change& change, const Ref& ref, const std::optional<std::string>& message) {
+  check_may_delete(view.catalog(), ref);
+  change.remove_live(ref, change.note(message));
+  change.add({audit_entry(view, ref, "delete", "ok", message.value_or("active"))});
+}
+
+json::Object entry_for(const Ref& ref) { return {{"type", ref.type}, {"name", ref.name}}; }
+
 }  // namespace lockstep::engine

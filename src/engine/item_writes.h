@@ -51,4 +51,11 @@ class ItemWrites {
   const std::vector<std::string> without_;
 };
 
+// Deletes a live row, which must exist, after the checks of a delete. `message` goes to the history and the audit.
+void delete_live(const View& view, Change& change, const repository::Ref& ref,
+                 const std::optional<std::string>& message = {});
+
+// `type` and `name`, with which each entry of a report on several items begins.
+json::Object entry_for(const repository::Ref& ref);
+
 }  // namespace lockstep::engine

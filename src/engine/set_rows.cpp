@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/audit.h"
 #include "json/canonical.h"
 #include "json/parse.h"
 
@@ -44,10 +43,7 @@ void remove_item(View& view, Change& change, const std::string& name) {
   if (item == nullptr) return;
   if (item->packaged() != nullptr)
     plan::deny(fmt::format("The set '{}' comes with a package. It can be switched off.", name));
-  check_may_delete(view.catalog(), ref);
-  change.items().current(ref);
-  change.remove_live(ref, change.note());
-  change.add({audit_entry(view, ref, "delete", "ok", "active")});
+  delete_live(view, change, ref);
 }
 
 }  // namespace
