@@ -6,19 +6,13 @@
 #include "engine/analysis_reply.h"
 #include "engine/cross_reads.h"
 #include "engine/hook_calls.h"
+#include "engine/settings.h"
 #include "engine/translations.h"
 #include "model/validation.h"
 #include "sql/select.h"
 
 namespace lockstep::engine {
 namespace {
-
-std::string localization(const View& view, std::string_view key, std::string_view fallback) {
-  for (const model::SettingValues* values : {&view.provisions().settings, &view.catalog().switches().settings}) {
-    if (const auto levels = values->levels("localization", key); !levels.empty()) return levels.front().value.string();
-  }
-  return std::string(fallback);
-}
 
 // Studio sends a dataset as it was served, with the marks that a read adds.
 json::Value inline_definition(const json::Value& sent) {
@@ -108,17 +102,17 @@ json::Value translations_of(const plan::Context& context, std::string_view datas
 json::Value query_dataset(Runner& runner, Call& call, const api::DatasetQuery& query,
                           const std::vector<std::string>& languages, const api::Limits& limits) {
   return runner.run(call, query.dataset_name, [&](Unit& unit, const plan::Context& context) {
-    View& view = unit.view();
+    const View& view = unit.view();
     const api::Dataset dataset = api::parse_dataset(
         query.dataset.is_null() ? stored_definition(context, query.dataset_name) : inline_definition(query.dataset),
         limits);
-    const std::string zone = query.zone.empty() ? localization(view, "timezone", "UTC") : query.zone;
+    const std::string zone = query.zone.empty() ? setting_value(view, "localization", "timezone").string() : query.zone;
     plan::Analysis analysis = plan::for_dataset(context, dataset, query, zone);
     for (const model::Object* object : analysis.objects) {
       find_hooks(unit, context, *object).before_find();
     }
     const Wording wording{context.catalog, languages, translations_of(context, dataset.name, languages),
-                          localization(view, "currency", "")};
+                          setting_value(view, "localization", "currency").string()};
     return analysis_reply(analysis, tables_of(analysis, query, read_groups(unit.reach(), analysis)),
                           query.totals.has_value(), wording);
   });
