@@ -14,7 +14,7 @@
 
 namespace lockstep::engine {
 
-// The one door for metadata. Whatever changes it — a save, a publish, a delete, a rollback, a package's switch, an
+// The one door for items. Whatever changes them — a save, a publish, a delete, a rollback, a package's switch, an
 // artifact — gathers its writes here, and they commit together with the DDL that they need. The rows' triggers tell
 // every replica, this one included; nothing here touches a catalog.
 class Change {

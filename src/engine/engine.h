@@ -14,7 +14,7 @@
 
 namespace lockstep::engine {
 
-// Every use case of one replica. Routes enter here, so one place enforces access and one enforces the fence.
+// The use cases of one replica that keep state or enter the fence themselves. The others are functions of a View.
 struct Engine {
   // `without` holds the kinds of automation that the operator has agreed to go without.
   Engine(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without,
@@ -25,7 +25,7 @@ struct Engine {
         imports(runner, file_workers, limits),
         watches(fence, follower) {}
 
-  replica::Fence& fence;  // For the use cases that are functions of a View.
+  replica::Fence& fence;  // It runs those others.
   Passwords passwords{fence.provisions().passwords.queue};
   Users users{fence, passwords};
   Sessions sessions{fence, passwords};

@@ -14,8 +14,9 @@ struct GlobalSearch {
   std::vector<std::string> languages;
 };
 
-// Searches each object as a list would, leaving out those that the caller may not list. It takes one round trip,
-// suspends, and throws Error for a refusal.
+// Searches each object as a list would, leaving out those that the caller may not list. The objects of the main
+// database take one round trip together; other datasources, and hooks that use `ctx.api`, add more. Suspends, and
+// throws Error for a refusal.
 json::Value search_all(Runner& runner, Call& call, const GlobalSearch& search);
 
 }  // namespace lockstep::engine

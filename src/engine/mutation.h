@@ -25,7 +25,7 @@ struct Locked {
 
 // Record writes in one transaction, in their order, each with its hooks and as if it were alone. Statements wait in a
 // queue until an answer is needed, so any number of creates take one round trip, and any number of updates of one
-// object take two.
+// object take two. After hooks, `ctx.api`, other datasources and updates of a changed summary's record add more.
 class Mutation {
  public:
   // All must outlive this. `reached` follows the write that is being judged, so after an Error it says whose it is.

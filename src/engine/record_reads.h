@@ -21,8 +21,9 @@ struct Exported {
   bool is_cut = false;  // Whether more records match than the limit let through.
 };
 
-// The reads of /data. Each takes one round trip, suspends, and throws Error for a refusal. Rows go to a spool as they
-// come, so a reply takes bounded memory, and none of it is sent before the check has passed.
+// The reads of /data. Each suspends, and throws Error for a refusal. It takes one round trip, unless it touches another
+// datasource or its hooks use `ctx.api`. The rows of a list or an export go to a spool as they come, so the reply takes
+// bounded memory, and none of it is sent before the check has passed.
 class RecordReads {
  public:
   RecordReads(Runner& runner, net::Workers& workers, const api::Limits& limits)

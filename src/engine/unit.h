@@ -12,7 +12,7 @@ struct DeferredHook {
   std::string name;
   json::Object context;  // Its `ctx`.
   int depth = 0;
-  std::shared_ptr<std::atomic<int>> runs_left;  // Shared with all that it fires in turn. Null for the first.
+  std::shared_ptr<std::atomic<int>> runs_left;  // Shared with all that it fires in turn. Null until the commit.
 };
 
 // One try of a use case on records, with all the scripts that it fires. They share one transaction, which opens when
