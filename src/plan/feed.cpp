@@ -126,8 +126,8 @@ void prepare_comment(const Context& context, Draft& draft) {
     draft.values.set("edited_at", base::format_instant(context.now));
     return;
   }
-  const std::string thread = draft.values["thread_id"].string();
-  if (thread.empty()) return;  // It is a required field.
+  const std::string thread = model::to_stored(model::Storage::text, draft.values["thread_id"]).value_or("");
+  if (thread.empty()) return;  // The field's own check refuses it.
   const std::size_t colon = thread.find(':');
   const std::string object = thread.substr(0, colon);
   if (colon == std::string::npos || subject_of(context, context.catalog.item("object", object), true) == nullptr)

@@ -46,7 +46,7 @@ onEachStore((store) => {
     assert.deepEqual(await seen(), [[], []]);
     await ok(guest.get(`/data/sys_comment/${id}`), 404);
     await denied(guest.patch(`/data/sys_comment/${id}`, { reactions: '{}' }));
-    for (const thread of [`${object}:x`, `${object}:none`, 'none:x', object, `sys_user:${guest.id}`]) {
+    for (const thread of [`${object}:x`, `${object}:none`, 'none:x', object, `sys_user:${guest.id}`, 5]) {
       await refused(comment(guest, thread), 403, 'RECORD_NOT_ACCESSIBLE');
     }
 
