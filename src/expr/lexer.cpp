@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "intl/utf8.h"
 
 namespace lockstep::expr {
 namespace {
@@ -18,13 +19,6 @@ std::optional<Number> read(std::string_view digits, Radix... radix) {
   Number number = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, radix...);
   return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
-}
-
-void append_utf8(std::string& out, std::uint32_t code) {
-  constexpr std::uint32_t kLeads[] = {0, 0xC0, 0xE0, 0xF0};
-  std::uint32_t tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>(kLeads[tail] | code >> (6 * tail));
-  while (tail-- > 0) out += static_cast<char>(0x80U | (code >> (6 * tail) & 0x3FU));
 }
 
 }  // namespace
@@ -139,7 +133,7 @@ void Lexer::escape(std::string& out, bool bytes) {
   if (bytes) {
     out += static_cast<char>(*code);
   } else {
-    append_utf8(out, *code);
+    intl::append_character(out, static_cast<intl::Code>(*code));
   }
 }
 

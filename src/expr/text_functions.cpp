@@ -118,12 +118,6 @@ Value matches(const Call& call) {
   }
 }
 
-Value upper_ascii(const Call& call) {
-  std::string text(call.text(0));
-  for (char& c : text) c = base::is_lower(c) ? static_cast<char>(c - 'a' + 'A') : c;
-  return call.budget.keep(text);
-}
-
 Value trim(const Call& call) { return trim_spaces(call.text(0)); }
 Value contains(const Call& call) { return search(call.text(0), call.text(1)) != Text::npos; }
 Value starts_with(const Call& call) { return call.text(0).starts_with(call.text(1)); }
@@ -142,7 +136,7 @@ std::vector<Function> text_functions() {
       {Kind::call, "endsWith", {loose_text, loose_text}, ends_with},
       {Kind::call, "matches", {loose_text, loose_text}, matches},
       {Kind::call, "joinNonEmpty", {list, text}, join_non_empty},
-      {Kind::method, "upperAscii", {text}, upper_ascii},
+      {Kind::method, "upperAscii", {text}, [](const Call& c) { return Value(c.budget.keep(base::upper(c.text(0)))); }},
       {Kind::method, "lowerAscii", {text}, [](const Call& c) { return Value(c.budget.keep(base::lower(c.text(0)))); }},
       {Kind::method, "trim", {text}, trim},
       {Kind::method, "contains", {text, text}, contains},

@@ -5,29 +5,14 @@
 
 #include <utf8proc.h>
 
+#include "intl/utf8.h"
+
 namespace lockstep::expr {
 namespace {
 
-using Code = utf8proc_int32_t;
-
-struct Character {
-  Code code;  // -1 for a byte that starts no character, and at the end.
-  std::string_view bytes;
-};
-
-Character take(std::string_view& text) {
-  if (text.empty()) return {-1, text};
-  Code code = -1;
-  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
-  const std::string_view bytes = text.substr(0, length > 0 ? static_cast<std::size_t>(length) : 1);
-  text.remove_prefix(bytes.size());
-  return {code, bytes};
-}
-
-void append(std::string& out, Code code) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  out.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
-}
+using intl::append_character;
+using intl::Code;
+using intl::take_character;
 
 bool is_cased(Code code) {
   const auto category = utf8proc_category(code);
@@ -40,8 +25,8 @@ bool is_within_word(Code code) {
 }
 
 bool word_goes_on(std::string_view rest) {
-  Code next = take(rest).code;
-  while (is_within_word(next)) next = take(rest).code;
+  Code next = take_character(rest).code;
+  while (is_within_word(next)) next = take_character(rest).code;
   return is_cased(next);
 }
 
@@ -56,7 +41,7 @@ std::string to_upper(std::string_view text) {
   std::string upper;
   upper.reserve(text.size());
   while (!text.empty()) {
-    const auto [code, bytes] = take(text);
+    const auto [code, bytes] = take_character(text);
     if (code < 0 || utf8proc_category(code) == UTF8PROC_CATEGORY_LU) {
       upper += bytes;
       continue;
@@ -65,9 +50,9 @@ std::string to_upper(std::string_view text) {
     std::array<Code, 4> folded{};
     const auto count = utf8proc_decompose_char(code, folded.data(), std::ssize(folded), UTF8PROC_CASEFOLD, nullptr);
     if (count > 1 && count <= std::ssize(folded)) {
-      std::for_each_n(folded.begin(), count, [&](Code part) { append(upper, utf8proc_toupper(part)); });
+      std::for_each_n(folded.begin(), count, [&](Code part) { append_character(upper, utf8proc_toupper(part)); });
     } else {
-      append(upper, utf8proc_toupper(code));
+      append_character(upper, utf8proc_toupper(code));
     }
   }
   return upper;
@@ -77,7 +62,7 @@ std::string to_lower(std::string_view text) {
   std::string lower;
   lower.reserve(text.size());
   for (bool in_word = false; !text.empty();) {
-    const auto [code, bytes] = take(text);
+    const auto [code, bytes] = take_character(text);
     if (code < 0) {
       lower += bytes;
     } else if (code == U'İ') {
@@ -85,7 +70,7 @@ std::string to_lower(std::string_view text) {
     } else if (code == U'Σ' && in_word && !word_goes_on(text)) {
       lower += "ς";
     } else {
-      append(lower, utf8proc_tolower(code));
+      append_character(lower, utf8proc_tolower(code));
     }
     if (!is_within_word(code)) in_word = is_cased(code);
   }
@@ -93,10 +78,10 @@ std::string to_lower(std::string_view text) {
 }
 
 std::string_view trim_spaces(std::string_view text) {
-  for (std::string_view rest = text; is_space(take(rest).code);) text = rest;
+  for (std::string_view rest = text; is_space(take_character(rest).code);) text = rest;
   std::size_t end = 0;
   for (std::string_view rest = text; !rest.empty();) {
-    if (!is_space(take(rest).code)) end = text.size() - rest.size();
+    if (!is_space(take_character(rest).code)) end = text.size() - rest.size();
   }
   return text.substr(0, end);
 }

@@ -1,16 +1,14 @@
 #include "intl/case.h"
 
-#include <array>
 #include <map>
 
 #include <utf8proc.h>
 
 #include "base/text.h"
+#include "intl/utf8.h"
 
 namespace lockstep::intl {
 namespace {
-
-using Code = utf8proc_int32_t;
 
 constexpr Code kBeyondAscii = 0x80;
 constexpr Code kBeyondCased = 0x20000;
@@ -18,19 +16,6 @@ constexpr Code kBeyondCased = 0x20000;
 Code fold(Code code) {
   const Code folded = utf8proc_tolower(utf8proc_toupper(code));
   return code >= kBeyondAscii && folded < kBeyondAscii ? code : folded;
-}
-
-// Takes one character, or one byte and gives -1 if the text does not start with a character.
-Code take(std::string_view& text) {
-  Code code = -1;
-  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
-  text.remove_prefix(length > 0 ? static_cast<std::size_t>(length) : 1);
-  return code;
-}
-
-void append(std::string& out, Code code) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  out.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
 }
 
 const std::multimap<Code, Code>& unfolded() {
@@ -51,11 +36,10 @@ std::string fold(std::string_view text) {
   std::string folded;
   folded.reserve(text.size());
   while (!text.empty()) {
-    const char first = text.front();
-    if (const Code code = take(text); code >= 0) {
-      append(folded, fold(code));
+    if (const auto [code, bytes] = take_character(text); code >= 0) {
+      append_character(folded, fold(code));
     } else {
-      folded += first;
+      folded += bytes;
     }
   }
   return folded;
@@ -63,8 +47,8 @@ std::string fold(std::string_view text) {
 
 std::vector<std::string> others_folding_to(std::string_view character) {
   std::vector<std::string> others;
-  for (auto [other, end] = unfolded().equal_range(take(character)); other != end; ++other) {
-    append(others.emplace_back(), other->second);
+  for (auto [other, end] = unfolded().equal_range(take_character(character).code); other != end; ++other) {
+    append_character(others.emplace_back(), other->second);
   }
   return others;
 }

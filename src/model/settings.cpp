@@ -58,9 +58,7 @@ const SettingKey* SettingNamespace::find(std::string_view key) const {
 }
 
 std::string SettingNamespace::variable_of(const SettingKey& key) const {
-  std::string variable = fmt::format("OS_{}_{}", name, key.name);
-  for (char& c : variable) c = base::is_lower(c) ? static_cast<char>(c - 'a' + 'A') : c;
-  return variable;
+  return base::upper(fmt::format("OS_{}_{}", name, key.name));
 }
 
 std::span<const SettingNamespace> setting_namespaces() { return kNamespaces; }
