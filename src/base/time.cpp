@@ -72,8 +72,14 @@ std::optional<chrono::minutes> take_offset(std::string_view& text) {
 
 Instant now() { return chrono::floor<milliseconds>(chrono::system_clock::now()); }
 
+Instant add_months(Instant instant, chrono::months count) {
+  chrono::year_month_day day = chrono::year_month_day(day_of(instant)) + count;
+  if (!day.ok()) day = day.year() / day.month() / chrono::last;
+  return Date(day) + (instant - day_of(instant));
+}
+
 std::string format_instant(Instant instant) {
-  const Date date = chrono::floor<chrono::days>(instant);
+  const Date date = day_of(instant);
   const chrono::year_month_day day(date);
   const auto ms = (instant - date).count();
   std::string text = "0000-00-00T00:00:00.000Z";
@@ -113,7 +119,6 @@ std::optional<Instant> parse_instant(std::string_view text) {
   if (!time || !offset || !text.empty()) return std::nullopt;
 
   const Instant instant = *date + *time - *offset;
-  constexpr Interval kYears{Date(chrono::year(1) / 1 / 1), Date(chrono::year(10000) / 1 / 1)};
   return kYears.contains(instant) ? std::optional(instant) : std::nullopt;
 }
 

@@ -13,6 +13,11 @@ using Date = std::chrono::sys_days;
 
 Instant now();
 
+inline Date day_of(Instant instant) { return std::chrono::floor<std::chrono::days>(instant); }
+
+// Keeps the time of day. A day that the month lacks becomes its last. The result's year must be within ±32767.
+Instant add_months(Instant instant, std::chrono::months count);
+
 std::string format_instant(Instant instant);                        // 2024-03-01T21:30:00.123Z
 std::string format_date(Date date);                                 // 2024-03-01
 std::string format_time(std::chrono::milliseconds since_midnight);  // 21:30:00, with .123 unless that is zero
@@ -33,5 +38,8 @@ struct Interval {
 
   bool contains(Instant instant) const { return from <= instant && instant < until; }
 };
+
+// The years 1 to 9999, which both stores can hold.
+inline constexpr Interval kYears{Date(std::chrono::year(1) / 1 / 1), Date(std::chrono::year(10'000) / 1 / 1)};
 
 }  // namespace lockstep::base

@@ -10,6 +10,7 @@ namespace lockstep::expr {
 namespace {
 
 namespace chrono = std::chrono;
+using base::day_of;
 using base::Instant;
 
 // Any step longer than these leaves the range of timestamps, and the calendar types hold any shorter one.
@@ -21,7 +22,6 @@ constexpr std::pair<std::string_view, double> kMillisecondsIn[] = {
     {"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}, {"us", 1e-3}, {"µs", 1e-3}, {"ns", 1e-6},
 };
 
-base::Date day_of(Instant instant) { return chrono::floor<chrono::days>(instant); }
 chrono::year_month_day calendar(Instant instant) { return day_of(instant); }
 Instant today(const Call& call) { return call.clock.zone.day(call.clock.now); }
 
@@ -31,12 +31,9 @@ Value add_days(Instant instant, std::int64_t count, int direction = 1) {
 }
 
 Value add_months(const Call& call) {
-  const Instant instant = call.instant(0);
   const std::int64_t count = call.integer(1);
   if (count < -kMostMonths || count > kMostMonths) return out_of_range();
-  chrono::year_month_day day = calendar(instant) + chrono::months(count);
-  if (!day.ok()) day = day.year() / day.month() / chrono::last;
-  return make_instant(base::Date(day) + (instant - day_of(instant)));
+  return make_instant(base::add_months(call.instant(0), chrono::months(count)));
 }
 
 Value days_between(const Call& call) {

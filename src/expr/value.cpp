@@ -9,8 +9,6 @@ namespace {
 
 static_assert(std::numeric_limits<long double>::digits >= 64, "number_in must hold any integer exactly");
 
-constexpr base::Interval kYears{base::Date(std::chrono::year(1) / 1 / 1), base::Date(std::chrono::year(10000) / 1 / 1)};
-
 std::strong_ordering order_bytes(std::string_view a, std::string_view b, Budget& budget) {
   budget.scan(a.substr(0, b.size()));
   return a <=> b;
@@ -44,10 +42,10 @@ std::optional<base::Instant> instant_in(const Value& value) {
   return text && text->size() <= kLongest ? base::parse_instant(*text) : std::nullopt;
 }
 
-Value make_instant(base::Instant instant) { return kYears.contains(instant) ? Value(instant) : out_of_range(); }
+Value make_instant(base::Instant instant) { return base::kYears.contains(instant) ? Value(instant) : out_of_range(); }
 
 Value make_duration(Duration duration) {
-  return std::chrono::abs(duration) <= kYears.until - kYears.from ? Value(duration) : out_of_range();
+  return std::chrono::abs(duration) <= base::kYears.until - base::kYears.from ? Value(duration) : out_of_range();
 }
 
 bool equal(const Value& a, const Value& b, Budget& budget) {

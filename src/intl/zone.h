@@ -18,7 +18,7 @@ class Zone {
 
   // What clocks there show at an instant, as the instant at which UTC shows the same.
   base::Instant wall_clock(base::Instant instant) const;
-  base::Date day(base::Instant instant) const { return std::chrono::floor<std::chrono::days>(wall_clock(instant)); }
+  base::Date day(base::Instant instant) const { return base::day_of(wall_clock(instant)); }
 
   // The reverse. A time that is shown twice or skipped is read with the offset from before the change.
   base::Instant instant_at(base::Instant wall_clock) const;

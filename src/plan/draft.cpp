@@ -75,7 +75,7 @@ json::Value default_for(const Field& field, const Scene& scene, std::string_view
       return Evaluation(scene).run(*field.default_value.expression).value;
     case model::Default::Kind::now:
       if (field.storage != model::Storage::time) return base::format_instant(scene.now);
-      return base::format_time(scene.now - std::chrono::floor<std::chrono::days>(scene.now));
+      return base::format_time(scene.now - base::day_of(scene.now));
     case model::Default::Kind::none:
       break;
   }

@@ -11,22 +11,15 @@ namespace {
 
 namespace chrono = std::chrono;
 using base::Date;
+using base::day_of;
 using base::Instant;
 using Civil = chrono::year_month_day;
 
 constexpr chrono::milliseconds kTick{1};
-constexpr Instant kFirstInstant = Date(chrono::year(1) / 1 / 1);
-constexpr Instant kLastInstant = Date(chrono::year(10'000) / 1 / 1) - kTick;
 
 int months_in(std::string_view unit) { return unit == "year" ? 12 : unit == "quarter" ? 3 : unit == "month" ? 1 : 0; }
 int days_in(std::string_view unit) { return unit == "week" ? 7 : 1; }
-Date day_of(Instant instant) { return chrono::floor<chrono::days>(instant); }
-
-// The 29th of February becomes the 28th.
-Instant minus_year(Instant instant) {
-  const Civil moved = Civil(day_of(instant)) - chrono::years(1);
-  return (moved.ok() ? Date(moved) : Date(moved.year() / moved.month() / chrono::last)) + (instant - day_of(instant));
-}
+Instant minus_year(Instant instant) { return base::add_months(instant, chrono::months(-12)); }
 
 }  // namespace
 
@@ -118,8 +111,8 @@ Instant Window::instant_of(Instant bound) const {
 }
 
 api::Filter Window::filter(const std::string& path) const {
-  const Instant first = std::max(instant_of(from_), kFirstInstant);
-  const Instant last = std::min(instant_of(until_) - kTick, kLastInstant);
+  const Instant first = std::max(instant_of(from_), base::kYears.from);
+  const Instant last = std::min(instant_of(until_), base::kYears.until) - kTick;
   if (last < first) return {api::Operator::any};
   return {.children = {{api::Operator::greater_or_equal, path, base::format_instant(first)},
                        {api::Operator::less_or_equal, path, base::format_instant(last)}}};

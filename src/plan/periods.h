@@ -41,8 +41,8 @@ class Window {
   base::Instant instant_of(base::Instant bound) const;
 
   intl::Zone zone_;
-  bool is_in_days_ =
-      true;  // Then the bounds are midnights on the wall clock, so a day stays a day across clock changes.
+  // If so, the bounds are midnights on the wall clock, so a day stays a day across clock changes.
+  bool is_in_days_ = true;
   bool is_of_dates_;
   base::Instant from_;
   base::Instant until_;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "plan/periods.h"
 
 namespace lockstep::plan {
 namespace {
@@ -14,21 +15,12 @@ using Words = std::vector<std::string_view>;
 
 constexpr std::int64_t kMaxSteps = 1'000'000;
 
-// Nothing for a unit that is not one of the calendar's, or past the years that can be stored.
+// Nothing for a unit that is not one of the calendar's, or for a step of more than 9999 years.
 std::optional<Date> step(Date day, int count, std::string_view unit) {
   if (unit == "day" || unit == "week") return day + chrono::days(unit == "day" ? count : count * 7);
   const int months = unit == "month" ? 1 : unit == "quarter" ? 3 : unit == "year" ? 12 : 0;
   if (months == 0 || std::abs(count * months) > 12 * 9999) return std::nullopt;
-  const chrono::year_month_day moved = chrono::year_month_day(day) + chrono::months(count * months);
-  return moved.ok() ? Date(moved) : Date(moved.year() / moved.month() / chrono::last);
-}
-
-Date start_of(Date day, std::string_view period) {
-  if (period == "week") return day - (chrono::weekday(day) - chrono::Monday);
-  const chrono::year_month_day date(day);
-  const unsigned month = static_cast<unsigned>(date.month());
-  const unsigned first = period == "year" ? 1 : period == "quarter" ? month - (month - 1) % 3 : month;
-  return date.year() / chrono::month(first) / 1;
+  return base::day_of(base::add_months(day, chrono::months(count * months)));
 }
 
 // [current|last|next] PERIOD start|end
@@ -40,7 +32,7 @@ std::optional<std::string> edge_of_period(Date today, Words words) {
   }
   const int periods = words[0] == "last" ? -1 : words[0] == "next" ? 1 : 0;
   const int is_end = words[2] == "end" ? 1 : 0;
-  return base::format_date(step(start_of(today, words[1]), periods + is_end, words[1]).value() - chrono::days(is_end));
+  return base::format_date(Period::around(today, words[1]).after(periods + is_end).start - chrono::days(is_end));
 }
 
 // N UNIT ago|from now

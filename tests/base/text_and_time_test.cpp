@@ -43,6 +43,12 @@ TEST(ParseDate, KeepsTheDayAsWritten) {
   EXPECT_EQ(format_date(parse_date("2024-03-01T23:30:00-05:00").value()), "2024-03-01");
 }
 
+TEST(AddMonths, StopsAtTheEndOfAShorterMonth) {
+  const Instant start = parse_instant("2024-03-31T09:30").value();
+  EXPECT_EQ(format_instant(add_months(start, std::chrono::months(-1))), "2024-02-29T09:30:00.000Z");
+  EXPECT_EQ(format_instant(add_months(start, std::chrono::months(10))), "2025-01-31T09:30:00.000Z");
+}
+
 TEST(ParseTime, HasOneFormOnTheWayOut) {
   EXPECT_EQ(format_time(parse_time("09:30").value()), "09:30:00");
   EXPECT_EQ(format_time(parse_time("23:59:59.25").value()), "23:59:59.250");
