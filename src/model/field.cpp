@@ -86,7 +86,7 @@ void read_default(const Reader& definition, Field& field) {
   bool suits = false;
   if (value.string() == "NOW()") {
     field.default_value = {Default::Kind::now};
-    suits = field.storage == Storage::date || field.storage == Storage::datetime || field.storage == Storage::time;
+    suits = holds_dates(field.storage) || field.storage == Storage::time;
   } else if (value.string() == "current_user") {
     field.default_value = {Default::Kind::current_user};
     suits = field.storage == Storage::text || field.is_reference();

@@ -47,6 +47,8 @@ constexpr bool is_comparable(Storage storage) {
   return storage != Storage::none && storage != Storage::json && storage != Storage::list && storage != Storage::secret;
 }
 
+constexpr bool holds_dates(Storage storage) { return storage == Storage::date || storage == Storage::datetime; }
+
 // Null for a name that is not in the protocol.
 const FieldType* find_field_type(std::string_view name);
 

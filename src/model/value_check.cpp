@@ -44,10 +44,6 @@ bool means_null(const Field& field, const json::Value& value) {
   return field.storage != Storage::json && field.storage != Storage::list;
 }
 
-bool is_blank(const json::Value& value) {
-  return (value.is_string() && base::trim(value.string()).empty()) || (value.is_array() && value.array().empty());
-}
-
 Verdict check_text(const Field& field, const std::string& text) {
   const auto length = static_cast<std::int64_t>(base::count_characters(text));
   if (field.max_length && length > *field.max_length) {
@@ -129,6 +125,11 @@ Verdict convert(const Field& field, const json::Value& value, Cell& cell) {
 }
 
 }  // namespace
+
+bool is_blank(const json::Value& value) {
+  return value.is_null() || (value.is_string() && base::trim(value.string()).empty()) ||
+         (value.is_array() && value.array().empty());
+}
 
 Cell check_value(const Field& field, const json::Value& value, Problems& problems) {
   Cell cell;

@@ -21,6 +21,9 @@ using Problems = std::vector<Problem>;
 // PostgreSQL cannot index much longer text. The limit holds on both stores, so that they agree.
 inline constexpr std::size_t kMaxIndexedBytes = 2000;
 
+// Whether a required field refuses it: null, text of white space alone, or an empty list.
+bool is_blank(const json::Value& value);
+
 // Converts a value that is to be written. If the field refuses it, adds one problem and gives null.
 // A secret comes back in clear, to be sealed.
 Cell check_value(const Field& field, const json::Value& value, Problems& problems);

@@ -19,10 +19,6 @@ constexpr std::size_t kMaxCharacters = 1000;
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(api::kDatasetInvalid, message); }
 
-bool holds_dates(const model::Field& field) {
-  return field.storage == model::Storage::date || field.storage == model::Storage::datetime;
-}
-
 template <typename Range, typename Test>
 std::optional<std::size_t> index_in(const Range& range, Test test) {
   const auto found = std::ranges::find_if(range, test);
@@ -81,8 +77,8 @@ class Planner {
     Paths::Target target = paths_.find(axis.dimension.path);
     axis.field = target.field;
     std::string& granularity = axis.dimension.granularity;
-    if (holds_dates(*axis.field) && !query_.granularity.empty()) granularity = query_.granularity;
-    if (holds_dates(*axis.field) && granularity.empty()) granularity = "day";
+    if (holds_dates(axis.field->storage) && !query_.granularity.empty()) granularity = query_.granularity;
+    if (holds_dates(axis.field->storage) && granularity.empty()) granularity = "day";
     for (const api::TimeDimension& time : query_.times) {
       if (time.name == name && !time.granularity.empty()) granularity = time.granularity;
     }
@@ -158,7 +154,7 @@ class Planner {
     for (const api::TimeDimension& time : query_.times) {
       const std::string path = dimension_named(time.name).path;
       const model::Field& field = *paths_.find(path).field;
-      if (!holds_dates(field)) throw api::invalid_field(time.name, "is not a date, so it is no time dimension");
+      if (!holds_dates(field.storage)) throw api::invalid_field(time.name, "is not a date, so it is no time dimension");
       if (time.range.empty()) continue;
       const Window window(paths_.local_context(), field, time.range.front(), time.range.back());
       if (&time == compared) {

@@ -55,7 +55,7 @@ Groups for_groups(const Context& context, std::string_view object, const api::Li
 Output key_output(const model::Field& field, const std::string& granularity, std::size_t source) {
   if (!is_comparable(field.storage))
     throw api::invalid_field(field.name, "holds several values, so it cannot be a key");
-  if (!granularity.empty() && field.storage != Storage::date && field.storage != Storage::datetime) {
+  if (!granularity.empty() && !holds_dates(field.storage)) {
     throw api::invalid_field(field.name, "is not a date, so it has no dateGranularity");
   }
   return {.field = &field, .granularity = granularity, .source = source};

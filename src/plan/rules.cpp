@@ -56,15 +56,10 @@ class Transition {
   std::optional<Evaluation> after_;
 };
 
-bool is_empty(const json::Value& value) {
-  return value.is_null() || (value.is_string() && base::trim(value.string()).empty()) ||
-         (value.is_array() && value.array().empty());
-}
-
 void check_conditional_field(const Transition& change, const Write& write, const Field& field,
                              model::Problems& problems) {
   if (field.required_when && change.holds(*field.required_when, "requiredWhen", field, problems) &&
-      is_empty(change(field))) {
+      model::is_blank(change(field))) {
     problems.push_back({&field, "required", fmt::format("{} is required.", field.label)});
   }
   for (const model::Option& option : field.options) {
