@@ -66,6 +66,8 @@ Value normalized(const Value& value) {
 
 std::string canonical(const Value& value) { return to_string(normalized(value)); }
 
+bool equivalent(const Value& a, const Value& b) { return canonical(a) == canonical(b); }
+
 std::string version_hash(const Value& value) { return "sha256:" + base::hex(base::sha256(canonical(value))); }
 
 }  // namespace lockstep::json

@@ -10,6 +10,9 @@ namespace lockstep::json {
 // numeric order. Numbers are rounded to doubles, and one too large for a double is null.
 std::string canonical(const Value& value);
 
+// Whether their canonical forms are equal: the order of keys and the spelling of numbers do not count.
+bool equivalent(const Value& a, const Value& b);
+
 // "sha256:" and the hex digest of the canonical form.
 std::string version_hash(const Value& value);
 

@@ -51,7 +51,7 @@ class Object {
   const Member* begin() const;
   const Member* end() const;
 
-  // Compares in order. Compare hashes to ignore the order of keys.
+  // Compares in order. equivalent(), in canonical.h, ignores the order of keys.
   bool operator==(const Object& other) const;
 
  private:

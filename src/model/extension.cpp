@@ -14,10 +14,8 @@ namespace {
 constexpr std::array kLabels{"label", "pluralLabel", "description"};
 constexpr std::array kLists{"validations", "indexes"};
 
-bool is_same(const json::Value& a, const json::Value& b) { return json::canonical(a) == json::canonical(b); }
-
 bool holds(const json::Array& list, const json::Value& entry) {
-  return std::ranges::any_of(list, [&](const json::Value& other) { return is_same(other, entry); });
+  return std::ranges::any_of(list, [&](const json::Value& other) { return json::equivalent(other, entry); });
 }
 
 void restore(json::Object& holder, std::string_view key, const json::Value& stored) {
@@ -57,7 +55,7 @@ json::Object without_extensions(json::Object sent, const json::Array& extensions
   }
   for (const auto& [name, field] : added["fields"].object()) {
     const json::Value& given = sent["fields"][name];
-    if (!given.is_null() && !is_same(given, field) && !is_same(given, stored["fields"][name])) {
+    if (!given.is_null() && !json::equivalent(given, field) && !json::equivalent(given, stored["fields"][name])) {
       throw Error(errors::kNotOverridable,
                   fmt::format("The field '{}' comes with an extension, and only its package can change it.", name));
     }

@@ -36,7 +36,10 @@ bool has_type(const SchemaNode& node, const json::Value& value) {
 
 bool is_listed(const json::Array& values, const json::Value& value) {
   return std::ranges::any_of(values, [&](const json::Value& listed) {
-    return listed == value || (listed.is_number() && json::canonical(listed) == json::canonical(value));
+    const bool has_other_spellings = (listed.is_number() && value.is_number()) ||
+                                     (listed.is_array() && value.is_array()) ||
+                                     (listed.is_object() && value.is_object());
+    return listed == value || (has_other_spellings && json::equivalent(listed, value));
   });
 }
 

@@ -135,6 +135,18 @@ TEST(Schemas, EveryTypeThatCanBeStoredHasOneThatRefusesRubbish) {
   EXPECT_THROW(JsonSchema(json::parse(R"({"unevaluatedItems":false})")), std::invalid_argument);
 }
 
+TEST(Schemas, AnEnumIgnoresTheOrderOfKeysAndTheSpellingOfNumbers) {
+  const JsonSchema schema(json::parse(R"({"enum":[1,[2],{"a":1,"b":2}]})"), JsonSchema::Reading::standard);
+  constexpr std::pair<std::string_view, bool> kCases[] = {
+      {"1.0", true}, {"[2.0]", true}, {R"({"b":2,"a":1})", true}, {R"("1")", false}, {R"({"a":2,"b":1})", false},
+  };
+  for (const auto& [text, want] : kCases) {
+    Issues issues;
+    schema.check(json::parse(text), "", issues);
+    EXPECT_EQ(issues.empty(), want) << text;
+  }
+}
+
 TEST(SystemFields, ComeOffAsTheyWentOn) {
   for (const char* text : {R"({"name":"t","fields":{"note":{"type":"textarea"},"title":{"type":"text"}}})",
                            R"({"name":"t","nameField":"title","fields":{"title":{"type":"text"}}})",
