@@ -1,5 +1,6 @@
 #include "model/schema_node.h"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
@@ -20,6 +21,26 @@ constexpr auto kFormats = std::to_array<Format>({
     {"date-time",
      R"(^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)$)"},
 });
+
+bool is_type_name(const json::Value& value) {
+  return base::has_word("null boolean object array number integer string", value.string());
+}
+
+// What the value of a keyword must be, if it is not that. A rule must not check less than its author meant.
+std::string_view lacking_in(std::string_view keyword, const json::Value& value) {
+  const auto unless = [](bool is_met, std::string_view need) { return is_met ? "" : need; };
+  const auto is_list_of = [&](auto test) { return value.is_array() && std::ranges::all_of(value.array(), test); };
+  if (base::has_word("minLength maxLength minItems maxItems minProperties maxProperties", keyword))
+    return unless(value.integer().value_or(-1) >= 0, "a whole number that is not negative");
+  if (base::has_word("minimum maximum", keyword)) return unless(value.is_number(), "a number");
+  if (base::has_word("pattern format", keyword)) return unless(value.is_string(), "text");
+  if (base::has_word("enum prefixItems allOf anyOf oneOf", keyword)) return unless(value.is_array(), "a list");
+  if (keyword == "type") return unless(is_type_name(value) || is_list_of(is_type_name), "a type or a list of types");
+  if (keyword == "required") return unless(is_list_of(&json::Value::is_string), "a list of names");
+  if (keyword == "uniqueItems") return unless(value.is_bool(), "true or false");
+  if (keyword == "properties") return unless(value.is_object(), "an object");
+  return unless(keyword != "additionalProperties" || value.is_bool() || value.is_object(), "a schema");
+}
 
 class Compiler {
  public:
@@ -55,6 +76,8 @@ class Compiler {
       throw std::invalid_argument("a JSON Schema is an object or a boolean");
     if (schema.is_false()) node.none_of = &add();
     for (const auto& [keyword, value] : schema.object()) {
+      if (const std::string_view need = lacking_in(keyword, value); is_standard_ && !need.empty())
+        throw std::invalid_argument(fmt::format("the JSON Schema keyword '{}' takes {}", keyword, need));
       if (read_assertion(node, keyword, value) || read_subschema(node, keyword, value)) continue;
       if (!base::has_word("$schema $id $defs $comment definitions title description examples deprecated readOnly "
                           "writeOnly externalVocabulary",
