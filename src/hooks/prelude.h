@@ -64,12 +64,17 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     throw assign(new Error(`The filter's '${key}' is undefined.`), { code: 'INVALID_REQUEST', status: 400 });
   }
 
+  // Any other key of a query is a condition on the field of that name.
+  const options = `where filter fields select orderBy sort limit top offset skip count expand populate search
+    searchFields groupBy aggregations having multi expectedVersion context`.split(/\s+/);
+
   const services = {
     api: {
       object(object) {
         const call = (method) => async (...args) => {
           const query = method === 'insert' ? undefined : args[method === 'update' ? 1 : 0];
           stringify(query?.where ?? query?.filter ?? null, refuseUndefined);
+          for (const key in query) if (!options.includes(key)) refuseUndefined(key, query[key]);
           return request({ op: 'call', object, method, args });
         };
         return {

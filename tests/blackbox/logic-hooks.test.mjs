@@ -91,6 +91,7 @@ onEachStore((store) => {
       ["update({ id: 'missing', n: 1 })", 'RECORD_NOT_FOUND'],
       ["delete({ where: { id: 'missing' } })", 'RECORD_NOT_FOUND'],
       ['update({ n: 1 }, { where: { name: undefined }, multi: true })', 'INVALID_REQUEST'],
+      ['findOne({ id: undefined, limit: undefined })', 'INVALID_REQUEST'],
       ['delete({ multi: true })', 'INVALID_REQUEST'],
       ['find({ where: { nothing: 1 } })', 'INVALID_FIELD'],
     ];
