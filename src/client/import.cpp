@@ -29,8 +29,10 @@ volatile std::sig_atomic_t interruption = 0;
 // The first signal is noted, and a second ends the process.
 void note_interruptions() {
   struct sigaction action {};
-  action.sa_handler = [](int number) { interruption = number; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  action.sa_handler = [](int number) {
+    if (interruption != 0) return end_by_signal(number);
+    interruption = number;
+  };
   for (const int number : {SIGINT, SIGTERM}) ::sigaction(number, &action, nullptr);
 }
 

@@ -18,13 +18,13 @@ namespace fs = std::filesystem;
 
 std::atomic<const char*> unfinished = nullptr;
 
-void remove_and_end(int number) {
+}  // namespace
+
+void end_by_signal(int number) {
   if (const char* path = unfinished) ::unlink(path);
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
-
-}  // namespace
 
 OutputFile::OutputFile(const std::string& path) {
   if (path == "-") return;
@@ -37,7 +37,7 @@ OutputFile::OutputFile(const std::string& path) {
     target_ = fs::weakly_canonical(fs::absolute(path));
     temporary_ = target_.parent_path() / (".lockstep-" + base::random_text(8));
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-      if (std::signal(number, remove_and_end) == SIG_IGN) std::signal(number, SIG_IGN);
+      if (std::signal(number, end_by_signal) == SIG_IGN) std::signal(number, SIG_IGN);
     }
     file_.emplace(temporary_, O_WRONLY | O_CREAT | O_EXCL);
     unfinished = temporary_.c_str();

@@ -24,4 +24,7 @@ class OutputFile {
   std::optional<repository::File> file_;
 };
 
+// For signal handlers. Removes the unfinished file, if there is one, and lets the signal end the process.
+void end_by_signal(int number);
+
 }  // namespace lockstep::client

@@ -66,7 +66,7 @@ json::Object invite_member(View& view, std::string_view email, const std::string
 }
 
 json::Array list_invitations(View& view) {
-  const auth::Caller& caller = view.caller();
+  const auth::Caller& caller = admitted_caller(view);
   json::Array invitations;
   if (!caller.is_organization_admin() && !caller.is_platform_admin()) return invitations;
   const std::vector<Rows> found = view.query(

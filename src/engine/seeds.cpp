@@ -118,7 +118,8 @@ class Seeder {
     hooks.before_write(draft);
     const plan::Write plan = plan::for_seed(scene_, object, seed.id, draft.old, draft.values, context_.secret_key);
     const store::Rows row = unit_.send((old ? sql::render_update : sql::render_insert)(plan, unit_.dialect())).back();
-    if (hooks.has_after()) hooks.after_write(draft.values, draft.old, read_stored(object, row[0], 0));
+    // A trigger that someone added to the table may pass over the write.
+    if (hooks.has_after() && !row.empty()) hooks.after_write(draft.values, draft.old, read_stored(object, row[0], 0));
   }
 
   // The install may still fail, so they cannot wait for its commit. One that fails undoes only its own writes.

@@ -39,7 +39,7 @@ std::string shortened(std::string text) {
   constexpr std::size_t kMaxBytes = 200;
   if (text.size() <= kMaxBytes) return text;
   std::size_t end = kMaxBytes;
-  while ((static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) --end;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) --end;
   return text.substr(0, end) + "…";
 }
 

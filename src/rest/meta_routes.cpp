@@ -66,7 +66,7 @@ http::Response get(Exchange& x) {
   return response;
 }
 
-// A misspelt option must not turn a draft into a live save, so writes refuse what they do not know.
+// A misspelt option must not turn a draft into a live save, so this refuses what it does not know.
 http::Response save(Exchange& x) {
   x.allow_only("mode force package locale");
   const engine::WriteOptions options{

@@ -57,7 +57,8 @@ http::Response update(Exchange& x) {
   if (changes.empty() || !std::ranges::all_of(changes, is_known))
     throw Error(kBadBody, "'data' must hold one or more of 'name', 'slug' and 'logo', and nothing else.");
   x.engine.record_writes.write(x.call, {api::Action::update, "sys_organization", id, changes});
-  return reply(x.run(&engine::list_organizations).at(0));
+  const json::Array mine = x.run(&engine::list_organizations);
+  return reply(mine.empty() ? json::Value() : mine.front());  // The caller may have been removed meanwhile.
 }
 
 http::Response keep_the_one(Exchange&) {
