@@ -144,9 +144,7 @@ class Reader {
     std::vector<std::string> names = json::strings_in(value);
     if (!value.is_string() && (!value.is_array() || names.size() != value.array().size()))
       wrong_shape(key, "a list of names");
-    for (const std::string_view name : base::split(value.string(), ',')) {
-      if (!base::trim(name).empty()) names.emplace_back(base::trim(name));
-    }
+    for (const std::string_view name : base::split_list(value.string())) names.emplace_back(name);
     return names;
   }
 

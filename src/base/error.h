@@ -109,6 +109,7 @@ inline constexpr ErrorCode kWritablePackageRequired{422, "WRITABLE_PACKAGE_REQUI
 inline constexpr ErrorCode kHeadersTooLarge{431, "HEADERS_TOO_LARGE"};
 
 inline constexpr ErrorCode kInternal{500, "INTERNAL_ERROR"};
+inline constexpr const char* kInternalMessage = "The server failed. Its log says why.";
 inline constexpr ErrorCode kNotImplemented{501, "NOT_IMPLEMENTED"};
 inline constexpr ErrorCode kUnavailable{503, "SERVICE_UNAVAILABLE"};
 

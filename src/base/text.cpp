@@ -50,6 +50,13 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<std::string_view> split_list(std::string_view text) {
+  std::vector<std::string_view> members = split(text, ',');
+  std::ranges::transform(members, members.begin(), trim);
+  std::erase(members, std::string_view());
+  return members;
+}
+
 bool has_word(std::string_view words, std::string_view word) {
   while (!word.empty() && !words.empty()) {
     const std::size_t end = std::min(words.find(' '), words.size());

@@ -29,6 +29,9 @@ std::string_view unquote(std::string_view text);
 // Keeps empty parts. The parts point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// The members of `a, b,,c`: trimmed, and without the empty ones.
+std::vector<std::string_view> split_list(std::string_view text);
+
 // Whether `word` is in a list of words with single spaces between them.
 bool has_word(std::string_view words, std::string_view word);
 

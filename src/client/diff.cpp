@@ -9,8 +9,6 @@
 namespace lockstep::client {
 namespace {
 
-bool are_equal(const json::Value& a, const json::Value& b) { return json::canonical(a) == json::canonical(b); }
-
 void compare(const std::string& path, const json::Value* before, const json::Value* after, json::Array& found);
 
 void compare_members(const std::string& path, const json::Object& before, const json::Object& after,
@@ -27,7 +25,7 @@ void compare_elements(const std::string& path, const json::Array& before, const 
                       json::Array& found) {
   std::size_t old_end = before.size();
   std::size_t new_end = after.size();
-  for (; old_end > 0 && new_end > 0 && are_equal(before[old_end - 1], after[new_end - 1]); --old_end) --new_end;
+  for (; old_end > 0 && new_end > 0 && json::equivalent(before[old_end - 1], after[new_end - 1]); --old_end) --new_end;
   for (std::size_t i = 0; i < std::max(old_end, new_end); ++i) {
     compare(fmt::format("{}[{}]", path, i), i < old_end ? &before[i] : nullptr, i < new_end ? &after[i] : nullptr,
             found);
@@ -39,7 +37,7 @@ void compare(const std::string& path, const json::Value* before, const json::Val
   const json::Value& old_value = before != nullptr ? *before : none;
   const json::Value& new_value = after != nullptr ? *after : none;
   const bool are_both_there = before != nullptr && after != nullptr;
-  if (are_both_there && are_equal(old_value, new_value)) return;
+  if (are_both_there && json::equivalent(old_value, new_value)) return;
   // What is added or removed whole is still listed by its keys near the top, so that each field gets a line.
   const bool is_listed = path.find_first_of(".[") == std::string::npos && !(old_value == new_value);
   if (old_value.is_object() && new_value.is_object() && (are_both_there || is_listed))

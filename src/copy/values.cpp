@@ -39,8 +39,7 @@ Carried format_moment(std::string_view value, Storage storage) {
   }
   const auto instant = base::parse_instant(value);
   if (!instant) return std::nullopt;
-  return storage == Storage::date ? base::format_date(std::chrono::floor<std::chrono::days>(*instant))
-                                  : base::format_instant(*instant);
+  return storage == Storage::date ? base::format_date(base::day_of(*instant)) : base::format_instant(*instant);
 }
 
 // SQLite serves and compares the text itself, so any other spelling would be another value after the move.

@@ -215,7 +215,7 @@ void ImportJobs::run(const auth::Credential& credential, Job job, Import& import
     failure = error.what();
   } catch (const std::exception& fault) {
     log::error("the import job {} failed: {}", id, fault.what());
-    failure = "The server failed. Its log says why.";
+    failure = errors::kInternalMessage;
   }
   write_row(
       [&](const JobTable& table) { return sql::Statements{table.end(id, failure ? "failed" : "succeeded", failure)}; });

@@ -26,7 +26,7 @@ json::Object diff(const json::Object& before, const json::Object& after) {
     const json::Value* old = before.find(key);
     if (old == nullptr) {
       added.emplace_back(json::Object{{"path", key}, {"value", value}});
-    } else if (json::canonical(*old) != json::canonical(value)) {
+    } else if (!json::equivalent(*old, value)) {
       changed.emplace_back(json::Object{{"path", key}, {"from", *old}, {"to", value}});
     }
   }

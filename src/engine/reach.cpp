@@ -14,7 +14,6 @@ namespace lockstep::engine {
 namespace {
 
 constexpr ErrorCode kReadOnly{403, "EXTERNAL_WRITE_FORBIDDEN"};
-constexpr std::chrono::seconds kLongestHold{35};
 
 // A driver ends each read with the check, which only the main database can answer.
 const sql::Statement kNoCheck{"SELECT 1"};
@@ -175,7 +174,7 @@ void Reach::hold_main(Place& place) {
     }
     main_ = &view_.begin(lock_);
   }
-  main_->round({view_.dialect() == sql::Dialect::postgres ? allow_idling(kLongestHold) : kNoCheck});
+  main_->round({view_.dialect() == sql::Dialect::postgres ? allow_idling() : kNoCheck});
   main_used_ = net::Clock::now();
   // Those who queued behind a write that found it dead must not each find that out with the lock in hand.
   if (place.source->outages() != outages) {

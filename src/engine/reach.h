@@ -78,6 +78,6 @@ class Reach {
 };
 
 // Keeps PostgreSQL from taking a transaction for that of a frozen replica while it waits for something else.
-sql::Statement allow_idling(std::chrono::seconds time);
+sql::Statement allow_idling(std::chrono::seconds time = std::chrono::seconds(35));
 
 }  // namespace lockstep::engine

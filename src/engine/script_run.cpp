@@ -137,7 +137,7 @@ std::variant<hooks::Returned, api::Refusal> run_script(Unit& unit, const plan::C
   if (const auto* thrown = std::get_if<hooks::Thrown>(&outcome)) return refusal_for(*thrown);
   log::error("the {} '{}' crashed: {}", is_hook ? "hook" : "action", run.name,
              std::get<hooks::Crashed>(outcome).reason);
-  return api::Refusal(errors::kInternal, "The server failed. Its log says why.", {});
+  return api::Refusal(errors::kInternal, errors::kInternalMessage, {});
 }
 
 json::Object script_context(const plan::Context& context) {

@@ -43,7 +43,7 @@ void remove_item(View& view, Change& change, const std::string& name) {
   if (item == nullptr) return;
   if (item->packaged() != nullptr)
     plan::deny(fmt::format("The set '{}' comes with a package. It can be switched off.", name));
-  if (change.current(ref).live) delete_live(view, change, ref);
+  if (change.items().current(ref).live) delete_live(view, change, ref);
 }
 
 }  // namespace

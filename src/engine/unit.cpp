@@ -6,8 +6,6 @@ namespace {
 // Well under the usual limit on idling, for the sake of a busy machine.
 constexpr std::chrono::seconds kShortTransaction{1};
 
-constexpr std::chrono::seconds kLongWait{35};
-
 }  // namespace
 
 // Writing an object that replicas keep in their catalogs is a metadata change.
@@ -44,7 +42,7 @@ void Unit::finish() {
 void Unit::expect_wait(std::chrono::milliseconds wait) {
   if (!is_open() || allows_long_waits_ || dialect() != sql::Dialect::postgres) return;
   allows_long_waits_ = net::after(wait) > opened_ + kShortTransaction;
-  if (allows_long_waits_) send({allow_idling(kLongWait)});
+  if (allows_long_waits_) send({allow_idling()});
 }
 
 sql::Statements Savepoint::set() {

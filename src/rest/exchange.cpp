@@ -104,6 +104,6 @@ http::Response uncached(http::Response response) {
   return response;
 }
 
-Error server_fault() { return {errors::kInternal, "The server failed. Its log says why."}; }
+Error server_fault() { return {errors::kInternal, errors::kInternalMessage}; }
 
 }  // namespace lockstep::rest

@@ -8,9 +8,7 @@ http::Response search(Exchange& x) {
   x.allow_only("q objects limit perObject locale");
   engine::GlobalSearch asked{std::string(base::trim(x.text("q")))};
   const std::string objects = x.text("objects");
-  for (const std::string_view name : base::split(objects, ',')) {
-    if (!base::trim(name).empty()) asked.objects.emplace(base::trim(name));
-  }
+  for (const std::string_view name : base::split_list(objects)) asked.objects.emplace(name);
   asked.limit = std::clamp<std::int64_t>(x.count("limit").value_or(20), 1, 100);
   asked.per_object = std::clamp<std::int64_t>(x.count("perObject").value_or(5), 1, 25);
   asked.languages = x.languages();

@@ -138,9 +138,7 @@ Result CellReader::read_date(std::string_view text, DateOrder order) const {
   const base::Instant clock = moment->day + moment->time;
   const base::Instant instant = moment->offset ? clock - *moment->offset : context_.zone.instant_at(clock);
   // An offset can carry the first or the last day out of the years that a write takes.
-  constexpr base::Interval kYears{base::Date(std::chrono::year(1) / 1 / 1),
-                                  base::Date(std::chrono::year(10'000) / 1 / 1)};
-  return kYears.contains(instant) ? Result(base::format_instant(instant)) : std::nullopt;
+  return base::kYears.contains(instant) ? Result(base::format_instant(instant)) : std::nullopt;
 }
 
 Result CellReader::parse(std::string_view text) const {

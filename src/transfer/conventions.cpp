@@ -16,10 +16,6 @@ constexpr unsigned kPairs[] = {0b011, 0b101, 0b110};
 
 bool is_number(const model::Field& field) { return field.storage == model::Storage::number; }
 
-bool is_date(const model::Field& field) {
-  return field.storage == model::Storage::date || field.storage == model::Storage::datetime;
-}
-
 bool starts_with_year(std::string_view text) {
   return text.size() > 4 && std::ranges::all_of(text.substr(0, 4), base::is_digit);
 }
@@ -60,7 +56,7 @@ void ConventionSurvey::observe(const model::Field& field, std::string_view text,
   const auto describe = [&] { return fmt::format("{} at {}", cite(text), place()); };
   if (is_number(field) && !options_.decimal_separator && text.find_first_of(".,") != std::string_view::npos) {
     evidence.add<base::Decimal>({read_number(text, '.'), read_number(text, ','), std::nullopt}, describe);
-  } else if (is_date(field) && !options_.date_order && !starts_with_year(text)) {
+  } else if (model::holds_dates(field.storage) && !options_.date_order && !starts_with_year(text)) {
     evidence.add<Moment>(
         {read_moment(text, DateOrder::dmy), read_moment(text, DateOrder::mdy), read_moment(text, DateOrder::ymd)},
         describe);
@@ -78,7 +74,7 @@ std::vector<Convention> ConventionSurvey::settle(bool presumes_point) const {
     if (is_number(object_.fields[i])) {
       const char shown = choose(i, for_numbers, presumes_point) == 0 ? '.' : ',';
       conventions[i].decimal_separator = options_.decimal_separator.value_or(shown);
-    } else if (is_date(object_.fields[i])) {
+    } else if (model::holds_dates(object_.fields[i].storage)) {
       conventions[i].date_order = options_.date_order.value_or(static_cast<DateOrder>(choose(i, for_dates, false)));
     }
   }

@@ -146,11 +146,7 @@ json::Value from_query(Spelling spelling, std::string_view text) {
   if (spelling == Spelling::text) return text;
   if (spelling == Spelling::flag && (text.empty() || text == "1" || text == "0")) return text != "0";
   if (spelling == Spelling::list && !text.starts_with('[')) {
-    json::Array members;
-    for (const std::string_view member : base::split(text, ',')) {
-      if (!base::trim(member).empty()) members.emplace_back(base::trim(member));
-    }
-    return members;
+    return json::array_of(base::split_list(text));
   }
   const json::Value parsed = json::try_parse(text);
   return parsed.is_null() ? text : parsed;

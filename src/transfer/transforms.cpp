@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include "base/text.h"
+#include "intl/utf8.h"
 #include "json/write.h"
 #include "transfer/mapping.h"
 
@@ -14,15 +15,11 @@ using tabular::Cell;
 std::string change_case(std::string_view text, utf8proc_int32_t (*change)(utf8proc_int32_t)) {
   std::string changed;
   while (!text.empty()) {
-    utf8proc_int32_t point = 0;
-    const auto length =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-    if (length < 0) break;
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    changed.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(change(point), bytes.data()));
-    text.remove_prefix(static_cast<std::size_t>(length));
+    const auto [code, bytes] = intl::take_character(text);
+    if (code < 0) return changed.append(bytes).append(text);
+    intl::append_character(changed, change(code));
   }
-  return changed.append(text);
+  return changed;
 }
 
 Entry join_cells(const Rule& rule, std::span<const Cell* const> cells) {
