@@ -49,7 +49,7 @@ Command push_command() {
       {.name = "push",
        .summary = "Apply the edits in a directory of metadata to a server",
        .details = "It shows the differences and applies all of them or none. It refuses to replace what has changed\n"
-                  "on the server since the pull.",
+                  "on the server since the pull. Tables in other datasources are changed just after the rest.",
        .example = "lockstep push metadata --dry-run --url https://desk.example.com",
        .options = {{"--force", &flags->force, "Allow destructive changes, such as removing a field"},
                    {"--overwrite", &flags->overwrite, "Replace what has changed on the server since the pull"}}},

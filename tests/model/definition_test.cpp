@@ -135,6 +135,19 @@ TEST(Schemas, EveryTypeThatCanBeStoredHasOneThatRefusesRubbish) {
   EXPECT_THROW(JsonSchema(json::parse(R"({"unevaluatedItems":false})")), std::invalid_argument);
 }
 
+TEST(Schemas, ARuleCannotHaveAKeywordThatWouldCheckNothing) {
+  for (const char* text : {R"({"minLength":"3"})", R"({"type":5})", R"({"type":["string","text"]})", R"({"enum":"a"})",
+                           R"({"items":{"required":"a"}})", R"({"maximum":"1"})", R"({"anyOf":{}})"}) {
+    EXPECT_THROW(JsonSchema(json::parse(text), JsonSchema::Reading::standard), std::invalid_argument) << text;
+  }
+}
+
+TEST(Hooks, AMisspeltEventIsRefused) {
+  const json::Value hook = json::parse(R"({"name":"guard","object":"thing","events":["afterFind","beforeUpdat"],
+                                           "body":{"language":"js","source":""}})");
+  EXPECT_THAT(paths_and_codes(validate_item("hook", "guard", hook)), HasSubstr("events.1="));
+}
+
 TEST(Schemas, AnEnumIgnoresTheOrderOfKeysAndTheSpellingOfNumbers) {
   const JsonSchema schema(json::parse(R"({"enum":[1,[2],{"a":1,"b":2}]})"), JsonSchema::Reading::standard);
   constexpr std::pair<std::string_view, bool> kCases[] = {
