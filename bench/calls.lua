@@ -8,6 +8,7 @@ function setup(thread)
   table.insert(threads, thread)
 end
 
+-- Only the calls in flight are looked up by mark. A table of them all would cost the load a cache miss or two for each.
 local requests, marks, needles, in_flight = {}, {}, {}, {}
 local status_wanted, mark_pattern, position
 
@@ -15,11 +16,11 @@ function init(args)
   status_wanted, mark_pattern = tonumber(args[2]), '"' .. args[3] .. '":"([^"]*)"'
   for line in io.lines(args[1]) do
     local fields = line:gmatch("[^\t]+")
-    local request, mark = fields():gsub("\r", "\r\n"), fields()
+    local request, mark, own = fields():gsub("\r", "\r\n"), fields(), {}
+    for needle in fields do table.insert(own, needle) end
     table.insert(requests, request)
     table.insert(marks, mark)
-    needles[mark], in_flight[mark] = {}, 0
-    for needle in fields do table.insert(needles[mark], needle) end
+    table.insert(needles, own)
   end
   math.randomseed(tonumber(args[4]) + number)
   position = math.random(#requests)
@@ -28,15 +29,18 @@ end
 
 function request()
   position = position % #requests + 1
-  in_flight[marks[position]] = in_flight[marks[position]] + 1
+  local call = in_flight[marks[position]] or { count = 0, needles = needles[position] }
+  in_flight[marks[position]], call.count = call, call.count + 1
   return requests[position]
 end
 
 local function is_right(status, body)
   local mark = body and body:match(mark_pattern)
-  if status ~= status_wanted or (in_flight[mark] or 0) == 0 then return false end
-  in_flight[mark] = in_flight[mark] - 1
-  for _, needle in ipairs(needles[mark]) do
+  local call = in_flight[mark]
+  if status ~= status_wanted or not call then return false end
+  call.count = call.count - 1
+  if call.count == 0 then in_flight[mark] = nil end
+  for _, needle in ipairs(call.needles) do
     if not body:find(needle, 1, true) then return false end
   end
   return true
