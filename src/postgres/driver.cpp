@@ -198,6 +198,14 @@ class PostgresSession final : public store::Session {
 
  private:
   Results send(const Round& statements, bool commits) {
+    if (!intent_.is_group) return send_as_given(statements, commits);
+    const MergedRound merged(statements);
+    Results results = send_as_given(merged.round(), commits);
+    merged.split(results);
+    return results;
+  }
+
+  Results send_as_given(const Round& statements, bool commits) {
     sql::Statements opening;
     if (!lease_) {
       connect();

@@ -8,7 +8,8 @@
 
 namespace lockstep::postgres {
 
-// A round of reads that do not depend on each other, with those that share a text sent as one; see sql::merge().
+// A round of several requests, in which statements that share a text and can be merged are sent as one, in the place
+// of the first. See sql::merge().
 class MergedRound {
  public:
   explicit MergedRound(const store::Round& statements);  // The statements must outlive this.

@@ -10,16 +10,30 @@ namespace {
 
 constexpr std::size_t kMaxParams = 32;
 
-// With `given.pN` for each `$N`.
-void write_body(Writer& sql, const Statement& statement) {
-  std::string_view rest = statement.text;
-  for (std::size_t at = rest.find('$'); at != std::string_view::npos; at = rest.find('$')) {
-    const std::string_view number = rest.substr(at + 1, rest.find_first_not_of("0123456789", at + 1) - at - 1);
+// Part of the statement's text, with `given.pN` for each `$N`.
+Writer& write_part(Writer& sql, std::string_view part, const Statement& statement) {
+  for (std::size_t at = part.find('$'); at != std::string_view::npos; at = part.find('$')) {
+    const std::string_view number = part.substr(at + 1, part.find_first_not_of("0123456789", at + 1) - at - 1);
     const Param& param = statement.params.at(static_cast<std::size_t>(base::parse_integer(number).value() - 1));
-    sql << rest.substr(0, at) << "given.p" << number << "::" << param.postgres_type;
-    rest.remove_prefix(at + 1 + number.size());
+    sql << part.substr(0, at) << "given.p" << number << "::" << param.postgres_type;
+    part.remove_prefix(at + 1 + number.size());
   }
-  sql << rest;
+  return sql << part;
+}
+
+// A row for each run, with its parameters and its place.
+Writer& write_given(Writer& sql, std::span<const Statement* const> runs) {
+  std::string names;
+  for (std::size_t i = 0; i < runs.front()->params.size(); ++i) {
+    const auto value = [&](std::size_t run) -> std::optional<std::string_view> {
+      const Param& param = runs[run]->params[i];
+      return param.type == Param::Type::null ? std::nullopt : std::optional<std::string_view>(param.text);
+    };
+    // The subquery hides the array's length. A planner that saw it would plan anew for each short one.
+    (sql << (i == 0 ? " FROM unnest((SELECT " : ", (SELECT ")).bind(postgres_array(runs.size(), value)) << "::text[])";
+    names.append("p").append(std::to_string(i + 1)).append(", ");
+  }
+  return sql << ") WITH ORDINALITY AS given (" << names << "place)";
 }
 
 }  // namespace
@@ -27,28 +41,24 @@ void write_body(Writer& sql, const Statement& statement) {
 bool can_merge(const Statement& statement) {
   const std::vector<Param>& params = statement.params;
   // A further `$` would be part of a name, or of quoted text.
-  return statement.is_by_key && !params.empty() && params.size() <= kMaxParams &&
+  return statement.form != Statement::Form::other && !params.empty() && params.size() <= kMaxParams &&
          std::ranges::none_of(params, &std::string_view::empty, &Param::postgres_type) &&
          std::ranges::count(statement.text, '$') == std::ssize(params);
 }
 
 Statement merge(std::span<const Statement* const> runs) {
   const Statement& first = *runs.front();
+  const std::string_view text = first.text;
   Writer sql(Dialect::postgres);
-  std::string names;
-  for (std::size_t i = 0; i < first.params.size(); ++i) {
-    const auto value = [&](std::size_t run) -> std::optional<std::string_view> {
-      const Param& param = runs[run]->params[i];
-      return param.type == Param::Type::null ? std::nullopt : std::optional<std::string_view>(param.text);
-    };
-    // The subquery hides the array's length. A planner that saw it would plan anew for each short one.
-    sql << (i == 0 ? "SELECT given.place, found.* FROM unnest((SELECT " : ", (SELECT ");
-    sql.bind(postgres_array(runs.size(), value)) << "::text[])";
-    names.append("p").append(std::to_string(i + 1)).append(", ");
+  if (first.form == Statement::Form::by_key) {
+    write_given(sql << "SELECT given.place, found.*", runs) << ", LATERAL (";
+    // The limit keeps it a look-up for each run, even in a table that is small for now.
+    return (write_part(sql, text, first) << " LIMIT 1) AS found").finish();
   }
-  write_body(sql << ") WITH ORDINALITY AS given (" << names << "place), LATERAL (", first);
-  // The limit keeps it a look-up for each run, even in a table that is small for now.
-  return (sql << " LIMIT 1) AS found").finish();
+  constexpr std::string_view kValues = "VALUES (";
+  const std::size_t values = text.find(kValues) + kValues.size();
+  sql << text.substr(0, values - kValues.size()) << "SELECT ";
+  return write_given(write_part(sql, text.substr(values, text.size() - values - 1), first), runs).finish();
 }
 
 }  // namespace lockstep::sql

@@ -4,8 +4,8 @@
 
 #include "sql/statement.h"
 
-// Several runs of one statement as a single statement. PostgreSQL spends more on starting and describing a read by key
-// than on finding its row.
+// Several runs of one statement as a single statement. PostgreSQL spends more on starting and describing a statement
+// for one row than on the row.
 namespace lockstep::sql {
 
 bool can_merge(const Statement& statement);

@@ -79,6 +79,16 @@ Writer& write_update(Writer& sql, const plan::Write& write) {
   return (sql << " WHERE id = ").bind(write.id);
 }
 
+// Like any id, but it starts with the millisecond. So new keys share the index's last page, and a commit writes one
+// page for them all in place of one for each.
+std::string ascending_id(base::Instant now) {
+  constexpr std::string_view kDigits = "-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
+  std::string id = base::new_id();
+  auto time = static_cast<std::uint64_t>(now.time_since_epoch().count());
+  for (std::size_t place = 7; place-- > 0; time /= kDigits.size()) id[place] = kDigits[time % kDigits.size()];
+  return id;
+}
+
 }  // namespace
 
 Statements render_insert(const plan::Write& write, Dialect dialect) {
@@ -180,11 +190,16 @@ Statement clear_references(const plan::Dependents& dependents, const std::vector
 
 Statement insert_activity(const plan::Context& context, const model::Object& object, const plan::Activity& entry) {
   const auth::Principal& actor = context.caller.principal();
-  return {
-      "INSERT INTO sys_activity (id, organization_id, timestamp, type, summary, actor_id, actor_name, object_name, "
+  Statement statement{
+      "INSERT INTO sys_activity (timestamp, id, organization_id, type, summary, actor_id, actor_name, object_name, "
       "record_id, record_label, shown_field) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-      {base::new_id(), or_null(actor.organization), context.now, entry.type, entry.summary, or_null(actor.user_id),
-       or_null(actor.name), object.name, entry.record_id, entry.record_label, entry.shown_field}};
+      {context.now, ascending_id(context.now), or_null(actor.organization), entry.type, entry.summary,
+       or_null(actor.user_id), or_null(actor.name), object.name, entry.record_id, entry.record_label,
+       entry.shown_field}};
+  statement.form = Statement::Form::new_fact;
+  for (Param& param : statement.params) param.postgres_type = "text";
+  statement.params.front().postgres_type = plain_column_type(model::Storage::datetime, Dialect::postgres);
+  return statement;
 }
 
 Statements delete_belongings(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {

@@ -37,11 +37,18 @@ inline Param or_null(std::string_view text) { return text.empty() ? Param() : Pa
 
 // One statement. Placeholders are $1, $2… in both dialects, and users' values travel only in them.
 struct Statement {
+  // Those that merge() takes.
+  enum class Form {
+    other,
+    by_key,    // A SELECT without a limit that finds one row at most.
+    new_fact,  // An INSERT that ends with its one row of VALUES, and whose place in a transaction does not matter.
+  };
+
   std::string text;
   std::vector<Param> params;
   bool is_reusable = true;  // Whether it is worth keeping prepared.
   bool is_short_page = false;
-  bool is_by_key = false;  // It is a SELECT without a limit that finds one row at most.
+  Form form = Form::other;
 };
 
 using Statements = std::vector<Statement>;

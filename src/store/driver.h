@@ -54,6 +54,9 @@ struct Intent {
 
   // The transaction must see no write that other connections cannot see yet, so it joins no group commit.
   bool alone = false;
+
+  // Its rounds are those of several writes, none of which depends on another, so the driver may merge statements.
+  bool is_group = false;
 };
 
 // One write transaction. It begins, and takes its lock, with its first round. It rolls back unless committed.

@@ -154,9 +154,9 @@ class WriteGroups::Member final : public Session {
       alone_ = owner_.driver_.begin({});
       return;
     }
-    // Groups that lock rows in one order cannot deadlock over them.
+    // Groups that lock rows in one order seldom deadlock over them, and the short wait ends it if they do.
     std::ranges::stable_sort(group_->parts, {}, &Part::row);
-    group_->session = owner_.driver_.begin({.lock_wait = kLockWait});
+    group_->session = owner_.driver_.begin({.lock_wait = kLockWait, .is_group = true});
     if (!group_->send(true, commits)) land();
     group_->answered.front().set();
   }

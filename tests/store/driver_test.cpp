@@ -85,7 +85,7 @@ TEST_P(Driver, GivesEachReadByKeyInABatchItsOwnRowOrFailure) {
     sql::Statement statement{fmt::format("SELECT k, n, NULL FROM {} WHERE k = $1 AND n >= $2", table), {key, least}};
     statement.params[0].postgres_type = "text";
     statement.params[1].postgres_type = "numeric";
-    statement.is_by_key = true;
+    statement.form = sql::Statement::Form::by_key;
     return statement;
   };
   on_fiber([&] {
