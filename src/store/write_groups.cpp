@@ -141,7 +141,8 @@ class WriteGroups::Member final : public Session {
   }
 
   void lead(std::unique_lock<std::mutex>& lock, bool commits) {
-    queue_.landed.wait_until(lock, net::after(kLinger), [&] { return queue_.in_flight == 0; });
+    // A group of two rounds leaves its connection idle between them, so another may fly beside it.
+    queue_.landed.wait_until(lock, net::after(kLinger), [&] { return queue_.in_flight < (commits ? 1U : 2U); });
     ++queue_.in_flight;
     is_flying_ = true;
     lock.unlock();
