@@ -1,9 +1,11 @@
 // Gets by id on one replica, while another saves the very object that they read and signs other users out.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { allow, crud } from '../../tests/support/access.mjs';
-import { bearer, sha256 } from '../../tests/support/accounts.mjs';
+import { sha256 } from '../../tests/support/accounts.mjs';
 import { ok, signIn, unique } from '../../tests/support/api.mjs';
 import { atOnce } from '../../tests/support/concurrency.mjs';
 import { newDatabase } from '../../tests/support/database.mjs';
@@ -18,6 +20,17 @@ import { workload } from './get-by-id.mjs';
 
 const table = 'live_order'; // Not of the app, whose objects only a new version can change.
 const [changeRate, signOutRate] = [10, 50];
+
+const agent = new http.Agent({ keepAlive: true });
+
+/** Not through `fetch`, which at these rates would take a tenth of the machine from the reads. */
+async function send({ url }, token, method, path, body) {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const request = http.request(`${url}/api/v1${path}`, { method, headers, agent }).end(JSON.stringify(body));
+  const [response] = await once(request, 'response');
+  await once(response.resume(), 'end');
+  assert.equal(response.statusCode, 200, `${method} ${path}`);
+}
 
 /** Calls `act` with 0, 1, … at a rate, with at most `lanes` in flight. Gives the rate of those that ended in time. */
 async function keepPace({ rate, seconds, lanes }, act) {
@@ -42,8 +55,9 @@ async function readDuringChanges({ lockstep, root, gets }, seconds) {
     tokens.map((token, index) => ({ user: index % assignees, token: sha256(token) })),
   );
   const sessionsBefore = await lockstep.database.count('sys_session');
-  const save = () => ok(root.put(`/meta/object/${table}`, orderObject(table, { label: unique('Order') })));
-  const signOut = (index) => ok(bearer(root.server, tokens[index]).post('/auth/sign-out', {}));
+  const save = () =>
+    send(root.server, root.token, 'PUT', `/meta/object/${table}`, orderObject(table, { label: unique('Order') }));
+  const signOut = (index) => send(root.server, tokens[index], 'POST', '/auth/sign-out', {});
   const [{ rate }, changes, signOuts] = await Promise.all([
     wrk(gets, seconds),
     keepPace({ rate: changeRate, seconds, lanes: 1 }, save),
