@@ -1,6 +1,5 @@
 // Small writes that arrive together share a commit, and nothing else.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { allow, crud } from '../support/access.mjs';
@@ -9,31 +8,10 @@ import { onEachStore, startCluster, useCluster } from '../support/cluster.mjs';
 import { atOnce, until } from '../support/concurrency.mjs';
 import { newDatabase, postgresDatabase } from '../support/database.mjs';
 import { Proxy } from '../support/proxy.mjs';
-import { connect, from, head } from '../support/wire.mjs';
+import { answers, together } from '../support/together.mjs';
 
 const fields = { code: { type: 'text', unique: true }, n: { type: 'number', min: 0 } };
 
-/** Has the server find all of `[caller, method, path, body]` waiting at once. Gives a promise of each response. */
-async function together(t, requests) {
-  const { server } = requests[0][0];
-  const connections = await atOnce(requests.length, async () => {
-    const connection = await connect(t, server);
-    connection.write(head('GET', '/health'));
-    await connection.read();
-    return connection;
-  });
-  server.child.signal('SIGSTOP');
-  const threads = `/proc/${server.child.pid}/task`;
-  await until(() => fs.readdirSync(threads).every((id) => /\) T /.test(fs.readFileSync(`${threads}/${id}/stat`))));
-  for (const [index, [caller, method, path, values]] of requests.entries()) {
-    const body = JSON.stringify(values);
-    connections[index].write(head(method, path, { ...from(caller), 'content-length': body.length }) + body);
-  }
-  server.child.signal('SIGCONT');
-  return connections.map((connection) => connection.read());
-}
-
-const answers = async (t, requests) => Promise.all(await together(t, requests));
 const statuses = async (t, requests) => (await answers(t, requests)).map(({ status }) => status);
 const several = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
