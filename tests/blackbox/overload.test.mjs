@@ -1,6 +1,6 @@
 // Past its bounds a replica says 503 at once, and queues nothing.
 import assert from 'node:assert/strict';
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { newObject, ok, refused, tally } from '../support/api.mjs';
@@ -49,10 +49,10 @@ for (const [title, { path, bytes }] of Object.entries(stalled)) {
     await withScope(async (scope) => {
       for (let i = 0; i < 8; i++) {
         const connection = await connect(scope, root.server);
-        connection.write(head('POST', path, { ...from(root), 'content-length': bytes }) + ' '.repeat(bytes - 1));
+        await connection.write(head('POST', path, { ...from(root), 'content-length': bytes }) + ' '.repeat(bytes - 1));
       }
       // Asking takes room too, so wait until all of that has been read.
-      await until(async () => (await unreadBytes(root.server.port)) === 0);
+      await until(() => unreadBytes(root.server.port) === 0);
       assert.equal(await large(), 503);
       await ok(root.post('/data/desk_company', { name: title }));
     });
@@ -61,9 +61,12 @@ for (const [title, { path, bytes }] of Object.entries(stalled)) {
 }
 
 /** What the kernel holds, in either direction, for connections to a port. */
-async function unreadBytes(port) {
+function unreadBytes(port) {
   const suffix = `:${port.toString(16).toUpperCase().padStart(4, '0')}`;
-  const rows = (await fs.readFile('/proc/net/tcp', 'utf8')).split('\n').map((line) => line.trim().split(/\s+/));
+  const rows = fs
+    .readFileSync('/proc/net/tcp', 'utf8')
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/));
   return rows
     .filter(([, local, remote]) => local?.endsWith(suffix) || remote?.endsWith(suffix))
     .flatMap((row) => row[4].split(':'))

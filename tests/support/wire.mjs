@@ -49,5 +49,8 @@ export async function connect(scope, server) {
     return unread.toString();
   }
 
-  return { write: (data) => socket.write(data), read, readUntil };
+  /** Settles once the kernel has taken all of it, or the connection has failed. */
+  const write = (data) => new Promise((resolve) => socket.write(data, resolve));
+
+  return { write, read, readUntil };
 }
