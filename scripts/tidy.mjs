@@ -42,10 +42,17 @@ async function inputsOf({ command, directory }) {
   return files.map((file) => path.resolve(directory, file.replaceAll('\\ ', ' ')));
 }
 
+const configs = new Map();
+async function configOf(file) {
+  const folder = path.dirname(file);
+  if (!configs.has(folder)) configs.set(folder, output('clang-tidy', ['-p', build, '--dump-config', file]));
+  return (await configs.get(folder)).replace(/^User:.*$/gm, '');
+}
+
 async function describe(file) {
   const entry = entries.find((candidate) => candidate.file === path.resolve(file));
   if (!entry) throw new Error(`No target builds ${file}, so its flags are unknown.`);
-  const config = (await output('clang-tidy', ['-p', build, '--dump-config', entry.file])).replace(/^User:.*$/gm, '');
+  const config = await configOf(entry.file);
   const inputs = (await inputsOf(entry)).map((input) => `${input} ${digestOf(input)}`);
   const key = sha256([version, config, ...tidyFlags, entry.command, ...inputs].join('\n').replaceAll(`${root}/`, ''));
   return { file, config, flags: entry.command.replace(/^\S+| -o \S+ -c \S+$/g, ''), mark: path.join(cache, key) };
