@@ -46,9 +46,8 @@ class ApiCall {
   json::Value count(const json::Value& body) {
     json::Object asked = body.object();
     asked.set("aggregations", json::Array{json::Object{{"function", "count"}, {"alias", "n"}}});
-    for (const char* key : {"groupBy", "orderBy", "limit", "offset"}) asked.erase(key);
+    asked.erase("groupBy");
     api::ListQuery query = api::parse_list_body(object_, asked, {});
-    // Order and paging have other spellings too.
     query.order.clear();
     query.offset = 0;
     query.limit = 1;

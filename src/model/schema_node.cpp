@@ -26,12 +26,15 @@ bool is_type_name(const json::Value& value) {
   return base::has_word("null boolean object array number integer string", value.string());
 }
 
+bool is_size_bound(std::string_view keyword) {
+  return base::has_word("minLength maxLength minItems maxItems minProperties maxProperties", keyword);
+}
+
 // What the value of a keyword must be, if it is not that. A rule must not check less than its author meant.
 std::string_view lacking_in(std::string_view keyword, const json::Value& value) {
   const auto unless = [](bool is_met, std::string_view need) { return is_met ? "" : need; };
   const auto is_list_of = [&](auto test) { return value.is_array() && std::ranges::all_of(value.array(), test); };
-  if (base::has_word("minLength maxLength minItems maxItems minProperties maxProperties", keyword))
-    return unless(value.integer().value_or(-1) >= 0, "a whole number that is not negative");
+  if (is_size_bound(keyword)) return unless(value.integer().value_or(-1) >= 0, "a whole number that is not negative");
   if (base::has_word("minimum maximum", keyword)) return unless(value.is_number(), "a number");
   if (base::has_word("pattern format", keyword)) return unless(value.is_string(), "text");
   if (base::has_word("enum prefixItems allOf anyOf oneOf", keyword)) return unless(value.is_array(), "a list");
@@ -76,7 +79,7 @@ class Compiler {
       throw std::invalid_argument("a JSON Schema is an object or a boolean");
     if (schema.is_false()) node.none_of = &add();
     for (const auto& [keyword, value] : schema.object()) {
-      if (const std::string_view need = lacking_in(keyword, value); is_standard_ && !need.empty())
+      if (const std::string_view need = is_standard_ ? lacking_in(keyword, value) : ""; !need.empty())
         throw std::invalid_argument(fmt::format("the JSON Schema keyword '{}' takes {}", keyword, need));
       if (read_assertion(node, keyword, value) || read_subschema(node, keyword, value)) continue;
       if (!base::has_word("$schema $id $defs $comment definitions title description examples deprecated readOnly "
@@ -103,7 +106,7 @@ class Compiler {
       node.values = keyword == "enum" ? value.array() : json::Array{value};
     } else if (keyword == "default") {
       node.has_default = !is_standard_;
-    } else if (base::has_word("minLength maxLength minItems maxItems minProperties maxProperties", keyword)) {
+    } else if (is_size_bound(keyword)) {
       SchemaNode::Size& size = keyword.ends_with("Length")  ? node.length
                                : keyword.ends_with("Items") ? node.item_count
                                                             : node.property_count;

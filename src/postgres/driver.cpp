@@ -62,11 +62,8 @@ class PostgresDriver : public store::Driver {
   std::size_t batch_lanes() const override { return options_.connections * 3 / 4; }
 
   Results read(const Round& statements, const sql::Statement& check, Lane lane, const store::Stream* stream) override {
-    if (lane != Lane::batch || statements.size() < 2) return read_as_given(statements, check, lane, stream);
-    const MergedRound merged(statements);
-    Results results = read_as_given(merged.round(), check, lane, stream);
-    merged.split(results);
-    return results;
+    const auto send = [&](const Round& round) { return read_as_given(round, check, lane, stream); };
+    return lane == Lane::batch && statements.size() > 1 ? send_merged(statements, send) : send(statements);
   }
 
   std::unique_ptr<store::Session> begin(const store::Intent& intent) override;
@@ -198,11 +195,8 @@ class PostgresSession final : public store::Session {
 
  private:
   Results send(const Round& statements, bool commits) {
-    if (!intent_.is_group) return send_as_given(statements, commits);
-    const MergedRound merged(statements);
-    Results results = send_as_given(merged.round(), commits);
-    merged.split(results);
-    return results;
+    const auto as_given = [&](const Round& round) { return send_as_given(round, commits); };
+    return intent_.is_group ? send_merged(statements, as_given) : as_given(statements);
   }
 
   Results send_as_given(const Round& statements, bool commits) {

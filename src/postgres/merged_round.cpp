@@ -1,6 +1,7 @@
 #include "postgres/merged_round.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "sql/merge.h"
 
@@ -14,7 +15,21 @@ store::Rows without_first_cell(const store::Row& row, std::size_t width) {
   return rows;
 }
 
-}  // namespace
+class MergedRound {
+ public:
+  explicit MergedRound(const store::Round& statements);
+
+  const store::Round& round() const { return round_; }
+  void split(store::Results& results) const;
+
+ private:
+  using Places = std::vector<std::size_t>;
+
+  const std::size_t given_;
+  store::Round round_;
+  std::vector<Places> places_;  // Of the members of each statement of round_. Their first places ascend.
+  std::deque<sql::Statement> merged_;
+};
 
 MergedRound::MergedRound(const store::Round& statements) : given_(statements.size()) {
   std::vector<std::size_t> open;  // The places in round_ that take more members.
@@ -55,6 +70,16 @@ void MergedRound::split(store::Results& results) const {
   for (std::size_t at = answered; at < results.rows.size(); ++at) each.push_back(std::move(results.rows[at]));
   results.rows = std::move(each);
   if (results.failure) results.failure->statement = results.rows.size();
+}
+
+}  // namespace
+
+store::Results send_merged(const store::Round& statements,
+                           base::FunctionRef<store::Results(const store::Round& merged)> send) {
+  const MergedRound merged(statements);
+  store::Results results = send(merged.round());
+  merged.split(results);
+  return results;
 }
 
 }  // namespace lockstep::postgres

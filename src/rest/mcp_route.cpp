@@ -118,7 +118,7 @@ json::Array answer_all(Exchange& x, const json::Array& messages) {
     } catch (const std::exception& fault) {
       if (is_first) throw;
       log::error("an MCP message failed: {}", fault.what());
-      answered = failure(id_of(message), Fault::internal, server_fault().what());
+      answered = failure(id_of(message), Fault::internal, errors::kInternalMessage);
     }
     if (!answered.is_null()) answers.push_back(std::move(answered));
   }
