@@ -17,7 +17,7 @@ bool take_sign(std::string_view& text) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view digits = {text.begin(), std::ranges::find_if_not(text, [](char c) { return is_digit(c); })};
   text.remove_prefix(digits.size());
   return digits;
 }

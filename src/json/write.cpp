@@ -1,5 +1,8 @@
 #include "json/write.h"
 
+#include <cstdint>
+#include <cstring>
+
 #include "base/crypto.h"
 #include "base/text.h"
 
@@ -17,12 +20,30 @@ void write_escape(std::string& out, char c) {
   }
 }
 
+using Word = std::uint64_t;
+
+// Whether the text starts with a word's worth of ASCII that needs no escape.
+bool starts_plain(std::string_view text) {
+  constexpr Word kEachByte = ~Word{0} / 0xFF;
+  if (text.size() < sizeof(Word)) return false;
+  Word word = 0;
+  std::memcpy(&word, text.data(), sizeof word);
+  // Among ASCII bytes, a subtraction sets a high bit only if one of them is below the limit.
+  const auto below = [](Word bytes, Word limit) { return bytes - kEachByte * limit; };
+  const auto equal_to = [&](Word byte) { return below(word ^ (kEachByte * byte), 1); };
+  return ((word | below(word, ' ') | equal_to('"') | equal_to('\\')) & (kEachByte * 0x80)) == 0;
+}
+
 }  // namespace
 
 void write_string(std::string& out, std::string_view text) {
   out += '"';
   std::size_t copied = 0;
   for (std::size_t at = 0; at < text.size();) {
+    if (starts_plain(text.substr(at))) {
+      at += sizeof(Word);
+      continue;
+    }
     const auto byte = static_cast<unsigned char>(text[at]);
     const bool needs_escape = byte < 0x20 || byte == '"' || byte == '\\';
     const std::size_t length = byte < 0x80 ? 1 : base::utf8_sequence_length(text.substr(at));

@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <limits>
 
-#include <fmt/compile.h>
-
 #include "base/decimal.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -46,8 +44,12 @@ std::string numeric_in(std::string_view bytes) {
   };
   if (word(2) < 0) return "NaN";
   std::string text = word(2) == 0 ? "0" : "-0";
-  for (std::int64_t i = 0; i < word(0); ++i) text += fmt::format(FMT_COMPILE("{:04}"), word(4 + i));
-  text += fmt::format(FMT_COMPILE("e{}"), (word(1) + 1 - word(0)) * 4);
+  const std::int64_t count = word(0);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t digits = word(4 + i);
+    for (const int place : {1000, 100, 10, 1}) text += static_cast<char>('0' + digits / place % 10);
+  }
+  (text += 'e') += std::to_string((word(1) + 1 - count) * 4);
   return base::Decimal::parse(text).value().to_string();
 }
 
