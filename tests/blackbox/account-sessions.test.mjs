@@ -134,6 +134,7 @@ onEachStore((store) => {
     await ok(trySignIn(user.server, user.email), 401);
     const gated = await signIn(user.server, { email: user.email, password: data.temporaryPassword });
     await refused(gated.post('/keys', {}), 403, 'PASSWORD_EXPIRED');
+    await refused(gated.get('/auth/organization/list-invitations'), 403, 'PASSWORD_EXPIRED');
     const body = { userId: user.id, newPassword: password, mustChangePassword: false };
     await ok(asAdmin(cluster.root, 'set-user-password', body));
     assert.equal(await reach(await again(user)), 200);

@@ -139,6 +139,20 @@ onEachStore((store) => {
     assert.equal((await byName(root)).Lid.parent, id);
   });
 
+  test('a row that a trigger of the table passes over fires no after hook', async (t) => {
+    const hooks = [hook('tell', ['afterInsert'], note('ctx.result.name'))];
+    const { root, database } = await startCluster(t, store, { artifact: app('1.0.0', [], hooks) });
+    const trigger = "CREATE TRIGGER skipping BEFORE INSERT ON shop_item FOR EACH ROW WHEN (NEW.name = 'Pen')";
+    await database.sql(
+      store === 'sqlite'
+        ? `${trigger} BEGIN SELECT RAISE(IGNORE); END`
+        : `CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+           ${trigger} EXECUTE FUNCTION skip()`,
+    );
+    await install(database, app('1.1.0', [items([{ name: 'Pen' }, { name: 'Box' }])], hooks));
+    assert.deepEqual([await namesIn(root, 'shop_item'), await namesIn(root, 'shop_log')], [['Box'], ['Box']]);
+  });
+
   test('rows seeded before there is an admin are the first one’s, and bind unique values', async (t) => {
     const database = await newDatabase(store);
     const artifact = app('1.0.0', [items([{ name: 'Pen', code: 'P', stamp: cel('os.user.id') }])]);

@@ -116,6 +116,20 @@ onEachStore((store) => {
   });
 });
 
+test('a second interrupt ends an import whose job does not stop', async (t) => {
+  const paths = [];
+  const caller = await mockServer(t, (request, response) => {
+    paths.push(request.url);
+    request.resume().on('end', () => response.end(JSON.stringify({ jobId: 'j', status: 'running' })));
+  });
+  const child = start(caller, 'import', 'a', fileWith('key\nk', 'rows.csv'));
+  await until(() => paths.some((url) => url.endsWith('/jobs/j')));
+  child.signal('SIGINT');
+  await until(() => paths.some((url) => url.endsWith('/jobs/j/cancel')));
+  child.signal('SIGTERM');
+  await exits('SIGTERM', child);
+});
+
 test('an export that breaks off or is interrupted leaves the old file and nothing else', async (t) => {
   const headers = { 'x-export-limit': 10, 'x-export-truncated': 'false' };
   for (const [length, end, status] of [

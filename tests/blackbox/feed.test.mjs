@@ -123,6 +123,12 @@ onEachStore((store) => {
     await ok(root.post('/data/sys_activity', { summary: 'Forged' }), 405);
   });
 
+  test('a long title is cut between two characters', async () => {
+    const object = await newObject(root, fields, { label: 'Deal' });
+    await create(root, object, { name: '€'.repeat(100) });
+    assert.deepEqual(await activityOn(root, object), [`Created Deal "${'€'.repeat(66)}…"`]);
+  });
+
   test('an object can do without either', async () => {
     const object = await deal('public_read', { enable: { feeds: false, activities: false } });
     await refused(comment(owner, `${object}:x`), 403, 'RECORD_NOT_ACCESSIBLE');
