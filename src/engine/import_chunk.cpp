@@ -53,10 +53,13 @@ void admit_job(const model::Object& object) {
 
 ChunkResult import_chunk(Unit& unit, const plan::Context& context, std::string_view object,
                          const transfer::WriteOptions& options, std::span<const PendingRow> rows,
-                         const Ledger& imagined, const ImportObserver& observer) {
-  const ImportTask task{unit, context, admit_import(context, object, options), options, observer.needs_old_values()};
+                         const ImportMemory& memory, const ImportObserver& observer) {
+  const bool expects_new_keys =
+      options.mode == transfer::WriteMode::insert && !options.is_dry_run && !memory.has_met_taken_key;
+  const model::Object& admitted = admit_import(context, object, options);
+  const ImportTask task{unit, context, admitted, options, observer.needs_old_values(), expects_new_keys};
   unit.will_write(&task.object);
-  ChunkResult result{.ledger = Ledger(&imagined)};
+  ChunkResult result{.ledger = Ledger(&memory.imagined)};
   try {
     unit.transaction();  // Its lookups must be in it.
     if (unit.dialect() == sql::Dialect::postgres) unit.send(opening(task.object, options));

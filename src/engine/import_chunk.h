@@ -11,11 +11,18 @@ const model::Object& admit_import(const plan::Context& context, std::string_view
 // Throws Error unless an import job may write to the object.
 void admit_job(const model::Object& object);
 
+// What an import carries from one chunk to the next.
+struct ImportMemory {
+  Ledger imagined;  // What the earlier chunks of a dry run would have done.
+  bool has_met_taken_key = false;
+};
+
 // Imports the first of the rows, as many as it can in a short time, in one transaction. A dry run commits only the
-// observer's statements; `imagined` is what its earlier chunks would have done.
-// Throws Error (UNIQUE_VIOLATION) if the database refuses a row that passed, as when another writer took its key.
+// observer's statements.
+// Throws Error (UNIQUE_VIOLATION) if the database refuses a row that passed. Another writer may have taken its key, and
+// a plain insert does not look its keys up until one has turned out to be taken.
 ChunkResult import_chunk(Unit& unit, const plan::Context& context, std::string_view object,
                          const transfer::WriteOptions& options, std::span<const PendingRow> rows,
-                         const Ledger& imagined, const ImportObserver& observer);
+                         const ImportMemory& memory, const ImportObserver& observer);
 
 }  // namespace lockstep::engine

@@ -72,7 +72,7 @@ void ImportQueue::advance(std::vector<PendingRow> chunk, const ChunkResult& resu
     while (auto woken = waiting_.extract(name)) waiting_keys_.erase(chunk.emplace_back(std::move(woken.mapped())).key);
   }
   std::ranges::sort(chunk, {}, number_of);
-  ready_.insert(ready_.begin(), std::make_move_iterator(chunk.begin()), std::make_move_iterator(chunk.end()));
+  take_back(std::move(chunk));
   chunk_rows_ = std::clamp<std::size_t>(4 * result.taken, 1, kMaxRows);
 }
 
@@ -89,13 +89,17 @@ void ImportQueue::read_ahead() {
   }
 }
 
+void ImportQueue::take_back(std::vector<PendingRow> rows) {
+  ready_.insert(ready_.begin(), std::make_move_iterator(rows.begin()), std::make_move_iterator(rows.end()));
+}
+
 void ImportQueue::retreat(std::vector<PendingRow> chunk, const Error& refusal) {
   if (chunk.size() == 1) {
     if (chunk.front().record.fault) throw refusal;
     chunk.front().record.fault = fault_of(refusal);
   }
   chunk_rows_ = (chunk.size() + 1) / 2;
-  ready_.insert(ready_.begin(), std::make_move_iterator(chunk.begin()), std::make_move_iterator(chunk.end()));
+  take_back(std::move(chunk));
 }
 
 }  // namespace lockstep::engine

@@ -21,6 +21,9 @@ class ImportQueue {
   // Takes back the rows of a committed chunk that are not settled.
   void advance(std::vector<PendingRow> chunk, const ChunkResult& result);
 
+  // Takes back rows as they are, to come next.
+  void take_back(std::vector<PendingRow> rows);
+
   // Takes back a chunk that the database refused. Chunks are halved until the row to blame is alone, and that fails.
   void retreat(std::vector<PendingRow> chunk, const Error& refusal);
 

@@ -102,7 +102,7 @@ class Stretch {
       keys.want(row.outcome.emplace(write.outcome(row.old_record())), row.old_record(), !row.values["id"].is_null());
     });
     checks.ask(task_.unit.reach(), task_.object);
-    keys.ask(task_.unit.reach());
+    if (!task_.expects_new_keys || reaches_database()) keys.ask(task_.unit.reach());
     std::vector<AcceptedRow> accepted;
     each_open(rows_, [&](ImportRow& row) {
       checks.require(row.write.value(), claims);

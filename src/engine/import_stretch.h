@@ -28,6 +28,7 @@ struct ImportTask {
   const model::Object& object;
   const transfer::WriteOptions& options;
   bool keeps_old_values;
+  bool expects_new_keys;  // Then no unique key is looked up, and the database refuses the chunk if one is taken.
 };
 
 // The right that every row of an import needs.

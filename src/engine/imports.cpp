@@ -105,7 +105,7 @@ Import Imports::open(Call& call, Upload upload, Purpose purpose) {
 void Imports::run(Call& call, Import& import, ImportObserver& observer) {
   const transfer::WriteOptions& options = import.source->writing();
   ImportQueue queue(*import.source);
-  Ledger imagined;
+  ImportMemory memory;
   for (;;) {
     std::vector<PendingRow> chunk;
     workers_.run([&] { chunk = queue.next_chunk(); });
@@ -122,15 +122,19 @@ void Imports::run(Call& call, Import& import, ImportObserver& observer) {
         }
       });
       result = runner_.run(call, import.object, [&](Unit& unit, const plan::Context& context) {
-        return import_chunk(unit, context, import.object, options, chunk, imagined, observer);
+        return import_chunk(unit, context, import.object, options, chunk, memory, observer);
       });
     } catch (const Error& error) {
       if (unreadable || !may_be_one_rows_fault(error)) throw;
-      queue.retreat(std::move(chunk), error);
+      if (error.code() == errors::kUniqueViolation && !std::exchange(memory.has_met_taken_key, true)) {
+        queue.take_back(std::move(chunk));
+      } else {
+        queue.retreat(std::move(chunk), error);
+      }
       continue;
     }
     queue.advance(std::move(chunk), result);
-    if (options.is_dry_run) imagined.absorb(std::move(result.ledger));
+    if (options.is_dry_run) memory.imagined.absorb(std::move(result.ledger));
     observer.take(result.settled);
     if (unreadable) std::rethrow_exception(unreadable);
   }
