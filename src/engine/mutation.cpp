@@ -294,7 +294,6 @@ std::vector<Rows> Mutation::lock(const api::Write& write, Operation operation, s
   localize(unit_.reach(), *targets.object, targets.permitted);
   offer_update_to_group(write);
   more.insert(more.begin(), sql::lock_targets(targets, unit_.dialect()));
-  if (ids.size() == 1) more.front().form = sql::Statement::Form::by_key;
   std::vector<Rows> results = send(std::move(more));
   for (const std::string& id : ids) locked_[{write.object, operation, id}].reset();
   for (const store::Row row : results.front())

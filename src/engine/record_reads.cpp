@@ -188,7 +188,6 @@ std::string read_record(Unit& unit, const plan::Context& context, plan::Read rea
   sql::Statements statements = sql::render(read, unit.reach().dialect_of(object));
   std::vector<Rows> results;
   if (statements.size() == 1 && !unit.is_open() && model::datasource_of(object).empty()) {
-    statements.front().form = sql::Statement::Form::by_key;
     results.push_back(unit.view().look_up(std::move(statements.front())));
   } else {
     results = unit.reach().read(object, statements);

@@ -147,6 +147,12 @@ Condition both(Condition a, Condition b) {
   return joined;
 }
 
+bool pins_id(const Condition& condition) {
+  if (condition.through != nullptr || condition.other != nullptr) return false;
+  if (condition.op == Operator::all) return std::ranges::any_of(condition.children, pins_id);
+  return condition.op == Operator::equal && condition.field->role == model::Role::id;
+}
+
 Condition resolve(const Context& context, const api::Filter& filter, const model::Object& object) {
   return Resolver(Resolver::Origin::request, &context, object).resolve(filter);
 }

@@ -52,6 +52,9 @@ std::string resolve_value(const model::Field& field, const json::Value& operand)
 // Whether it tests the field.
 bool mentions(const Condition& condition, const model::Field& field);
 
+// Whether only the row with one id can pass.
+bool pins_id(const Condition& condition);
+
 // Throws Error (INVALID_FIELD) if the object has no such field.
 const model::Field& require_field(const model::Object& object, std::string_view name);
 

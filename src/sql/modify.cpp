@@ -122,16 +122,28 @@ Statements render_update(const plan::Write& write, Dialect dialect) {
 Statement insert_rows(const model::Object& object, const std::vector<const plan::Record*>& rows, Dialect dialect) {
   Writer sql(dialect);
   (sql << "INSERT INTO ").table(object, sql.new_source());
-  std::vector<const model::Field*> fields;
+  // A value that all the rows share, such as a stamp, is sent and parsed once.
+  std::vector<const model::Field*> varying;
+  std::vector<const model::Field*> shared;
+  const plan::Record& first = *rows.front();
   for (const model::Field& field : object.fields) {
     if (!field.is_stored()) continue;
-    (sql << (fields.empty() ? " (" : ", ")).name(field.name);
-    fields.push_back(&field);
+    const auto is_alike = [&](const plan::Record* row) { return (*row)[field] == first[field]; };
+    (field.role != model::Role::id && std::ranges::all_of(rows, is_alike) ? shared : varying).push_back(&field);
+  }
+  std::string_view before = " (";
+  for (const auto* fields : {&varying, &shared}) {
+    for (const model::Field* field : *fields) (sql << std::exchange(before, ", ")).name(field->name);
+  }
+  sql << ") SELECT given.*";
+  for (const model::Field* field : shared) {
+    (sql << ", ").bind(*field, first[*field]);
+    if (sql.is_postgres()) sql << "::" << plain_column_type(field->storage, dialect);
   }
   const auto cell = [&](std::size_t row, std::size_t column) -> const model::Cell& {
-    return (*rows[row])[*fields[column]];
+    return (*rows[row])[*varying[column]];
   };
-  return (sql << ") SELECT * FROM ").rows(fields, rows.size(), cell).finish();
+  return (sql << " FROM ").rows(varying, rows.size(), cell).finish();
 }
 
 Statement update_row(const plan::Write& write, Dialect dialect) {
@@ -165,7 +177,7 @@ Statement lock_targets(const plan::Targets& targets, Dialect dialect) {
   ((sql << " FROM ").table(*targets.object, source) << " WHERE ").condition(targets.rows, source);
   sql.on_postgres(targets.operation == plan::Operation::remove ? " ORDER BY id FOR UPDATE"
                                                                : " ORDER BY id FOR NO KEY UPDATE");
-  return sql.finish();
+  return sql.finish(plan::pins_id(targets.rows) ? Statement::Form::by_key : Statement::Form::other);
 }
 
 Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids,
@@ -190,16 +202,15 @@ Statement clear_references(const plan::Dependents& dependents, const std::vector
 
 Statement insert_activity(const plan::Context& context, const model::Object& object, const plan::Activity& entry) {
   const auth::Principal& actor = context.caller.principal();
-  Statement statement{
-      "INSERT INTO sys_activity (timestamp, id, organization_id, type, summary, actor_id, actor_name, object_name, "
-      "record_id, record_label, shown_field) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-      {context.now, ascending_id(context.now), or_null(actor.organization), entry.type, entry.summary,
-       or_null(actor.user_id), or_null(actor.name), object.name, entry.record_id, entry.record_label,
-       entry.shown_field}};
-  statement.form = Statement::Form::new_fact;
-  for (Param& param : statement.params) param.postgres_type = "text";
-  statement.params.front().postgres_type = plain_column_type(model::Storage::datetime, Dialect::postgres);
-  return statement;
+  const auto text = [](Param param) { return typed(std::move(param), "text"); };
+  return {
+      .text =
+          "INSERT INTO sys_activity (timestamp, id, organization_id, type, summary, actor_id, actor_name, object_name, "
+          "record_id, record_label, shown_field) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+      .params = {typed(context.now, "timestamptz"), text(ascending_id(context.now)), text(or_null(actor.organization)),
+                 text(entry.type), text(entry.summary), text(or_null(actor.user_id)), text(or_null(actor.name)),
+                 text(object.name), text(entry.record_id), text(entry.record_label), text(entry.shown_field)},
+      .form = Statement::Form::new_fact};
 }
 
 Statements delete_belongings(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {

@@ -88,7 +88,8 @@ Statement select_rows(const plan::Read& read, Dialect dialect) {
     write_joins((sql << ") AS ").alias(source), joins);
     write_order(sql, read.paging, source);
   }
-  return sql.finish();
+  const bool is_by_key = !read.paging.limit && read.paging.offset == 0 && plan::pins_id(read.shape.where);
+  return sql.finish(is_by_key ? Statement::Form::by_key : Statement::Form::other);
 }
 
 // Keeps the rows of a source whose ids are in the given step of a path.

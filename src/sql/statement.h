@@ -35,6 +35,11 @@ struct Param {
 // Null for empty text.
 inline Param or_null(std::string_view text) { return text.empty() ? Param() : Param(text); }
 
+inline Param typed(Param param, std::string_view postgres_type) {
+  param.postgres_type = postgres_type;
+  return param;
+}
+
 // One statement. Placeholders are $1, $2… in both dialects, and users' values travel only in them.
 struct Statement {
   // Those that merge() takes.

@@ -26,18 +26,13 @@ void append_doubling(std::string& out, std::string_view text, std::string_view s
 
 void add_to_array(std::string& array, std::optional<std::string_view> value) {
   if (array.size() > 1) array += ',';
-  array += value ? "\"" : "NULL";
-  if (!value) return;
-  for (std::size_t start = 0, at = 0; at <= value->size(); ++at) {
-    if (at < value->size() && (*value)[at] != '"' && (*value)[at] != '\\') continue;
-    array.append(value->substr(start, at - start)) += at < value->size() ? '\\' : '"';
-    start = at;
-  }
-}
-
-Param typed(Param param, std::string_view postgres_type) {
-  param.postgres_type = postgres_type;
-  return param;
+  if (!value) return void(array += "NULL");
+  array += '"';
+  const auto is_special = [](char c) { return c == '"' || c == '\\'; };
+  const auto* start = value->begin();
+  for (const auto* at = start; (at = std::find_if(at, value->end(), is_special)) != value->end(); start = at++)
+    array.append(start, at) += '\\';
+  array.append(start, value->end()) += '"';
 }
 
 // A compiled field's name is snake case, so it holds no quote.
@@ -94,7 +89,8 @@ std::string quote_text(Dialect dialect, std::string_view text) {
 std::string postgres_array(std::size_t count, base::FunctionRef<std::optional<std::string_view>(std::size_t)> value) {
   std::string array = "{";
   for (std::size_t i = 0; i < count; ++i) add_to_array(array, value(i));
-  return array + "}";
+  array += '}';
+  return array;
 }
 
 Writer::Writer(Dialect dialect) : dialect_(dialect) { statement_.text.reserve(768); }

@@ -67,7 +67,10 @@ class Writer {
   // An expression that is true for the rows that pass, and false or null for the others. It may stand in an AND.
   Writer& condition(const plan::Condition& condition, int source);
 
-  Statement finish() { return std::move(statement_); }
+  Statement finish(Statement::Form form = Statement::Form::other) {
+    statement_.form = form;
+    return std::move(statement_);
+  }
 
  private:
   Writer& test(const plan::Condition& test, const std::string& subject);
