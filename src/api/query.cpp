@@ -114,11 +114,12 @@ class Reader {
     if (is_new(key, key, value)) equalities_.set(key, value);
   }
 
-  // In a URL, as the SDK's `find` sends them: names, and a JSON list.
+  // In a URL they are JSON, as the SDK's `find` sends them.
   void add_grouping(const std::string& key, const json::Value& value) {
     if (!is_new(key, key, value)) return;
     if (is_body_) return grouping_.set(key, value);
-    if (key == "groupBy") return grouping_.set(key, json::array_of(names_in(key, value)));
+    if (key == "groupBy")
+      throw Error(errors::kInvalidQuery, "A URL cannot have 'groupBy'. Send it with POST /data/:object/query.");
     grouping_.set(key, json_in(key, value.string(), errors::kInvalidQuery));
   }
 

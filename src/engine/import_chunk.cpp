@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/write_refusals.h"
-#include "model/placement.h"
+#include "model/object_logic.h"
 #include "sql/ddl.h"
 #include "sql/external.h"
 
@@ -23,6 +23,25 @@ sql::Statements opening(const model::Object& object, const transfer::WriteOption
   return statements;
 }
 
+bool has_state_machine(const model::Rule& rule) {
+  return rule.type == model::Rule::Type::state_machine || (rule.then && has_state_machine(*rule.then)) ||
+         (rule.otherwise && has_state_machine(*rule.otherwise));
+}
+
+// Hooks and state machines may be all that keeps a member from a write, so a member cannot switch them off.
+void require_right_to_skip(const plan::Context& context, const model::Object& object,
+                           const transfer::WriteOptions& options) {
+  if (context.caller.rights(object).modify_all) return;
+  const auto has_hooks = [&](std::string_view event) { return !context.catalog.hooks(object, event).empty(); };
+  if (!options.runs_automations &&
+      std::ranges::any_of(base::split("beforeInsert afterInsert beforeUpdate afterUpdate", ' '), has_hooks))
+    plan::deny(fmt::format("Skipping the hooks of '{}' (`runAutomations`) needs modifyAllRecords.", object.name));
+  if (options.is_historical && std::ranges::any_of(object.logic->rules, has_state_machine)) {
+    plan::deny(
+        fmt::format("Skipping the state machines of '{}' (`treatAsHistorical`) needs modifyAllRecords.", object.name));
+  }
+}
+
 }  // namespace
 
 const model::Object& admit_import(const plan::Context& context, std::string_view object,
@@ -31,6 +50,7 @@ const model::Object& admit_import(const plan::Context& context, std::string_view
   if (model::external_table(found) != nullptr) {
     throw NotBuilt(fmt::format("imports into an external table, such as '{}'", found.name));
   }
+  require_right_to_skip(context, found, options);
   if (options.mode != transfer::WriteMode::update) plan::require_method(found, "create");
   if (options.mode == transfer::WriteMode::insert) return found;
   plan::require_method(found, "update");
@@ -47,8 +67,8 @@ void admit_job(const model::Object& object) {
   throw Error(
       sql::kCrossDatasource,
       fmt::format("A job's progress is in the main database, and cannot commit with rows of '{}', which is in the "
-                  "datasource '{}'. Import the file without a job.",
-                  object.name, model::datasource_of(object)));
+                  "datasource '{}'. Send the file to POST /api/v1/data/{}/import.",
+                  object.name, model::datasource_of(object), object.name));
 }
 
 ChunkResult import_chunk(Unit& unit, const plan::Context& context, std::string_view object,

@@ -5,6 +5,7 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/log_context.h"
+#include "engine/import_undo.h"
 #include "json/parse.h"
 
 namespace lockstep::engine {
@@ -51,37 +52,6 @@ class Pulse {
   net::Event done_;
   net::TaskGroup fiber_;
 };
-
-json::Object unsealed(const plan::Context& context, const model::Object& object, json::Object values) {
-  for (const model::Field& field : object.fields) {
-    json::Value* value = field.storage == model::Storage::secret ? values.find(field.name) : nullptr;
-    if (value == nullptr || value->is_null()) continue;
-    const auto secret = context.secret_key != nullptr
-                            ? context.secret_key->open(value->string(), plan::place_of_secret(object, field))
-                            : std::nullopt;
-    if (!secret) {
-      throw Error(
-          errors::kNotUndoable,
-          fmt::format("The old values of '{}' need the LOCKSTEP_SECRET_KEY that they were written with.", field.name));
-    }
-    *value = *secret;
-  }
-  return values;
-}
-
-api::Writes writes_to_undo(const plan::Context& context, const Job& job, const store::Rows& log) {
-  const model::Object& object = plan::find_object(context, job.object);
-  api::Writes writes;
-  for (const store::Row row : log) {
-    const json::Value result = json::parse(row.text(0));
-    const std::string& id = result["id"].string();
-    if (result["action"].string() == "created") writes.push_back({api::Action::remove, job.object, id});
-    if (result["action"].string() != "updated") continue;
-    writes.push_back(
-        {api::Action::update, job.object, id, unsealed(context, object, json::parse(row[1].value_or("{}")).object())});
-  }
-  return writes;
-}
 
 }  // namespace
 
@@ -143,37 +113,30 @@ json::Object ImportJobs::undo(Call& call, const std::string& id) {
                 fmt::format("Only a job that has ended, was no dry run and had at most {} rows can be undone.",
                             kMaxUndoableRows));
   }
-  const api::Writes writes = fence_.run(call, [&](View& view) {
+  const UndoPlan plan = fence_.run(call, [&](View& view) {
     const plan::Context context = context_of(view);
     store::Transaction& transaction = view.begin();
     const std::vector<store::Rows> results =
         transaction.round({JobTable(view.dialect()).claim_undo(id), JobTable::select_undo_log(id)});
     if (results.front().empty()) throw Error(errors::kAlreadyReverted, "This job has been undone, or is being undone.");
-    api::Writes planned = writes_to_undo(context, job, results.back());
+    UndoPlan planned = plan_undo(context, job.object, results.back());
     transaction.commit();
     return planned;
   });
 
-  std::int64_t deleted = 0;
-  std::int64_t restored = 0;
-  std::int64_t failed = 0;
+  Undone undone;
   {
     const Pulse pulse([&] { write_row([&](const JobTable& table) { return sql::Statements{table.renew_undo(id)}; }); });
-    for (auto next = writes.begin(); next != writes.end();) {
-      const auto end = next + std::min(writes.end() - next, std::ptrdiff_t{api::kMaxWrites});
-      for (const Outcome& outcome :
-           writes_.write_each(call, job.object, {.writes = {next, end}, .continues_on_error = true}, false)) {
-        const Error* error = std::get_if<Error>(&outcome);
-        const bool is_delete = next++->action == api::Action::remove;
-        if (error == nullptr) ++(is_delete ? deleted : restored);
-        if (error != nullptr && !(is_delete && error->code() == errors::kRecordNotFound)) ++failed;
-      }
-    }
+    undone = carry_out(call, writes_, plan);
   }
   // If nothing could be undone, someone with more rights may still try.
-  write_row([&](const JobTable& table) { return table.end_undo(id, failed == 0 || deleted + restored > 0); });
-  return {{"success", failed == 0}, {"jobId", id},          {"object", job.object},
-          {"deleted", deleted},     {"restored", restored}, {"failed", failed}};
+  const bool is_spent = undone.failed == 0 || undone.deleted + undone.restored > 0;
+  write_row([&](const JobTable& table) { return table.end_undo(id, is_spent); });
+  json::Object reply{{"success", undone.failed == 0}, {"jobId", id},
+                     {"object", job.object},          {"deleted", undone.deleted},
+                     {"restored", undone.restored},   {"failed", undone.failed}};
+  if (!undone.first_failure.empty()) reply.set("error", undone.first_failure);
+  return reply;
 }
 
 void ImportJobs::write_row(base::FunctionRef<sql::Statements(const JobTable&)> statements) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "api/refusal.h"
 #include "base/crypto.h"
 #include "engine/cross_reads.h"
 #include "engine/mutation.h"
@@ -32,6 +33,17 @@ std::optional<sql::Key> match_key_of(const ImportRow& row, const Fields& fields)
     key.emplace_back(plan::resolve_value(*field, value));
   }
   return key;
+}
+
+// Otherwise the new record would get another key, which a later row might match.
+void require_key_is_kept(const ImportTask& task, const Fields& fields) {
+  for (const Field* field : fields) {
+    if (task.options.keeps(*field)) continue;
+    const bool is_numbered = field->type->family == model::Family::autonumber;
+    throw api::validation_failed(
+        field->name, fmt::format("No record matches this row, and a new one cannot be given the read-only '{}'{}.",
+                                 field->name, is_numbered ? " without `treatAsHistorical`" : ""));
+  }
 }
 
 struct Match {
@@ -136,6 +148,7 @@ void match_rows(const ImportTask& task, const Fields& fields, const Ledger& ledg
     if (holders.count == 1) match.id = ids.emplace_back(holders.id);
     if (holders.count == 0 && only_updates)
       row.settle(Action::skipped, {"NO_MATCH", "", "No record matches this row."});
+    if (holders.count == 0 && !only_updates && match.key) require_key_is_kept(task, fields);
   });
 
   const std::map<std::string, Locked> locked = lock_matches(task, std::move(ids));

@@ -72,8 +72,10 @@ void TableFit::plan(const std::vector<Subject>& subjects,
 
   for (const auto& [object, before, may_adopt] : subjects) {
     for (const model::Field& field : object->fields) {
-      const model::Field* old = before != nullptr && field.is_reference() ? before->find(field.name) : nullptr;
-      if (old == nullptr || old->reference == field.reference) continue;
+      if (before == nullptr || !field.is_reference()) continue;
+      // A new field may have a default, or the values of an earlier one of its name.
+      const model::Field* old = before->find(field.name);
+      if (old != nullptr ? old->reference == field.reference : field.role != model::Role::none) continue;
       // Values cannot be looked for in another database, so then there must be none.
       const model::Object* target = find(field.reference);
       if (target != nullptr && model::datasource_of(*target) != model::datasource_of(*object)) target = nullptr;

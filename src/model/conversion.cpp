@@ -8,8 +8,11 @@
 namespace lockstep::model {
 namespace {
 
-// Such as a postal code.
-bool has_leading_zero(std::string_view text) { return text.size() > 1 && text[0] == '0' && base::is_digit(text[1]); }
+// Such as a postal code or a telephone number.
+bool is_code(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return text.starts_with('+') || (text.size() > 1 && text[0] == '0' && base::is_digit(text[1]));
+}
 
 bool has_microseconds(std::string_view text) {
   const std::size_t point = text.find('.');
@@ -24,7 +27,7 @@ bool is_whole_in(Storage storage, const json::Value& value, const std::string& c
   if (storage == Storage::datetime || storage == Storage::time) return !has_microseconds(text);
   if (storage != Storage::number) return true;
   const base::Decimal number = base::Decimal::parse(converted).value();
-  return !has_leading_zero(text) && as_kept(number) == number;
+  return !is_code(text) && as_kept(number) == number;
 }
 
 // A scalar in the form that the storage takes it in.

@@ -25,7 +25,6 @@ json::Object result_of(std::size_t index, const api::Bulk& bulk, const engine::O
 
 template <api::Bulk (*kParse)(std::string_view, const json::Value&)>
 http::Response report(Exchange& x) {
-  x.allow_only("");
   const api::Bulk bulk = kParse(x.params[0], x.body());
   json::Array results;
   std::size_t failed = 0;
@@ -42,7 +41,6 @@ http::Response report(Exchange& x) {
 }
 
 http::Response create_many(Exchange& x) {
-  x.allow_only("");
   const std::string& object = x.params[0];
   json::Array records;
   std::vector<plan::Dropped> dropped;
@@ -57,7 +55,6 @@ http::Response create_many(Exchange& x) {
 }
 
 http::Response batch(Exchange& x) {
-  x.allow_only("");
   const api::Writes writes = api::parse_batch(x.body());
   json::Array results;
   json::Array dropped;
@@ -76,7 +73,12 @@ http::Response batch(Exchange& x) {
 
 void add_bulk_routes(Routes& routes) {
   const auto add = [&](std::string_view pattern, http::Response (*handle)(Exchange&)) {
-    routes.push_back({"POST", pattern, Envelope::record, Access::session, handle});
+    const auto checked = [handle](Exchange& x) {
+      x.allow_only("");
+      x.refuse_if_match();
+      return handle(x);
+    };
+    routes.push_back({"POST", pattern, Envelope::record, Access::session, checked});
   };
   add("/api/v1/data/:/createMany", create_many);
   add("/api/v1/data/:/updateMany", report<api::parse_update_many>);

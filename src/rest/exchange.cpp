@@ -23,6 +23,10 @@ void Exchange::allow_only(std::string_view names) const {
   }
 }
 
+void Exchange::refuse_if_match() const {
+  if (request.header("if-match")) throw Error(errors::kInvalidRequest, "This route does not take If-Match.");
+}
+
 std::string Exchange::text(std::string_view name) const {
   std::optional<std::string> found;
   for (const auto& [key, value] : query) {

@@ -24,6 +24,9 @@ struct Exchange {
   // Refuses any query parameter but these, which have single spaces between them.
   void allow_only(std::string_view names) const;
 
+  // For a write that cannot check a version. Throws Error if one was sent.
+  void refuse_if_match() const;
+
   // An absent parameter reads as empty, as false, and as nothing.
   std::string text(std::string_view name) const;
   std::string one_of(std::string_view name, std::string_view words) const;

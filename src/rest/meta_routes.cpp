@@ -83,13 +83,26 @@ http::Response remove(Exchange& x) {
   return reply(x.engine.item_writes.remove(x.call, path_of(x), options));
 }
 
+// Whoever sends a `dryRun` or a version expects it to hold the change back. `force` asks for what happens anyway.
+json::Value body_of_release(const Exchange& x, std::string_view keys) {
+  x.allow_only("package locale force");
+  x.refuse_if_match();
+  json::Value body = x.optional_body();
+  for (const json::Member& member : body.object()) {
+    if (!base::has_word(keys, member.key))
+      throw Error(errors::kInvalidRequest, "This route does not take '" + member.key + "'.");
+  }
+  return body;
+}
+
 http::Response publish(Exchange& x) {
-  return reply(x.engine.item_writes.publish(x.call, path_of(x),
-                                            optional_text(x.optional_body(), "message", errors::kInvalidRequest)));
+  const json::Value body = body_of_release(x, "message");
+  return reply(
+      x.engine.item_writes.publish(x.call, path_of(x), optional_text(body, "message", errors::kInvalidRequest)));
 }
 
 http::Response roll_back(Exchange& x) {
-  const json::Value body = x.optional_body();
+  const json::Value body = body_of_release(x, "toVersion message");
   return reply(x.engine.item_writes.roll_back(x.call, path_of(x), body["toVersion"],
                                               optional_text(body, "message", errors::kInvalidRequest)));
 }

@@ -72,8 +72,9 @@ CellStyle CellStyle::of_format(std::string_view code) {
   if (has("yd")) return {Kind::date};
   if (has("hs")) return {Kind::time};
   if (has("m")) return {Kind::date};
-  const bool is_padded = code.size() > 1 && code.size() < 32 && code.find_first_not_of('0') == std::string_view::npos;
-  return is_padded ? CellStyle{Kind::padded, static_cast<std::uint8_t>(code.size())} : CellStyle{};
+  const auto zeros = std::ranges::count(symbols, '0');
+  const bool is_padded = zeros > 1 && zeros < 32 && symbols.find_first_not_of("0- ") == std::string::npos;
+  return is_padded ? CellStyle{Kind::padded, static_cast<std::uint8_t>(zeros)} : CellStyle{};
 }
 
 void CellStyle::read(std::string_view stored, bool counts_from_1904, Cell& cell) const {

@@ -35,6 +35,7 @@ CsvReader::CsvReader(std::string_view text, char delimiter) : text_(text), delim
   // Text copied with its Markdown fence would otherwise end in one more row.
   const std::string_view trimmed = base::trim(text);
   if (text.starts_with(kFence) && trimmed.ends_with("\n```")) text_ = text.substr(0, trimmed.size() - kFence.size());
+  if (text_.ends_with('\x1A')) text_.remove_suffix(1);  // DOS's mark for the end of a file.
   rewind();
 }
 

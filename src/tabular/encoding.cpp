@@ -54,12 +54,23 @@ std::size_t utf8_prefix_length(std::string_view bytes) {
   return at;
 }
 
-// Nearly any bytes are valid Windows-1252, so look for what Western text lacks: UTF-8, and words without ASCII letters.
+// Signs such as `‚` and `†`, and capitals such as `Ž`, where Mac Roman and the DOS code pages have accented letters.
+bool is_stray_in_word(std::string_view bytes, std::size_t at) {
+  constexpr std::string_view kStrays = "\x82\x83\x84\x86\x87\x88\x89\x8A\x8B\x8C\x8E\x9F";
+  if (at == 0 || !base::contains(kStrays, bytes[at])) return false;
+  const bool is_before_lower = at + 1 < bytes.size() && base::is_lower(bytes[at + 1]);
+  return base::is_lower(bytes[at - 1]) || (base::is_alphanumeric(bytes[at - 1]) && is_before_lower);
+}
+
+// Nearly any bytes are valid Windows-1252, so look for what Western text lacks: UTF-8, words without ASCII letters, and
+// stray signs.
 bool looks_western(std::string_view bytes) {
   int run = 0;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
-    run = static_cast<unsigned char>(bytes[at]) > 0xA0 ? run + 1 : 0;
-    if (run == 4 || (run > 0 && base::utf8_sequence_length(bytes.substr(at)) > 0)) return false;
+    const auto byte = static_cast<unsigned char>(bytes[at]);
+    run = byte > 0x80 && byte != 0xA0 ? run + 1 : 0;  // Neither `€` nor the no-break space.
+    if (run == 0) continue;
+    if (run == 4 || base::utf8_sequence_length(bytes.substr(at)) > 0 || is_stray_in_word(bytes, at)) return false;
   }
   return true;
 }

@@ -13,9 +13,7 @@ using model::Storage;
 using tabular::refuse;
 
 bool is_written(const Field& field, const WriteOptions& writing) {
-  if (!field.is_stored()) return false;
-  const bool is_history = field.role == model::Role::created_at || field.type->family == model::Family::autonumber;
-  return !field.readonly || (is_history && writing.is_historical) || base::contains(writing.match_fields, field.name);
+  return field.is_stored() && (writing.keeps(field) || base::contains(writing.match_fields, field.name));
 }
 
 // Whether white space can be all or part of the field's value.

@@ -25,6 +25,9 @@ class Columns {
   void add(std::string_view header);
   std::size_t size() const { return columns_.size(); }
 
+  // Whether a column, or a constant of the mapping, is for this field.
+  bool fills(const model::Field& field) const { return !claimants_[index_of(&field)].empty(); }
+
   // Takes the row's cells and gives those that are to be converted: no blank ones, and none that a write would drop.
   std::optional<Fault> route(tabular::Row& row, std::vector<Entry>& entries);
 

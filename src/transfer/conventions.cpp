@@ -12,6 +12,7 @@ namespace lockstep::transfer {
 namespace {
 
 constexpr unsigned kPoint = 0b001;
+constexpr unsigned kYearFirst = 0b100;
 constexpr unsigned kPairs[] = {0b011, 0b101, 0b110};
 
 bool is_number(const model::Field& field) { return field.storage == model::Storage::number; }
@@ -99,6 +100,11 @@ std::size_t ConventionSurvey::choose(std::size_t index, Ways in_file, bool presu
   }
   if (const std::string_view doubt = evidence.doubt_among(ways); !doubt.empty()) {
     tabular::refuse(fmt::format("In the column for '{}', {} can be read in two ways. {}", field.name, doubt, remedy));
+  }
+  // Nearly every date with a short year also reads with that year first, so one mistyped day would settle on this.
+  if (ways == kYearFirst && !evidence.witness.empty()) {
+    tabular::refuse(fmt::format("In the column for '{}', {} is a date only if its first number is the year. {}",
+                                field.name, evidence.witness, remedy));
   }
   return static_cast<std::size_t>(std::countr_zero(ways));
 }

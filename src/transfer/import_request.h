@@ -11,6 +11,7 @@
 #include "intl/zone.h"
 #include "json/parse.h"
 #include "json/value.h"
+#include "model/field.h"
 #include "transfer/dates.h"
 
 namespace lockstep::transfer {
@@ -27,6 +28,9 @@ struct WriteOptions {
   bool skips_blank_keys = false;
   bool runs_automations = true;
   bool is_historical = false;
+
+  // Whether a record that a row creates takes the row's value for this field.
+  bool keeps(const model::Field& field) const;
 };
 
 // How to read the file of an import. What is empty is found from the file.

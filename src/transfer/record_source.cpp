@@ -30,6 +30,7 @@ class RecordSource::State {
         table_(request_.file, request_.reading, columns_) {
     check_source_format(mapping, table_.format());
     table_.open();
+    require_key_columns();
     survey(request_.reading.zone.value_or(zone));
   }
 
@@ -50,6 +51,15 @@ class RecordSource::State {
   }
 
  private:
+  // Without its key every row would be new. JSON has no header, so there a missing key is a blank one.
+  void require_key_columns() const {
+    if (writing_.mode != WriteMode::upsert || writing_.skips_blank_keys || table_.format() == "json") return;
+    for (const std::string& name : writing_.match_fields) {
+      if (!columns_.fills(*object_->find(name)))
+        tabular::refuse("The file has no column for the match field '" + name + "', so no row could match.");
+    }
+  }
+
   void survey(const intl::Zone& zone) {
     ConventionSurvey survey(*object_, request_.reading);
     const auto place = [&] { return table_.place_of(row_); };

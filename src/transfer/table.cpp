@@ -67,12 +67,12 @@ void Table::open() {
                                       : "Only one sheet is read; see `sheet`, `headerRow` and `mapping`.";
     refuse(fmt::format("No column of the file is known. It needs a header with {}. {}", expected, hint));
   }
-  header_number_ = header.row.number;
   for (const tabular::Cell& cell : header.row.cells) {
     if (tabular::is_blank(cell.value)) continue;
     while (columns_.size() < cell.column) columns_.add("");
     columns_.add(cell.text());
   }
+  header_ = std::move(header);
 }
 
 // The delimiter is the one under which the best header appears.
@@ -114,10 +114,19 @@ void Table::look_for_header(tabular::Reader& reader, Header& best) const {
   }
 }
 
+// As where two files were joined. One word alone may well be a value.
+bool Table::repeats_header(const tabular::Row& row) const {
+  const auto text_of = [](const tabular::Cell& cell) {
+    constexpr std::string_view kByteOrderMark = "\uFEFF";
+    return cell.text().substr(cell.text().starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  };
+  return header_.known > 1 && std::ranges::equal(row.cells, header_.row.cells, {}, text_of, text_of);
+}
+
 bool Table::next(tabular::Row& row) {
   do {
     if (!reader_->next(row)) return false;
-  } while (row.number <= header_number_);
+  } while (row.number <= header_.row.number || repeats_header(row));
   while (json_ != nullptr && columns_.size() < json_->keys().size()) columns_.add(json_->keys()[columns_.size()]);
   return true;
 }

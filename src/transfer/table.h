@@ -36,6 +36,7 @@ class Table {
 
   void look_for_header(tabular::Reader& reader, Header& best) const;
   Header open_csv();
+  bool repeats_header(const tabular::Row& row) const;
 
   const ReadOptions& options_;
   Columns& columns_;
@@ -45,7 +46,7 @@ class Table {
   char delimiter_ = 0;
   std::unique_ptr<tabular::Reader> reader_;
   const tabular::JsonReader* json_ = nullptr;  // The reader, if it is one.
-  std::int64_t header_number_ = 0;
+  Header header_;
 };
 
 }  // namespace lockstep::transfer

@@ -24,6 +24,7 @@ const spellings = {
   'UTF-16 and tabs': Buffer.from(`\ufeff${german.replaceAll(';', '\t')}`, 'utf16le'),
   'a title, labels and blank lines':
     '\ufeffPrices\n\nARTICLE,Price,Due\nCafé,"$1,234.56",3/4/2024\n\n,,\nTea,1.5,3/25/2024',
+  'a repeated header, and a final Ctrl-Z': `${german.replace('Tea', '\ufeffname;price;due\r\nTea')}\x1a`,
   'a JSON array': JSON.stringify(clean),
   'JSON Lines': clean.map((row) => JSON.stringify(row)).join('\n'),
 };
@@ -31,6 +32,8 @@ const spellings = {
 // A file, its options, and what the refusal must mention.
 const refusals = [
   ['name,due\na,03/04/2024', {}, /dateOrder/],
+  ['name,due\na,15.01.25\nb,29.02.25', {}, /29\.02\.25.*dateOrder/],
+  ['name\na', upsertBy('id'), /no column for the match field 'id'/],
   ['name;price\na;1.234', {}, /decimalSeparator/],
   ['name,price\n"a,1\nb,2', {}, /quote/],
   ['name\na', { writeMode: 'merge' }, /writeMode/],
@@ -112,6 +115,28 @@ onEachStore((store) => {
     const { created, updated } = await ok(importFile(root, name, csvOf(rows), upsertBy('key')));
     assert.deepEqual([created, updated], [700, 1400]);
     assert.deepEqual(await valuesOf(root, name, 'last', 'key'), { ...times(700, (key) => 1400 + key) });
+  });
+
+  test('an upsert creates no record that would not keep its key', async () => {
+    const { root } = cluster;
+    const name = await newObject(root, { no: 'autonumber', note: 'text' });
+    const file = 'no,note\n0002,first\n0001,second';
+    const { results } = await ok(importFile(root, name, file, upsertBy('no')));
+    assert.deepEqual(
+      results.map(({ action, field }) => [action, field]),
+      times(2, () => ['failed', 'no']),
+    );
+    await ok(importFile(root, name, file, { ...upsertBy('no'), treatAsHistorical: true }));
+    assert.deepEqual(await valuesOf(root, name, 'no', 'note'), { first: '0002', second: '0001' });
+  });
+
+  test('a row whose unique value or id is stored already fails alone', async () => {
+    const { root } = cluster;
+    const name = await newObject(root, { code: { type: 'text', unique: true }, no: 'autonumber' });
+    await create(root, name, { id: 'x', code: 'taken' });
+    const report = await ok(importFile(root, name, 'id,code\n,a\n,taken\nx,b\n,a\n,b'));
+    assert.deepEqual(outcomesOf(report), ['created', ...times(3, () => 'UNIQUE_VIOLATION'), 'created']);
+    assert.deepEqual(await valuesOf(root, name, 'no', 'code'), { taken: '0001', a: '0002', b: '0003' });
   });
 
   test('a unique value that rows hand on or contend for goes as the order of the file has it', async () => {

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { newObject, ok, query, refused, tally } from '../support/api.mjs';
+import { newObject, ok, query, refused, saveObject, tally, unique } from '../support/api.mjs';
 import { onEachStore, startCluster, useCluster } from '../support/cluster.mjs';
 import { atOnce } from '../support/concurrency.mjs';
-import { awaitJob, createMany, csvOf, startJob, times, userWith } from '../support/records.mjs';
+import { awaitJob, createMany, csvOf, lookup, startJob, times, userWith } from '../support/records.mjs';
 
 const jobs = '/data/import/jobs';
 
@@ -19,6 +19,21 @@ async function startLongJob({ root, peer }) {
 
 onEachStore((store) => {
   const cluster = useCluster(store, { replicas: 2 });
+
+  test('an undo that cannot restore a record does not delete it by a cascade', async () => {
+    const { root } = cluster;
+    const name = unique('tree');
+    const fields = { name: 'text', parent: lookup(name, { deleteBehavior: 'cascade' }) };
+    await ok(saveObject(root, name, fields));
+    await createMany(root, name, [{ id: 'x', name: 'old' }]);
+    await ok(saveObject(root, name, { ...fields, kind: { type: 'text', required: true } }));
+    const file = 'name,parent,kind\nnew,,a\nold,new,a';
+    const { jobId } = await ok(startJob(root, name, file, { writeMode: 'upsert', matchFields: 'name' }), 201);
+    await awaitJob(root, jobId);
+    const { deleted, failed, error } = await ok(root.post(`${jobs}/${jobId}/undo`));
+    assert.deepEqual([deleted, failed, (await query(root, name)).length], [0, 2, 2]);
+    assert.match(error, /Record 'x'.*required/);
+  });
 
   test('another replica reports a job, failures first, and undoes it once', async () => {
     const { root, peer } = cluster;

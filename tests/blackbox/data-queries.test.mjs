@@ -40,7 +40,7 @@ const refusals = {
     inFirm({ where: { nobody: 1 } }),
     inFirm({ expand: { nobody: { object: 'firm' } } }),
   ],
-  INVALID_QUERY: [{ having: { name: 'x' } }, { aggregations: [count, count] }],
+  INVALID_QUERY: ['groupBy=name', { having: { name: 'x' } }, { aggregations: [count, count] }],
   FILTER_TOKEN_UNKNOWN: ['{x}', '${last_decade_end}', '{1_fortnight_ago}'].map((name) => ({ where: { name } })),
 };
 

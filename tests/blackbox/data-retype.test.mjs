@@ -30,7 +30,7 @@ const retypes = [
       ['-1.50', -1.5],
       ['', null],
     ],
-    ['seven', '007', '1,5', '0.12345678901234567890123'],
+    ['seven', '007', '-007', '+15551234567', '1,5', '0.12345678901234567890123'],
   ],
   [
     'text',
@@ -178,6 +178,17 @@ onEachStore((store) => {
     await ok(saveObject(root, name, { other: 'text' }));
     await ok(saveObject(root, name, { value: 'text' }));
     assert.deepEqual(await valuesOf(root, name, 'value'), { x: '7' });
+  });
+
+  test('a removed field does not come back as a lookup while it holds what is no id', async () => {
+    const { root } = cluster;
+    const name = await newObject(root, { value: 'text', other: 'text' });
+    await create(root, name, { id: 'x', value: 'Acme Ltd' });
+    await ok(saveObject(root, name, { other: 'text' }));
+    const link = { type: 'lookup', reference: 'desk_company' };
+    const { body } = await refused(saveObject(root, name, { other: 'text', value: link }), 422, 'INVALID_METADATA');
+    assert.deepEqual(body.rows, ['x']);
+    await ok(saveObject(root, name, { other: 'text', fresh: link }));
   });
 
   test('a field that becomes an autonumber repeats none of its values', async () => {

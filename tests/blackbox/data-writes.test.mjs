@@ -74,6 +74,11 @@ onEachStore((store) => {
     for (const target of [path, `/data/${name}/nobody`]) {
       await refused(stranger.patch(target, { expectedVersion: stale }), 403, 'PERMISSION_DENIED');
     }
+    await refused(
+      root.post(`/data/${name}/updateMany`, { records: [] }, { 'if-match': stale }),
+      400,
+      'INVALID_REQUEST',
+    );
     await ok(root.patch(path, {}, { 'if-match': '*' }));
     await ok(root.delete(path, undefined, { 'if-match': '*' }));
   });

@@ -143,6 +143,21 @@ onEachStore((store) => {
     assert.deepEqual([receipt.reset, 'seq' in receipt], [true, false]);
   });
 
+  test('a publish or a rollback that is sent what it does not take changes nothing', async () => {
+    const { root } = cluster;
+    const { path, put } = position();
+    await ok(put({}, '?mode=draft'));
+    for (const [route, body] of [
+      ['publish', {}],
+      ['rollback', { toVersion: 1 }],
+    ]) {
+      await ok(root.post(`${path}/${route}?dryRun=true`, body), 400);
+      await ok(root.post(`${path}/${route}`, { ...body, dryRun: true }), 400);
+      await ok(root.post(`${path}/${route}`, body, { 'if-match': 'sha256:0' }), 400);
+    }
+    await ok(root.get(path), 404);
+  });
+
   const locks = [
     ['none', true, true],
     ['no-overlay', false, true],

@@ -45,5 +45,18 @@ TEST(Write, GivesValidJsonForAnyBytes) {
   EXPECT_EQ(to_string("a\"\\\n\x01\xFF é"), "\"a\\\"\\\\\\n\\u0001\xEF\xBF\xBD é\"");
 }
 
+TEST(Write, TreatsAByteAlikeWhereverItStandsInLongText) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const std::string alone(1, static_cast<char>(byte));
+    const std::string quoted = to_string(alone);
+    for (std::size_t place = 0; place <= 16; ++place) {
+      const std::string before(place, 'a');
+      const std::string after(16 - place, '~');
+      EXPECT_EQ(to_string(std::string(before).append(alone).append(after)),
+                std::string(quoted).insert(quoted.size() - 1, after).insert(1, before));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace lockstep::json

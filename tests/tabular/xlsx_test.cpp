@@ -50,10 +50,11 @@ Parts book_with(std::string_view rows, std::string_view properties = "") {
       {"xl/styles.xml", R"(<styleSheet><numFmts>
           <numFmt numFmtId="164" formatCode="[$-409]dd/mm/yyyy\ hh:mm;@"/>
           <numFmt numFmtId="165" formatCode="[Red]0.0&quot; days %&quot;"/>
-          <numFmt numFmtId="166" formatCode="00000"/><numFmt numFmtId="167" formatCode="[h]:mm"/></numFmts>
+          <numFmt numFmtId="166" formatCode="00000"/><numFmt numFmtId="167" formatCode="[h]:mm"/>
+          <numFmt numFmtId="168" formatCode="000\-00\-0000"/></numFmts>
           <cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
           <cellXfs><xf/><xf numFmtId="14"><alignment/></xf><xf numFmtId="164"/><xf numFmtId="20"/><xf numFmtId="10"/>
-          <xf numFmtId="165"/><xf numFmtId="166"/><xf numFmtId="167"/></cellXfs></styleSheet>)"},
+          <xf numFmtId="165"/><xf numFmtId="166"/><xf numFmtId="167"/><xf numFmtId="168"/></cellXfs></styleSheet>)"},
       {"xl/s/a.xml", "<worksheet><sheetData><row><c><v>7</v></c></row></sheetData></worksheet>"},
       {"xl/s/b.xml", fmt::format(R"(<x:worksheet xmlns:x="x"><x:sheetData>{}</x:sheetData></x:worksheet>)", rows)},
   };
@@ -88,6 +89,7 @@ TEST(XlsxReader, ReadsCellsAsTheyAreShown) {
       {R"(<c s="4"><v>0.07</v></c>)", "7(7%)"},
       {R"(<c s="5"><v>2.5</v></c>)", "2.5"},
       {R"(<c s="6"><v>120</v></c>)", "120(00120)"},
+      {R"(<c s="8"><v>12345678</v></c>)", "12345678(012345678)"},
       {R"(<c s="7"><v>1.5</v></c>)", R"("36:00:00")"},
   };
   for (const auto& [cell, want] : kCases) {
