@@ -18,6 +18,7 @@ copy::Location locate_database(const std::string& url, std::string_view what) {
   if (is_postgres_url(url)) return {sql::Dialect::postgres, url};
   std::string path = path_in_url(url);
   if (path.empty() || path == ":memory:") throw UsageError(fmt::format("{} must be file:PATH or postgres://…", what));
+  if (path.find('?') != std::string::npos) throw UsageError(fmt::format("{} takes no options after file:PATH", what));
   return {sql::Dialect::sqlite, std::move(path)};
 }
 

@@ -89,6 +89,12 @@ int run_import(client::Remote& remote, ImportFlags& flags) {
     throw UsageError("--failures would replace the file that is imported; name another");
   if (flags.as_json && flags.failures_file == "-") throw UsageError("--json lists the failed rows; drop --failures -");
   flags.query = flags.parameters.query();
+  const auto has = [&](std::string_view name) {
+    return std::ranges::any_of(flags.query,
+                               [&](const auto& pair) { return pair.first == name && !pair.second.empty(); });
+  };
+  if (has("matchFields") && !has("writeMode") && !has("mappingName"))
+    throw UsageError("--match-fields needs --write-mode update or upsert");
   return client::import_file(remote, flags);
 }
 

@@ -3,6 +3,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "app/command.h"
 #include "app/database_url.h"
 #include "app/secret_key.h"
 #include "postgres/driver.h"
@@ -19,26 +20,20 @@ void check_bus(const ServeOptions& options) {
   try {
     if (options.bus.starts_with("redis")) return void(redis::parse_address(options.bus));
   } catch (const std::invalid_argument& error) {
-    throw std::runtime_error(fmt::format("--bus: {}", error.what()));
+    throw UsageError(fmt::format("--bus: {}", error.what()));
   }
   if (!options.bus.empty() && !base::has_word("postgres none", options.bus))
-    throw std::runtime_error("--bus must be postgres, redis://… or none");
+    throw UsageError("--bus must be postgres, redis://… or none");
   if (options.bus == "postgres" && !is_postgres_url(options.database))
-    throw std::runtime_error("--bus postgres needs a PostgreSQL --database");
+    throw UsageError("--bus postgres needs a PostgreSQL --database");
 }
 
-// Unlike locate_database(), it takes a bad URL for a failed boot, and leaves the path to the driver to judge.
 std::unique_ptr<store::Driver> open_store(const ServeOptions& options) {
   check_bus(options);
-  const std::string& url = options.database;
-  if (!is_postgres_url(url) && !url.starts_with("file:"))
-    throw std::runtime_error("--database must be file:PATH or postgres://…");
-  const bool is_file = !is_postgres_url(url);
-  const copy::Location location{is_file ? sql::Dialect::sqlite : sql::Dialect::postgres,
-                                is_file ? path_in_url(url) : url};
+  const copy::Location location = locate_database(options.database, "--database");
   try {
-    std::unique_ptr<store::Driver> driver =
-        is_file ? sqlite::open(location.address, options.store) : postgres::open(url, options.store);
+    const auto open_driver = location.dialect == sql::Dialect::sqlite ? sqlite::open : postgres::open;
+    std::unique_ptr<store::Driver> driver = open_driver(location.address, options.store);
     store::prepare_schema(*driver);
     return driver;
   } catch (const std::exception& error) {

@@ -42,8 +42,25 @@ Installation decide(const model::Artifact& artifact, const InstallPolicy& policy
   return {Outcome::installed, artifact.version};
 }
 
-void require_harmless(const catalog::Catalog& catalog, const Staged& staged) {
+// Whether removing the item would delete grants or bindings. Those to `everyone` come back with `isDefault`.
+bool is_granted(const catalog::Item& item, Unit& unit) {
+  if (!base::has_word("permission position", item.type) || item.saved("") != nullptr) return false;
+  const std::string bindings =
+      "SELECT 1 FROM sys_position_permission_set AS b JOIN sys_position AS p ON p.id = b.position_id "
+      "JOIN sys_permission_set AS s ON s.id = b.permission_set_id WHERE p.name <> 'everyone' AND ";
+  const std::string found = item.type == "position"
+                                ? bindings + "p.name = $1 UNION ALL SELECT 1 FROM sys_user_position WHERE position = $1"
+                                : bindings +
+                                      "s.name = $1 UNION ALL SELECT 1 FROM sys_user_permission_set AS g "
+                                      "JOIN sys_permission_set AS s ON s.id = g.permission_set_id WHERE s.name = $1";
+  return !unit.send({{found + " LIMIT 1", {item.name}}}).front().empty();
+}
+
+void require_harmless(const catalog::Catalog& catalog, const Staged& staged, Unit& unit) {
   std::vector<std::string> reasons;
+  for (const catalog::Item* item : staged.retired) {
+    if (is_granted(*item, unit)) reasons.push_back(fmt::format("{} (granted_{}_removed)", item->name, item->type));
+  }
   for (const std::string& name : staged.objects) {
     const model::Object* before = catalog.object(name);
     const model::Object* after = staged.catalog.object(name);
@@ -128,7 +145,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
 
     const Staged staged = stage(catalog, artifact);
     if (!staged.faults.empty()) throw Error(errors::kInvalidMetadata, base::join(staged.faults, "; "));
-    if (!policy.force) require_harmless(catalog, staged);
+    if (!policy.force) require_harmless(catalog, staged, unit);
     write_items(catalog, artifact, change, result.warnings);
     for (const catalog::Item* item : staged.retired) change.items().remove_packaged(item->type, item->name);
     fit_tables(catalog, staged, change);

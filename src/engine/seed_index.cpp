@@ -36,6 +36,13 @@ bool has_key_fields(const model::SeedSet& set, const model::Object& object) {
   });
 }
 
+// The same record gets the same id at every install. So its row is loaded once, also if it has no key, or if a hook or
+// a user has changed that.
+std::string id_for_record(const json::Value& record, const std::string& identity, int repeat) {
+  if (record["id"].is_string()) return record["id"].string();
+  return base::hex(base::sha256(fmt::format("{} {}", identity, repeat)).substr(0, 8));
+}
+
 }  // namespace
 
 std::vector<Seed> SeedIndex::place(const Sets& sets, std::vector<std::string>& notes) {
@@ -67,12 +74,13 @@ void SeedIndex::place_set(const model::SeedSet& set, const model::Object& object
     const Key key = key_of(set, object, record);
     if (set.matches && !key.empty()) {
       const auto earlier = placed_.find({set.object, set.key, key});
-      seed.id = earlier != placed_.end() ? earlier->second : look_up(object, set.key, key).value_or("");
+      seed.id = earlier != placed_.end() ? earlier->second : row_of(set, object, record, key).value_or("");
     }
     bool is_written = set.updates;
     if (seed.id.empty()) {
       if (!set.inserts) continue;
-      seed.id = id_of_new(set, record, !key.empty());
+      const std::string identity = identity_of(set, record, !key.empty());
+      seed.id = id_for_record(record, identity, record["id"].is_string() ? 0 : repeats_[identity]++);
       is_written = seed.is_new = !look_up(object, {"id"}, {seed.id});
     }
     if (!key.empty()) placed_.try_emplace({set.object, set.key, key}, seed.id);
@@ -94,15 +102,22 @@ SeedIndex::Key SeedIndex::key_of(const model::SeedSet& set, const model::Object&
   return key;
 }
 
-// The same record gets the same id at every install. So its row is loaded once, also if it has no key, or if a hook or
-// a user has changed that.
-std::string SeedIndex::id_of_new(const model::SeedSet& set, const json::Value& record, bool has_key) {
-  if (record["id"].is_string()) return record["id"].string();
+// While the record's own row exists, a user's row with the same key is never taken for it.
+model::Cell SeedIndex::row_of(const model::SeedSet& set, const model::Object& object, const json::Value& record,
+                              Key key) {
+  std::vector<std::string> fields = set.key;
+  if (model::Cell own = look_up(object, {"id"}, {id_for_record(record, identity_of(set, record, true), 0)})) {
+    fields.emplace_back("id");
+    key.push_back(std::move(own));
+  }
+  return look_up(object, fields, key);
+}
+
+std::string SeedIndex::identity_of(const model::SeedSet& set, const json::Value& record, bool has_key) const {
   json::Array identity{owner_.organization, set.object};
   for (const std::string& name : set.key) identity.push_back(record[name]);
   if (!has_key) identity.push_back(record);
-  const std::string text = json::canonical(identity);
-  return base::hex(base::sha256(fmt::format("{} {}", text, repeats_[text]++)).substr(0, 8));
+  return json::canonical(identity);
 }
 
 json::Value SeedIndex::resolve(const model::Field& field, const json::Value& value, std::vector<std::string>& unknown) {

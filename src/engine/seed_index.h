@@ -42,7 +42,8 @@ class SeedIndex {
 
   void place_set(const model::SeedSet& set, const model::Object& object, std::vector<Seed>& seeds);
   Key key_of(const model::SeedSet& set, const model::Object& object, const json::Value& record);
-  std::string id_of_new(const model::SeedSet& set, const json::Value& record, bool has_key);
+  model::Cell row_of(const model::SeedSet& set, const model::Object& object, const json::Value& record, Key key);
+  std::string identity_of(const model::SeedSet& set, const json::Value& record, bool has_key) const;
   model::Cell id_for(const std::string& target, const std::string& key);
   model::Cell look_up(const model::Object& object, const std::vector<std::string>& fields, const Key& key);
 

@@ -57,8 +57,9 @@ void route_objects(json::Object& file, const json::Array& manifests, Gaps& gaps)
     const std::string& name = body["name"].string();
     Issues issues;
     compile_datasource(body, issues);
+    const bool cannot_be_served = !issues.empty() || body["config"]["filename"].string().starts_with('/');
     // `default` is what --database says.
-    const bool is_left_out = name == "default" || (!name.empty() && !issues.empty() && !used.contains(name));
+    const bool is_left_out = name == "default" || (!name.empty() && cannot_be_served && !used.contains(name));
     if (is_left_out) gaps.emplace_back(Gap::Kind::unused, "datasource", name);
     return is_left_out;
   });

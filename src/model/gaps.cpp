@@ -8,13 +8,12 @@
 #include "base/text.h"
 #include "model/permission_set.h"
 #include "model/placement.h"
+#include "model/script.h"
 
 namespace lockstep::model {
 namespace {
 
 using Kind = Gap::Kind;
-
-bool has_script(const json::Value& holder) { return holder["body"]["language"].string() == "js"; }
 
 void find_in_fields(std::string_view object, const json::Value& fields, Gaps& gaps) {
   for (const auto& [name, field] : fields.object()) {
@@ -30,7 +29,7 @@ void find_in_action(std::string_view object, const json::Value& action, Gaps& ga
   const std::string name = fmt::format("{}/{}", object.empty() ? "global" : object, action["name"].string());
   const std::string& type = action["type"].string();
   if (type == "flow") gaps.emplace_back(Kind::invoked, "flow action", name);
-  if ((type.empty() || type == "script") && !has_script(action) && action["operation"].is_null())
+  if ((type.empty() || type == "script") && !source_in(action["body"], true) && action["operation"].is_null())
     gaps.emplace_back(Kind::invoked, "action without a js body", name);
 }
 
@@ -46,6 +45,7 @@ void find_in_object(std::string_view name, const json::Value& body, Gaps& gaps) 
   if (!datasource_in(body).empty() && (is_set(body["enable"]["feeds"]) || is_set(body["enable"]["activities"])))
     gaps.emplace_back(Kind::unused, "feed, in another datasource, of the object", name, "enable");
   add_if(body["lifecycle"].object().size() > 1, Kind::automation, "lifecycle", "lifecycle");
+  add_if(is_set(body["activityMilestones"]), Kind::unused, "activityMilestones");
   add_if(is_set(body["publicSharing"]["enabled"]), Kind::grant, "publicSharing");
   for (const json::Value& action : body["actions"].array()) find_in_action(name, action, gaps);
 }
@@ -81,7 +81,7 @@ void find_in_permission_set(std::string_view name, const json::Value& body, Gaps
 
 // A hook that can fail a write may be there to refuse some.
 void find_in_hook(std::string_view name, const json::Value& body, Gaps& gaps) {
-  if (has_script(body)) return;
+  if (source_in(body["body"], false)) return;
   const auto is_after = [](const json::Value& event) { return event.string().starts_with("after"); };
   const bool cannot_refuse = body["onError"].string() == "log" ||
                              (body["async"].is_true() && std::ranges::all_of(body["events"].array(), is_after));

@@ -72,7 +72,6 @@ const cases = {
     ['shop_sub', { flows: [flow('shop_sub', 'autolaunched')] }],
     ['shop_item/shop_do', { actions: [action({ type: 'flow', target: 'shop_wizard' })] }],
     ['shop_item/shop_do', { actions: [action({ type: 'script', target: 'doIt' })] }],
-    ['shop_item/shop_do', { actions: [action({ body: { language: 'expression', source: '1' } })] }],
     ['shop_feed', { apis: [{ ...endpoint, type: 'flow', target: 'shop_sub' }] }],
     ['order', { views: [{ formViews: { order: { type: 'simple', data, sections: [], sharing } } }] }],
     ['shop_cube', { analyticsCubes: [{ name: 'shop_cube', sql: 'shop_item', measures, dimensions: {} }] }],

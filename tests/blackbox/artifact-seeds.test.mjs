@@ -7,6 +7,7 @@ import { artifactWith, install } from '../support/artifacts.mjs';
 import { onEachStore, startCluster } from '../support/cluster.mjs';
 import { newDatabase } from '../support/database.mjs';
 import { cel, js, namesIn, rule } from '../support/logic.mjs';
+import { valuesOf } from '../support/records.mjs';
 
 const toItem = { type: 'lookup', reference: 'shop_item' };
 const objects = [
@@ -137,6 +138,14 @@ onEachStore((store) => {
     await install(database, app('1.1.0', [items([...records, { name: 'Lid', parent: 'Box' }])], hooks));
     assert.deepEqual(await namesIn(root, 'shop_item'), ['Crate', 'Lid', 'Pen']);
     assert.equal((await byName(root)).Lid.parent, id);
+  });
+
+  test("a later version overwrites the seed's own row, and not a user's with the same key", async (t) => {
+    const { root, database } = await startCluster(t, store, { artifact: app('1.0.0', [items([{ name: 'Pen' }])]) });
+    const seeded = await idOf(root, 'shop_item', 'Pen');
+    await create(root, 'shop_item', { id: '0', name: 'Pen', price: 9 });
+    await install(database, app('1.1.0', [items([{ name: 'Pen', price: 2 }])]));
+    assert.deepEqual(await valuesOf(root, 'shop_item', 'price'), { 0: 9, [seeded]: 2 });
   });
 
   test('a row that a trigger of the table passes over fires no after hook', async (t) => {

@@ -40,6 +40,7 @@ const cases = [
   ['a bad value in a variable', { env: { LOCKSTEP_THREADS: 'many' } }, /threads/i],
   ['an unknown log level', { 'log-level': 'chatty' }, /--log-level/],
   ['an unknown kind of database', { database: 'mysql://127.0.0.1/app' }, /database/],
+  ['an option after a database file', { database: 'file:app.db?mode=ro' }, /no options/],
   ['an unknown kind of bus', { bus: 'pigeon' }, /bus/],
   ['an admin without a password', { env: { LOCKSTEP_ADMIN_PASSWORD: null } }, /LOCKSTEP_ADMIN_PASSWORD/],
   ['a missing artifact', { artifact: 'absent.json' }, /absent\.json/],

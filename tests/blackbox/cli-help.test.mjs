@@ -98,6 +98,8 @@ test('a wrong call is status 2, says what to do, and sends nothing', async (t) =
     [caller, ['watch', '--url', `http://me:secret@127.0.0.1:${port}`], /^(?!.*secret).*no user, password/],
     [caller, ['pull'], /DIR is required/],
     [caller, ['import', 'a', 'b', '--date-order', 'ydm'], /'ydm' is not one of: dmy mdy ymd/],
+    [caller, ['import', 'a', 'b', '--match-fields', 'code'], /needs --write-mode/],
+    [null, ['serve', '--bus', 'kafka'], /--bus must be/],
     [caller, ['export', 'a', 'b.xls'], /give --format/],
     [caller, ['export', 'a', 'b.csv', '--limit', 'all'], /--limit must be a number/],
     [caller, ['export', 'a', '-', '--json'], /--format json/],

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { create, grant, newUser, ok, query, refused } from '../support/api.mjs';
+import { install, refusesToInstall } from '../support/artifacts.mjs';
 import { onEachStore, startCluster } from '../support/cluster.mjs';
 import { until } from '../support/concurrency.mjs';
 import { recordedEvents, watch } from '../support/events.mjs';
@@ -63,6 +64,27 @@ onEachStore((store) => {
       [['update', 'package', 'com.example.helpdesk']],
     );
     assert.equal((await recordedEvents(database, before.seq)).length, 1);
+  });
+
+  test('a version that drops a set or a position is refused while someone holds it, unless forced', async (t) => {
+    const artifact = release('1.1.0', ({ permissions, positions }) => {
+      for (const name of ['desk_held', 'desk_spare']) permissions.push({ name, label: name, objects: {} });
+      positions.push({ name: 'desk_post', label: 'Post' });
+    });
+    const { root, database } = await startCluster(t, store, { artifact });
+    const user = await newUser(root);
+    await grant(root, user, 'desk_held');
+    await create(root, 'sys_user_position', { user_id: user.id, position: 'desk_post' });
+    const holds = async () => (await ok(user.get('/auth/me/permissions'))).permissionSets.includes('desk_held');
+    const next = release('1.2.0', () => {});
+    await refusesToInstall(
+      database,
+      next,
+      /: desk_held \(granted_permission_removed\), desk_post \(granted_position_removed\);/,
+    );
+    assert.equal(await holds(), true);
+    await install(database, next, { force: true });
+    assert.equal(await holds(), false);
   });
 
   test('a destructive version is refused with every reason and changes nothing, unless forced', async (t) => {
