@@ -53,6 +53,10 @@ Caller Caller::as_system() const {
   return system;
 }
 
+Caller Caller::as_user(base::Instant now) const {
+  return is_system_ && !is_seeder_ ? Caller(principal_, *catalog_, now) : *this;
+}
+
 Caller Caller::seeder(std::shared_ptr<const Principal> owner, const catalog::Catalog& catalog) {
   Caller system = Caller(std::move(owner), catalog, base::now()).as_system();
   system.is_seeder_ = true;

@@ -17,6 +17,7 @@ class Caller {
 
   // The same user, past all object rights, sharing, policies and field rules. It is for scripts.
   Caller as_system() const;
+  Caller as_user(base::Instant now) const;  // The way back. A seeder has none, and stays as it is.
   bool is_system() const { return is_system_; }
 
   // The system as it loads seeds, which will be this user's. Scripts see no user.

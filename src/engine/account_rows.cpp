@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "intl/case.h"
 
 namespace lockstep::engine {
 
@@ -10,7 +11,7 @@ std::optional<std::string> normal_email(std::string_view text) {
   text = base::trim(text);
   if (text.size() > 254 || !base::is_storable(text) || !model::find_field_type("email")->format.holds(text))
     return std::nullopt;
-  return base::lower(text);
+  return intl::fold(text);
 }
 
 std::string require_email(std::string_view text) {

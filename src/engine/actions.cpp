@@ -115,8 +115,9 @@ std::optional<json::Value> run_action(Unit& unit, const plan::Context& context, 
   if (action.patch) return patch_record(unit, context, action, call);
 
   const json::Object ctx = context_for(context, call, std::move(record));
-  auto outcome = run_script(unit, context, {action.name, action.script.value(), hooks::Kind::kAction, true, false, ctx},
-                            kNothingQueued);
+  auto outcome = run_script(
+      unit, context, {action.name, action.script.value(), hooks::Kind::kAction, model::RunAs::system, false, ctx},
+      kNothingQueued);
   if (const auto* refusal = std::get_if<api::Refusal>(&outcome)) throw *refusal;
   return std::move(std::get<hooks::Returned>(outcome).value);
 }

@@ -1,5 +1,7 @@
 #include "engine/effective_permissions.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -17,6 +19,11 @@ json::Object with_operations(json::Object rights, const model::Object& object) {
   return rights;
 }
 
+auto rank_of(const json::Value& visibility) {
+  static constexpr auto kRising = std::to_array<std::string_view>({"hidden", "default_off", "default_on", "visible"});
+  return std::ranges::find(kRising, visibility.string()) - kRising.begin();
+}
+
 }  // namespace
 
 json::Object effective_permissions(const View& view) {
@@ -32,7 +39,7 @@ json::Object effective_permissions(const View& view) {
     system.insert(set->system_permissions.begin(), set->system_permissions.end());
     for (const auto& [object, rights] : set->objects) objects[object] |= rights;
     for (const auto& [app, visibility] : set->tabs) {
-      if (tabs.find(app) == nullptr || tabs[app].string() == "hidden") tabs.set(app, visibility);
+      if (tabs.find(app) == nullptr || rank_of(tabs[app]) < rank_of(visibility)) tabs.set(app, visibility);
     }
     for (const auto& [object, rules] : set->fields) {
       for (const auto& rule : rules) {

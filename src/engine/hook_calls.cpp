@@ -14,8 +14,8 @@ std::optional<hooks::Returned> run_hook(Unit& unit, const plan::Context& context
                                         const json::Object& ctx, Flush flush) {
   const bool may_go_on = hook.logs_errors || hook.retries > 0;
   for (std::int64_t tries = 0;; ++tries) {
-    auto outcome = run_script(unit, context,
-                              {hook.name, hook.script, hooks::Kind::kHook, hook.runs_as_system, may_go_on, ctx}, flush);
+    auto outcome =
+        run_script(unit, context, {hook.name, hook.script, hooks::Kind::kHook, hook.runs_as, may_go_on, ctx}, flush);
     if (auto* returned = std::get_if<hooks::Returned>(&outcome)) return std::move(*returned);
     const auto& refusal = std::get<api::Refusal>(outcome);
     if (tries == hook.retries) {
@@ -46,8 +46,12 @@ bool HookCalls::uses_api_before() const {
 
 void HookCalls::before_write(plan::Draft& draft) {
   if (before_.empty()) return;
+  const model::Field* tenant = object_.find(model::Role::organization);
+  const json::Value stamp = tenant != nullptr ? draft.values[tenant->name] : json::Value();
   Event event{std::move(draft.values), draft.old};
   fire(true, event);
+  // A row of another organization would be out of everyone's reach.
+  if (tenant != nullptr) stamp.is_null() ? void(event.input.erase(tenant->name)) : event.input.set(tenant->name, stamp);
   plan::require_stored_fields(object_, event.input);
   draft.values = std::move(event.input);
 }
@@ -91,7 +95,7 @@ void HookCalls::fire(bool is_before, Event& event) {
     ctx.set("previous", event.old != nullptr ? whole_record(context_, object_, *event.old) : json::Value());
     if (!is_before) ctx.set("result", event.result);
     if (!is_before && hook.is_async) {
-      unit_.deferred().push_back({item->name, std::move(ctx), unit_.depth()});
+      unit_.deferred().push_back({item->name, std::move(ctx), unit_.depth(), context_.caller.is_system()});
       continue;
     }
     std::optional<hooks::Returned> returned = run_hook(unit_, context_, hook, ctx, flush_);

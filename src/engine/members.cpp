@@ -93,6 +93,7 @@ json::Object remove_member(View& view, const std::string& id_or_email) {
   // Otherwise whoever may invite could give these back.
   for (const char* table : {"sys_user_permission_set", "sys_user_position"})
     statements.push_back({fmt::format("DELETE FROM {} WHERE user_id = $1", table), {target.user_id}});
+  statements.push_back({"DELETE FROM sys_record_share WHERE recipient_id = $1", {target.user_id}});
   statements.push_back({"DELETE FROM sys_member WHERE id = $1", {target.id}});
   view.begin().commit(statements);
   return {{"member", target.shown}};

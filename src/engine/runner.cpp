@@ -16,7 +16,8 @@ auth::Caller user_behind(View& view, const DeferredHook& hook) {
   const sql::Statement load = replica::load_principal_of_user(view.dialect(), hook.context["user"]["id"].string());
   const std::optional<replica::LoadedPrincipal> loaded = replica::read_principal(view.look_up(load));
   if (!loaded) plan::deny("Its user has been banned or removed.");
-  return {loaded->principal, view.catalog(), base::now()};
+  const auth::Caller user(loaded->principal, view.catalog(), base::now());
+  return hook.is_from_system ? user.as_system() : user;
 }
 
 }  // namespace

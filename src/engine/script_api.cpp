@@ -27,6 +27,18 @@ bool has_empty_group(const api::Filter& filter) {
          std::ranges::any_of(filter.children, has_empty_group);
 }
 
+// A condition that was passed over would let a write reach more rows than its author meant.
+void require_plain_target(const json::Value& values, const json::Value& options) {
+  for (const json::Member& option : options.object()) {
+    if (!base::has_word("where multi expectedVersion context", option.key))
+      refuse(fmt::format("update() and delete() do not take '{}'. Pick their records with `where`.", option.key));
+  }
+  if (options["multi"].is_true() && !options["expectedVersion"].is_null())
+    refuse("`expectedVersion` is for one record, and cannot go with `multi`.");
+  if (!values["id"].is_null() && !options["where"].is_null() && options["where"]["id"] != values["id"])
+    refuse("The `id` among the values is not the one that `where` names.");
+}
+
 class ApiCall {
  public:
   ApiCall(Unit& unit, const plan::Context& context, std::string_view object, bool locks_reads)
@@ -66,10 +78,18 @@ class ApiCall {
     return rows.is_array() ? records : records.front();
   }
 
+  // Updates the record with the row's id, or else creates it.
+  json::Value upsert(const json::Value& row, const json::Value& options) {
+    if (!options.object().empty()) refuse("upsert() takes only a row, which it matches by `id`.");
+    if (!row["id"].is_string()) return insert(row);
+    return value_of(write({{api::Action::upsert, object_, row["id"].string(), row}}).front());
+  }
+
   // One record, by its id in the values or in `where`, or with `multi` all that `where` picks.
   json::Value change(api::Action action, const json::Value& values, const json::Value& options) {
     const json::Value& where = options["where"];
     if (action == api::Action::update && !values.is_object()) refuse("update() needs an object of values.");
+    require_plain_target(values, options);
     if (options["multi"].is_true()) {
       // JavaScript drops a key whose value is undefined, which must not turn one record into all.
       if (has_empty_group(api::parse_filter(where.is_null() ? json::Object() : where, {}))) {
@@ -146,6 +166,7 @@ json::Value call_api(Unit& unit, const plan::Context& context, std::string_view 
   ApiCall call(unit, context, object, locks_reads);
   const auto argument = [&](std::size_t i) { return i < arguments.size() ? arguments[i] : json::Value(); };
   if (method == "insert") return call.insert(argument(0));
+  if (method == "upsert") return call.upsert(argument(0), argument(1));
   if (method == "update") return call.change(api::Action::update, argument(0), argument(1));
   // An id stands for the query that picks its record.
   const json::Value query =

@@ -26,13 +26,15 @@ class ApiHost final : public hooks::Host {
 
   json::Value call(std::string_view object, std::string_view method, const json::Array& arguments) override {
     flush_();
-    const auth::Caller caller = run_.is_system ? outer_.caller.as_system() : outer_.caller;
+    const auth::Caller caller = run_.runs_as == model::RunAs::system ? outer_.caller.as_system()
+                                : run_.runs_as == model::RunAs::user ? outer_.caller.as_user(outer_.now)
+                                                                     : outer_.caller;
     plan::Context context{outer_.catalog, caller, base::now(), outer_.zone, outer_.secret_key};
     context.is_script = true;
     try {
       // The first write, or the first read that locks, decides which database the transaction is in.
       const model::Object* target = context.catalog.object(object);
-      const bool writes = base::has_word("insert update delete", method);
+      const bool writes = base::has_word("insert upsert update delete", method);
       const bool locks = levels_.size() > own_levels_ && target != nullptr && unit_.reach().try_enter(*target);
       if (writes && target != nullptr) unit_.reach().enter(*target);
       if (writes || locks) set_levels();
@@ -92,9 +94,19 @@ std::string_view lasting(const std::string& name) {
   return *names.insert(name).first;
 }
 
-api::Refusal refusal_for(const hooks::Thrown& thrown) {
+// A refusal that was made for the system may quote what the caller cannot read.
+void drop_stored_values(json::Object& details) {
+  for (const char* key : {"currentRecord", "currentVersion"}) details.erase(key);
+  if (!details["fields"].is_array()) return;
+  for (json::Value& entry : details.find("fields")->edit_array()) {
+    if (entry["code"] == "invalid_transition") entry.edit_object().erase("constraint");
+  }
+}
+
+api::Refusal refusal_for(const hooks::Thrown& thrown, bool is_system) {
   json::Object details = thrown.error;
   for (const char* key : {"message", "code", "status"}) details.erase(key);
+  if (is_system) drop_stored_values(details);
   const json::Value& code = thrown.error["code"];
   model::Issues unknown;
   if (!thrown.from_host) model::check_schema("error.code", code, "", unknown);
@@ -134,7 +146,8 @@ std::variant<hooks::Returned, api::Refusal> run_script(Unit& unit, const plan::C
     return std::move(*returned);
   }
   if (run.is_undoable) host.roll_back();
-  if (const auto* thrown = std::get_if<hooks::Thrown>(&outcome)) return refusal_for(*thrown);
+  if (const auto* thrown = std::get_if<hooks::Thrown>(&outcome))
+    return refusal_for(*thrown, run.runs_as == model::RunAs::system);
   log::error("the {} '{}' crashed: {}", is_hook ? "hook" : "action", run.name,
              std::get<hooks::Crashed>(outcome).reason);
   return api::Refusal(errors::kInternal, errors::kInternalMessage, {});

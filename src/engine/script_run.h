@@ -19,7 +19,7 @@ struct ScriptRun {
   std::string_view name;
   const model::Script& script;
   hooks::Kind kind;
-  bool is_system;               // Whether `ctx.api` passes all permissions.
+  model::RunAs runs_as;
   bool is_undoable;             // Whether the transaction must be able to go on after it has failed.
   const json::Object& context;  // The members of `ctx`.
 };

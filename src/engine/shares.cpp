@@ -32,9 +32,10 @@ store::Rows read_apart(View& view, const plan::Context& context, plan::Targets t
 
 // Locks the record, so that it is not deleted under a new share, and gives the transaction.
 store::Transaction& claim(View& view, const plan::Context& context, const SharedRecord& record) {
-  const plan::Targets targets =
-      plan::for_targets(context, record.object, {std::string(record.id)}, plan::Operation::update);
-  const model::Object& object = *targets.object;
+  const model::Object& object = plan::find_object(context, record.object);
+  const model::ObjectRights rights = context.caller.rights(object);
+  const plan::Targets targets = plan::for_targets(context, record.object, {std::string(record.id)},
+                                                  rights.edit ? plan::Operation::update : plan::Operation::get);
   const bool is_apart = !model::datasource_of(object).empty();
   store::Rows rows = is_apart ? read_apart(view, context, targets) : store::Rows();
   store::Transaction& transaction = view.begin();
@@ -44,7 +45,7 @@ store::Transaction& claim(View& view, const plan::Context& context, const Shared
   const bool is_permitted = rows[0].flag(is_apart ? 1 : 0);
   const bool is_own = is_apart ? rows[0].flag(2)
                                : owner != nullptr && Locked(object, rows[0]).record[*owner] == context.caller.user_id();
-  const bool may_share = is_own || context.caller.rights(object).modify_all || context.caller.has("manage_sharing");
+  const bool may_share = is_own || (rights.edit && (rights.modify_all || context.caller.has("manage_sharing")));
   if (!is_permitted || !may_share || object.system) plan::deny("Only its owner may share this record.");
   return transaction;
 }

@@ -12,6 +12,7 @@ struct DeferredHook {
   std::string name;
   json::Object context;  // Its `ctx`.
   int depth = 0;
+  bool is_from_system = false;                  // The write that fired it had all permissions.
   std::shared_ptr<std::atomic<int>> runs_left;  // Shared with all that it fires in turn. Null until the commit.
 };
 

@@ -8,6 +8,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "base/text.h"
 #include "expr/budget.h"
 
 namespace lockstep::expr {
@@ -34,9 +35,34 @@ int charge(pcre2_callout_block* block, void* data) {
 
 PCRE2_SPTR units(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data()); }
 
+// Rewrites what PCRE2 reads differently and has no option for: JavaScript's wider `\s` and narrower `.`, and in a
+// class, its literal `[` and its literal `-` beside an escape such as `\w`.
+std::string from_javascript(std::string_view source) {
+  constexpr std::string_view kSpaces = R"(\s\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff)";
+  const auto is_set = [](std::string_view item) { return base::has_word(R"(\d \D \s \S \w \W)", item); };
+  std::string pattern;
+  bool is_in_class = false;
+  for (std::string_view last; !source.empty();) {
+    const std::string_view item = source.substr(0, source.front() == '\\' ? 2 : 1);
+    source.remove_prefix(item.size());
+    if (is_in_class) {
+      if (item == "[" || (item == "-" && (is_set(last) || is_set(source.substr(0, 2))))) pattern += '\\';
+      pattern += item == R"(\s)" ? kSpaces : item;
+    } else if (item == R"(\s)" || item == R"(\S)") {
+      pattern.append(item == R"(\s)" ? "[" : "[^").append(kSpaces) += ']';
+    } else {
+      pattern += item == "." ? R"([^\n\r\u2028\u2029])" : item;
+    }
+    is_in_class = is_in_class ? item != "]" : item == "[";
+    last = item;
+  }
+  return pattern;
+}
+
 }  // namespace
 
-Pattern::Pattern(std::string_view source) {
+Pattern::Pattern(std::string_view javascript) {
+  const std::string source = from_javascript(javascript);
   int error = 0;
   PCRE2_SIZE offset = 0;
   code_.reset(

@@ -12,7 +12,7 @@ namespace lockstep::expr {
 // A regular expression in JavaScript's spelling, over characters. PCRE2 runs it. Any thread may use it.
 class Pattern {
  public:
-  explicit Pattern(std::string_view source);  // Throws std::invalid_argument, with the reason.
+  explicit Pattern(std::string_view javascript);  // Throws std::invalid_argument, with the reason.
 
   // Unanchored. Deducts its work from `steps`, except for what a failed `x{n}` or backreference compared.
   // Gives nothing if they run out, if it needs too much memory, or if the text is not UTF-8.

@@ -16,7 +16,7 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
   'use strict';
   const { stringify } = JSON;
   const { assign } = Object;
-  const { Error, Promise } = globalThis;
+  const { Date, Error, Promise, isFinite } = globalThis;
   const faults = [TypeError, ReferenceError, RangeError, SyntaxError, InternalError];
   const refusals = new WeakMap();
 
@@ -35,6 +35,7 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
   const newLevel = (outer, transaction) => ({ outer, transaction, waiting: [], settled: false, failed: false });
   let level = newLevel();
   let ctx;
+  let editsWrite;
 
   async function follow(own, body, ...args) {
     try {
@@ -58,10 +59,21 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     request({ op: 'log', level, text: values.map(printable).join(' ').slice(0, 4096) });
   };
 
+  const invalid = (message) => assign(new Error(message), { code: 'INVALID_REQUEST', status: 400 });
+
   // JSON would drop such a condition, and the call would reach every row.
   function refuseUndefined(key, value) {
     if (value !== undefined) return value;
-    throw assign(new Error(`The filter's '${key}' is undefined.`), { code: 'INVALID_REQUEST', status: 400 });
+    throw invalid(`The filter's '${key}' is undefined.`);
+  }
+
+  // JSON would turn it into null, which erases a field.
+  const isNoValue = (value) => (typeof value === 'number' || value instanceof Date) && !isFinite(value);
+  const noValue = (key, value) => invalid(`A script gave ${value} for '${key}'.`);
+
+  function refuseNoValue(key, value) {
+    if (isNoValue(this[key])) throw noValue(key, this[key]);
+    return value;
   }
 
   // Any other key of a query is a condition on the field of that name.
@@ -72,14 +84,22 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     api: {
       object(object) {
         const call = (method) => async (...args) => {
-          const query = method === 'insert' ? undefined : args[method === 'update' ? 1 : 0];
+          const query = method === 'insert' || method === 'upsert' ? undefined : args[method === 'update' ? 1 : 0];
+          if (method === 'findOne' && args.length > 0) {
+            refuseUndefined('id', query ?? undefined);
+            if (typeof query === 'object' && 'where' in query) refuseUndefined('where', query.where);
+          }
+          stringify(args, refuseNoValue);
           stringify(query?.where ?? query?.filter ?? null, refuseUndefined);
           for (const key in query) if (!options.includes(key)) refuseUndefined(key, query[key]);
           return request({ op: 'call', object, method, args });
         };
+        const many = (options) => ({ ...options, multi: true });
         return {
           find: call('find'), findOne: call('findOne'), count: call('count'), aggregate: call('aggregate'),
-          insert: call('insert'), update: call('update'), delete: call('delete'),
+          insert: call('insert'), upsert: call('upsert'), update: call('update'), delete: call('delete'),
+          updateMany: (values, options) => call('update')(values, many(options)),
+          deleteMany: (options) => call('delete')(many(options)),
         };
       },
       transaction: (body) => new Promise((resolve, reject) => level.waiting.push({ body, resolve, reject })),
@@ -91,6 +111,7 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
   function start(body, context, isAction) {
     ctx = assign(context, services);
     ctx.input ??= {};
+    editsWrite = ctx.event === 'beforeInsert' || ctx.event === 'beforeUpdate';
     if (isAction) globalThis.input = ctx.input;
     follow(level, body, ctx);
   }
@@ -133,6 +154,9 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
   function finish(...reasons) {
     if (level.failed) return stringify(failure(level.value));
     if (reasons.length > 0) return stringify(failure(reasons[0]));
+    for (const edits of editsWrite ? [ctx.input, level.value] : []) {
+      for (const key in edits) if (isNoValue(edits[key])) return stringify(failure(noValue(key, edits[key])));
+    }
     return stringify({ returned: level.value, input: ctx.input });
   }
 

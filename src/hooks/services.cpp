@@ -87,7 +87,7 @@ json::Value Services::call(const json::Value& question) {
   const std::string& method = question["method"].string();
   if (method == "find" || method == "findOne" || method == "count" || method == "aggregate") {
     require("api.read");
-  } else if (method == "insert" || method == "update" || method == "delete") {
+  } else if (method == "insert" || method == "upsert" || method == "update" || method == "delete") {
     require("api.write");
   } else {
     throw Misconduct("it called an unknown method");

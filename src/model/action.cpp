@@ -33,7 +33,7 @@ void read_description(const Reader& definition, Action& action) {
 
 Action compile_action(const Reader& definition) {
   Action action{definition.text("name"), definition.text("objectName"),
-                definition.has("type") ? definition.text("type") : "script", compile_script(definition)};
+                definition.has("type") ? definition.text("type") : "script", compile_script(definition, true)};
   if (definition.one_of("operation", "update") == "update") action.patch = definition.child("patch").members();
   for (const Reader& param : definition.children("params")) {
     if (!action.params) action.params.emplace();

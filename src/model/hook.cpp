@@ -40,10 +40,12 @@ Hook compile_hook(const json::Value& body, Issues& issues) {
   if (const auto priority = base::Decimal::parse(body["priority"].number_text()))
     hook.priority = priority->to_double().value_or(0);
   hook.condition = compile_expression(definition, "condition", nullptr);
-  hook.script = compile_script(definition).value_or(Script());  // A hook without one is a gap.
+  hook.script = compile_script(definition, false).value_or(Script());  // A hook without one is a gap.
   hook.is_async = definition.flag("async");
   hook.logs_errors = definition.one_of("onError", "abort log") == "log";
-  hook.runs_as_system = definition.one_of("runAs", "inherit system user") == "system";
+  const std::string runs_as = definition.one_of("runAs", "inherit system user");
+  if (runs_as == "system") hook.runs_as = RunAs::system;
+  if (runs_as == "user") hook.runs_as = RunAs::user;
   read_retries(definition, hook);
   return hook;
 }

@@ -15,7 +15,7 @@ struct Hook {
   Script script;
   bool is_async = false;
   bool logs_errors = false;  // And goes on without the hook.
-  bool runs_as_system = false;
+  RunAs runs_as = RunAs::inherit;
   std::int64_t retries = 0;
   std::chrono::milliseconds backoff{0};
 

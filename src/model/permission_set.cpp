@@ -36,8 +36,8 @@ void read_field_rules(const Reader& rules, PermissionSet& set) {
     const Reader rule = rules.child(member.key);
     rule.allow_only("readable editable");
     const auto parts = base::split(member.key, '.');
-    if (parts.size() != 2) {
-      rule.fail("", "invalid_key", "A field rule's key is the object, a dot, and the field.");
+    if (parts.size() != 2 || member.key.find('*') != std::string::npos) {
+      rule.fail("", "invalid_key", "A field rule's key is the object, a dot, and the field. Neither may be `*`.");
       continue;
     }
     set.fields[std::string(parts[0])][std::string(parts[1])] = {rule.flag("readable", true), rule.flag("editable")};

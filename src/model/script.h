@@ -6,6 +6,9 @@
 
 namespace lockstep::model {
 
+// Whose permissions `ctx.api` has: those of the write that fired the script, all, or the signed-in user's own.
+enum class RunAs { inherit, system, user };
+
 // The JavaScript body of a hook or an action.
 struct Script {
   std::string source;
@@ -16,8 +19,11 @@ struct Script {
   bool uses_api() const;
 };
 
-// Reads the `body` of a definition, if it has one in JavaScript.
-std::optional<Script> compile_script(const Reader& definition);
+// The JavaScript that the `body` of a hook or an action amounts to. Only an action's may be an expression.
+std::optional<std::string> source_in(const json::Value& body, bool is_action);
+
+// Nothing if source_in() gives nothing.
+std::optional<Script> compile_script(const Reader& definition, bool is_action);
 
 // The source of each script in an item, by its path.
 std::vector<std::pair<std::string, std::string>> scripts_in(std::string_view type, const json::Value& body);

@@ -82,11 +82,13 @@ class Judge {
   Judge(const Transition& change, const Draft& draft, const Write& write)
       : change_(change), draft_(draft), write_(write) {}
 
-  void apply(const Rule& rule) {
+  // A rule about one field waits for a write that names it, unless this write has brought the rule into force.
+  void apply(const Rule& rule, bool is_newly_chosen = false) {
     if (!(draft_.old == nullptr ? rule.on_insert : rule.on_update)) return;
-    if (rule.condition) return apply_condition(rule);
+    if (rule.condition) return apply_condition(rule, is_newly_chosen);
     const Field& field = *write_.object().find(rule.field);
-    if (draft_.old != nullptr && field.is_stored() && write_.find(field.name) == nullptr) return;
+    const bool is_untouched = draft_.old != nullptr && field.is_stored() && write_.find(field.name) == nullptr;
+    if (is_untouched && (!is_newly_chosen || field.storage == model::Storage::secret)) return;
     const json::Value value = change_.after().value_of(field);
     if (rule.type == Rule::Type::state_machine) return apply_states(rule, field, value);
     if (value.is_null()) return;
@@ -117,11 +119,14 @@ class Judge {
     entries_.back().edit_object().set("message", fmt::format("The rule '{}' cannot be evaluated: {}.", rule.name, why));
   }
 
-  void apply_condition(const Rule& rule) {
+  void apply_condition(const Rule& rule, bool is_newly_chosen) {
     const expr::Result result = change_.after().run(*rule.condition);
     if (result.failure) return refuse_unevaluable(rule, result.failure->message());
     if (rule.type == Rule::Type::conditional) {
-      if (const auto& branch = result.value.is_true() ? rule.then : rule.otherwise) apply(*branch);
+      const bool holds = result.value.is_true();
+      const Evaluation* before = change_.before();
+      if (const auto& branch = holds ? rule.then : rule.otherwise)
+        apply(*branch, is_newly_chosen || (before != nullptr && before->run(*rule.condition).value.is_true() != holds));
     } else if (result.value.is_true()) {
       refuse(rule, "rule_violation");
     }

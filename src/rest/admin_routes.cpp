@@ -22,8 +22,9 @@ http::Response with_password(const json::Value& body, std::string_view key,
 
 http::Response create_user(Exchange& x) {
   const json::Value body = x.optional_body();
+  const std::string name = optional_text(body, "name", kBadBody).value_or("");
   return with_password(body, "password", [&](const std::string& password, bool must_change) {
-    return x.engine.users.create(x.call, {body["email"].string(), body["name"].string(), password, must_change});
+    return x.engine.users.create(x.call, {body["email"].string(), name, password, must_change});
   });
 }
 

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 
 import { allow, attempts, crud, explain, idsSeenBy, policy, powersOver, share } from '../support/access.mjs';
+import { removeMember } from '../support/accounts.mjs';
 import { create, newObject, newUser, ok, query, refused, saveObject, unique } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { newHook, pure } from '../support/logic.mjs';
@@ -76,6 +77,29 @@ onEachStore((store) => {
       await ok(share(guest, object, 'x', root), 201);
       await ok(root.delete(`/meta/permission/${set}`));
     }
+  });
+
+  test('an owner who may not edit can still share, and a removed member loses what was shared', async () => {
+    const object = await newObject(root, fields, { sharingModel: 'private' });
+    const [author, leaver] = await Promise.all([newUser(root), newUser(root)]);
+    await allow(root, author, { [object]: { allowRead: true, allowCreate: true } });
+    await allow(root, leaver, { [object]: { allowRead: true } }, { systemPermissions: ['manage_sharing'] });
+    await create(author, object, { id: 'x' });
+    await ok(share(author, object, 'x', leaver), 201);
+    assert.deepEqual(await idsSeenBy(leaver, object), ['x']);
+    await denied(share(leaver, object, 'x', guest));
+    await ok(removeMember(root, leaver));
+    assert.equal(await cluster.database.count(`sys_record_share WHERE object_name = '${object}'`), 0);
+  });
+
+  test('a field rule takes no wildcard, and the most visible setting of a tab wins', async () => {
+    for (const key of ['*.name', 'desk_ticket.*']) {
+      const set = { name: 'wild', label: 'Wild', objects: {}, fields: { [key]: { readable: false } } };
+      await refused(root.put('/meta/permission/wild', set), 422, 'INVALID_METADATA');
+    }
+    await allow(root, guest, {}, { tabPermissions: { one: 'default_off', two: 'visible' } });
+    await allow(root, guest, {}, { tabPermissions: { one: 'visible', two: 'default_off' } });
+    assert.deepEqual((await ok(guest.get('/auth/me/permissions'))).tabPermissions, { one: 'visible', two: 'visible' });
   });
 
   test('a malformed share is refused', async () => {

@@ -127,6 +127,13 @@ onEachStore((store) => {
     }
   });
 
+  test('an address is the same in any case, beyond ASCII too', async () => {
+    const create = (email) => asAdmin(cluster.root, 'create-user', { email, password });
+    await ok(create('Åsa@example.com'));
+    await refused(create('åsa@example.com'), 400, 'USER_ALREADY_EXISTS_USE_ANOTHER_EMAIL');
+    await ok(trySignIn(cluster.root.server, 'ÅSA@example.com'));
+  });
+
   test('set-user-password ends the sessions, and by default asks for a change', async () => {
     const user = await newUser(cluster.root);
     const { data } = await ok(asAdmin(cluster.root, 'set-user-password', { userId: user.id, generatePassword: true }));

@@ -5,6 +5,7 @@ import { before, test } from 'node:test';
 import { allow, crud } from '../support/access.mjs';
 import { create, newObject, newUser, ok, query, refused, unique } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
+import { until } from '../support/concurrency.mjs';
 import { action, newAction, newHook, newJournal, pure, rule, saveHook } from '../support/logic.mjs';
 import { optionsOf, valuesOf } from '../support/records.mjs';
 
@@ -28,6 +29,48 @@ onEachStore((store) => {
     for (const path of [own.replace(object, 'global'), own.replace(object, 'desk_ticket')]) {
       await refused(root.post(path, {}), 404, 'RESOURCE_NOT_FOUND');
     }
+  });
+
+  test('a refusal that escapes a body quotes no record that the caller cannot read', async () => {
+    const machine = rule(undefined, { type: 'state_machine', field: 'name', transitions: { confidential: [] } });
+    const object = await newObject(root, { name: 'text' }, { sharingModel: 'private', validations: [machine] });
+    await create(root, object, { id: 'x', name: 'confidential' });
+    const path = await newAction(
+      root,
+      `await ctx.api.object('${object}').update({ id: 'x', name: 'z' }, input.options);`,
+    );
+    for (const [options, status, code] of [
+      [{ expectedVersion: 'old' }, 409, 'CONCURRENT_UPDATE'],
+      [{}, 400, 'VALIDATION_FAILED'],
+    ]) {
+      assert.doesNotMatch((await refused(user.post(path, { params: { options } }), status, code)).text, /confidential/);
+    }
+  });
+
+  test("a hook under an action has the action's permissions, later too, unless it runs as the user", async () => {
+    const { note, entries } = await newJournal(root);
+    const [inheriting, pinned] = [await newObject(root, { n: 'number' }), await newObject(root, { n: 'number' })];
+    await newHook(root, inheriting, 'afterInsert', note("'later'"), { async: true });
+    await newHook(root, pinned, 'afterInsert', note("'pinned'"), { runAs: 'user' });
+    const path = await newAction(root, 'await ctx.api.object(input.into).insert({});');
+    await refused(user.post(path, { params: { into: pinned } }), 403, 'PERMISSION_DENIED');
+    await ok(user.post(path, { params: { into: inheriting } }));
+    await until(async () => (await entries()).length > 0);
+    assert.deepEqual(await entries(), ['later']);
+  });
+
+  test('a body may be an expression, and may upsert and write many', async () => {
+    const doubling = await newAction(root, { language: 'expression', source: 'input.n * 2 // twice' });
+    assert.equal(await resultOf(user.post(doubling, { params: { n: 4 } })), 8);
+    const object = await newObject(root, { n: 'number' });
+    const path = await newAction(
+      root,
+      `const rows = ctx.api.object('${object}');
+       for (const row of [{ id: 'a', n: 0 }, { id: 'a', n: 1 }, { id: 'b', n: 1 }, { n: 2 }]) await rows.upsert(row);
+       return [await rows.updateMany({ n: 3 }, { where: { n: 1 } }), await rows.deleteMany({ where: { n: 2 } })];`,
+    );
+    assert.deepEqual(await resultOf(user.post(path, {})), [2, 1]);
+    assert.deepEqual(await valuesOf(root, object, 'n'), { a: 3, b: 3 });
   });
 
   test('a body is given no record that the caller cannot read, and no hidden field', async () => {
@@ -109,22 +152,15 @@ onEachStore((store) => {
     assert.deepEqual([owner_id, created_by], [user.id, user.id]);
   });
 
-  test('ctx.api changes many records through update, and has no method that always throws', async () => {
+  test('ctx.api changes many records through update', async () => {
     const { journal, entries } = await newJournal(root);
     const path = await newAction(
       root,
       `const journal = ctx.api.object('${journal}');
       await journal.insert([{ name: 'a' }, { name: 'a' }, { name: 'b' }]);
-      const changed = await journal.update({ name: 'c' }, { where: { name: 'a' }, multi: true });
-      return [changed, typeof journal.updateMany, typeof journal.upsert];`,
+      return await journal.update({ name: 'c' }, { where: { name: 'a' }, multi: true });`,
     );
-    assert.deepEqual(
-      [await resultOf(user.post(path, {})), await entries()],
-      [
-        [2, 'undefined', 'undefined'],
-        ['b', 'c', 'c'],
-      ],
-    );
+    assert.deepEqual([await resultOf(user.post(path, {})), await entries()], [2, ['b', 'c', 'c']]);
   });
 
   const applying = (assertState) => async (change, expected) => {

@@ -92,7 +92,13 @@ onEachStore((store) => {
       ["delete({ where: { id: 'missing' } })", 'RECORD_NOT_FOUND'],
       ['update({ n: 1 }, { where: { name: undefined }, multi: true })', 'INVALID_REQUEST'],
       ['findOne({ id: undefined, limit: undefined })', 'INVALID_REQUEST'],
+      ['findOne(undefined)', 'INVALID_REQUEST'],
+      ['findOne({ where: undefined })', 'INVALID_REQUEST'],
       ['delete({ multi: true })', 'INVALID_REQUEST'],
+      ["delete({ where: { name: 'taken' }, n: 5, multi: true })", 'INVALID_REQUEST'],
+      ["update({ n: 1 }, { where: { name: 'taken' }, multi: true, expectedVersion: 'old' })", 'INVALID_REQUEST'],
+      ["update({ id: 'other', n: 1 }, { where: { id: 'taken' } })", 'INVALID_REQUEST'],
+      ["update({ id: 'taken', n: NaN })", 'INVALID_REQUEST'],
       ['find({ where: { nothing: 1 } })', 'INVALID_FIELD'],
     ];
     const steps = calls.map(
@@ -133,6 +139,39 @@ onEachStore((store) => {
       await ok(root.post(path, { name }), 400);
       assert.deepEqual(await entries(), ['kept'], name);
     }
+  });
+
+  test('an edit that is not a number or not a date erases nothing', async () => {
+    for (const script of ['ctx.input.n += 1;', 'return { n: 1 / 0 };', "ctx.input.name = new Date('never');"]) {
+      const { object, path, hook } = await prepare();
+      await create(root, object, { id: 'x', name: 'kept', n: 5 });
+      await hook('beforeUpdate', script);
+      await refused(root.patch(`${path}/x`, {}), 400, 'INVALID_REQUEST');
+      assert.deepEqual(await valuesOf(root, object, 'n', 'name'), { kept: 5 });
+    }
+  });
+
+  test('a hook cannot put its record in another organization', async () => {
+    const { object, path, hook, names } = await prepare();
+    await hook('beforeInsert beforeUpdate', "ctx.input.organization_id = 'other';");
+    await create(root, object, { id: 'x', name: 'first' });
+    await ok(root.patch(`${path}/x`, { name: 'second' }));
+    assert.deepEqual(await names(), ['second']);
+  });
+
+  test('only modifyAllRecords lets an import skip hooks or a state machine', async () => {
+    const machine = rule(undefined, { type: 'state_machine', field: 'name', transitions: { done: [] } });
+    const { object, hook, names } = await prepare(fields, { validations: [machine] });
+    await allow(root, user, { [object]: crud });
+    await ok(importFile(user, object, 'id,name\nx,done', { runAutomations: false }));
+    await hook('beforeUpdate', "throw new Error('Locked');");
+    const reopen = (caller, options) =>
+      importFile(caller, object, 'id,name\nx,open', { writeMode: 'update', matchFields: 'id', ...options });
+    for (const options of [{ runAutomations: false }, { treatAsHistorical: true }]) {
+      await refused(reopen(user, options), 403, 'PERMISSION_DENIED');
+    }
+    await ok(reopen(root, { runAutomations: false, treatAsHistorical: true }));
+    assert.deepEqual(await names(), ['open']);
   });
 
   test('transactions nest, and a write that is not awaited still counts', async () => {

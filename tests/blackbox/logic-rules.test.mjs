@@ -147,6 +147,17 @@ onEachStore((store) => {
     assert.deepEqual(await valuesOf(root, object, 'state'), { x: 'done' });
   });
 
+  test('a format is judged when a write brings its condition into force', async () => {
+    const { root } = cluster;
+    const digits = rule(undefined, { type: 'format', field: 'code', regex: '^\\d+$' });
+    const validations = [rule(undefined, { type: 'conditional', when: "record.kind == 'numeric'", then: digits })];
+    const object = await newObject(root, { kind: 'text', code: 'text' }, { validations });
+    await create(root, object, { id: 'x', kind: 'free', code: 'abc' });
+    const [{ code }] = await entriesOf(root.patch(`/data/${object}/x`, { kind: 'numeric' }));
+    assert.equal(code, 'invalid_format');
+    await ok(root.patch(`/data/${object}/x`, { kind: 'numeric', code: '12' }));
+  });
+
   test('a write cannot unfreeze a field by changing another that is frozen too', async () => {
     const { root } = cluster;
     const object = await newObject(root, {

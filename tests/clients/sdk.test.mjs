@@ -98,11 +98,9 @@ onEachStore((store) => {
     for (const [options, expected] of cases)
       assert.deepEqual(column((await sdk.data.find(object, options)).records, 'n'), expected);
     assert.equal((await sdk.data.find(object, { where: { n: 1 }, expand: ['firm'] })).records[0].firm.id, firm);
-    const grouped = { groupBy: ['ripe'], aggregations: [{ function: 'sum', field: 'n', alias: 'sum' }], sort: 'ripe' };
-    assert.deepEqual((await sdk.data.find(object, grouped)).records, [
-      { ripe: false, sum: 3 },
-      { ripe: true, sum: 3 },
-    ]);
+    const aggregations = [{ function: 'sum', field: 'n', alias: 'sum' }];
+    assert.deepEqual((await sdk.data.find(object, { aggregations })).records, [{ sum: 6 }]);
+    await assert.rejects(sdk.data.find(object, { groupBy: ['ripe'], aggregations }), { code: 'INVALID_QUERY' });
     // The SDK turns the operator into the text [object Object].
     await refuses(sdk.data.find(object, { where: { name: { $ne: 'plum' } } }), 400, 'INVALID_FILTER');
   });
