@@ -22,6 +22,7 @@ http::Response list(Exchange& x) {
 }
 
 http::Response create(Exchange& x) {
+  x.allow_only("locale");
   x.run([&](View& view) { engine::create_datasource(view, x.engine.item_writes, body_of(x, view)); });
   return describe(x, x.body()["name"].string(), 201);
 }
@@ -29,11 +30,13 @@ http::Response create(Exchange& x) {
 http::Response read(Exchange& x) { return describe(x, x.params[0], 200); }
 
 http::Response edit(Exchange& x) {
+  x.allow_only("locale");
   x.run([&](View& view) { engine::edit_datasource(view, x.engine.item_writes, x.params[0], body_of(x, view)); });
   return read(x);
 }
 
 http::Response remove(Exchange& x) {
+  x.allow_only("locale");
   x.run([&](View& view) { engine::delete_datasource(view, x.params[0]); });
   return {.status = 204};
 }

@@ -8,7 +8,9 @@ void add_package_routes(Routes& routes) {
   using engine::View;
   const auto add = [&](std::string_view method, std::string_view pattern,
                        json::Object (*use_case)(const Exchange&, View&), int status = 200) {
-    const auto handle = [use_case, status](Exchange& x) {
+    const auto handle = [use_case, status, method](Exchange& x) {
+      // A delete keeps the tables, so it may be asked to.
+      if (method != "GET") x.allow_only(method == "DELETE" && x.flag("keepData") ? "locale keepData" : "locale");
       return wrapped(x.run([&](View& view) { return use_case(x, view); }), status);
     };
     routes.push_back({method, pattern, Envelope::wrapped, Access::session, handle});

@@ -59,6 +59,7 @@ onEachStore((store) => {
     await adminError(root.delete(`/datasources/${name}`), object);
     await refusedFor(root.delete(`/meta/datasource/${name}`), 409, 'RESOURCE_CONFLICT', object);
     await ok(root.delete(`/meta/object/${object}`));
+    await refused(root.delete(`/datasources/${name}?dryRun=true`), 400, 'INVALID_REQUEST');
     await ok(root.delete(`/datasources/${name}`), 204);
     await refused(peer.get(`/datasources/${name}`), 404, 'RESOURCE_NOT_FOUND');
     for (const gone of [name, 'default']) await adminError(peer.delete(`/datasources/${gone}`), gone);

@@ -95,6 +95,18 @@ onEachStore((store) => {
     assert.deepEqual([await labelOf(live), drafts, await commits()], [undefined, [], []]);
   });
 
+  test('a write with an unknown parameter changes nothing', async () => {
+    const { root } = cluster;
+    const { path, draft } = await newPackage();
+    const name = unique('pos');
+    await draft('position', { name, label: 'Pending' });
+    await refused(root.post(`${path}/publish-drafts?dryRun=true`, {}), 400, 'INVALID_REQUEST');
+    for (const query of ['dropStorage=true', 'keepData=false'])
+      await refused(root.delete(`${path}?${query}`), 400, 'INVALID_REQUEST');
+    assert.equal(await labelOf(name), undefined);
+    assert.equal((await data(root.delete(`${path}?keepData=true`))).persisted.deletedCount, 1);
+  });
+
   test("an unknown package is 404, an artifact's is read-only, and a member may change none", async () => {
     const { root } = cluster;
     const member = await newUser(root);
