@@ -1,5 +1,7 @@
 #include "postgres/pool.h"
 
+#include <algorithm>
+
 #include "base/scope_exit.h"
 #include "net/workers.h"
 
@@ -10,29 +12,33 @@ void Pool::Return::operator()(Connection* connection) const {
   const std::lock_guard lock(pool->mutex_);
   if (owned->is_in_transaction()) {
     --pool->open_;
+    pool->changed_.notify_all();  // It may have been the last one that they all waited for.
   } else {
     pool->idle_.push_back(std::move(owned));
+    pool->changed_.notify_one();
   }
-  pool->changed_.notify_one();
 }
 
 Pool::Pool(std::string url, std::size_t size) : target_(std::make_shared<Target>(std::move(url))), size_(size) {}
 
 Pool::Lease Pool::acquire(net::Deadline deadline) {
   std::unique_lock lock(mutex_);
-  const std::uint64_t failures_before = failed_opens_;
+  std::uint64_t failures_before = failed_opens_;
   ++waiting_;
   const base::ScopeExit leave([this] { --waiting_; });
   while (idle_.empty()) {
     // While others work, a failure to open more is the server's connection limit, and a lease is worth waiting for.
     const bool others_work = open_ > opening_;
-    if (failed_opens_ != failures_before && !others_work) throw ConnectionLost(last_failure_);
-    if (open_ < size_ && opening_ < waiting_ && (!others_work || net::Clock::now() >= next_open_)) {
+    if (others_work) failures_before = failed_opens_;
+    if (failed_opens_ != failures_before) throw ConnectionLost(last_failure_);
+    const bool backs_off = others_work && net::Clock::now() < next_open_;
+    if (open_ < size_ && opening_ < waiting_ && !backs_off) {
       ++open_;
       ++opening_;
       openers_.spawn([this] { open_one(); });
     }
-    if (!changed_.wait(lock, deadline) && idle_.empty()) throw ConnectionLost("no connection could be had in time");
+    changed_.wait(lock, backs_off ? std::min(deadline, next_open_) : deadline);
+    if (idle_.empty() && net::Clock::now() >= deadline) throw ConnectionLost("no connection could be had in time");
   }
   Lease lease(idle_.back().release(), {this});
   idle_.pop_back();

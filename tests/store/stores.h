@@ -18,6 +18,12 @@
 
 namespace lockstep::store {
 
+inline std::string postgres_url() {
+  const char* url = std::getenv("LOCKSTEP_TEST_POSTGRES");  // NOLINT(concurrency-mt-unsafe): nothing sets variables.
+  if (url == nullptr) throw std::runtime_error("set LOCKSTEP_TEST_POSTGRES to a database's URL, or run scripts/test");
+  return url;
+}
+
 // A new, prepared database: a temporary file, or a schema of the server at LOCKSTEP_TEST_POSTGRES.
 class TestStore {
  public:
@@ -52,11 +58,9 @@ class TestStore {
   }
 
   std::unique_ptr<Driver> open_schema() {
-    const char* url = std::getenv("LOCKSTEP_TEST_POSTGRES");  // NOLINT(concurrency-mt-unsafe): nothing sets variables.
-    if (url == nullptr) throw std::runtime_error("set LOCKSTEP_TEST_POSTGRES to a database's URL, or run scripts/test");
-    driver = postgres::open(url, {});
+    driver = postgres::open(postgres_url(), {});
     execute({sql::once("CREATE SCHEMA " + name_)});
-    return postgres::open(std::string(url) + "?options=-csearch_path%3D" + name_, {});
+    return postgres::open(postgres_url() + "?options=-csearch_path%3D" + name_, {});
   }
 
   const std::string name_ = "test_" + base::hex(base::random_text(6));
