@@ -6,6 +6,7 @@
 
 #include "api/refusal.h"
 #include "base/text.h"
+#include "json/keys.h"
 
 namespace lockstep::api {
 namespace {
@@ -17,8 +18,7 @@ constexpr std::array<std::string_view, 4> kActions{"create", "update", "upsert",
 }
 
 const json::Value& object_with(const json::Value& value, std::string_view path, std::string_view keys) {
-  const auto is_known = [&](const json::Member& member) { return base::has_word(keys, member.key); };
-  if (!value.is_object() || !std::ranges::all_of(value.object(), is_known)) {
+  if (!value.is_object() || json::unknown_member(value, keys) != nullptr) {
     wrong_shape(path, "an object with no keys but " + base::join(base::split(keys, ' '), ", "));
   }
   return value;

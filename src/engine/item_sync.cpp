@@ -11,6 +11,7 @@
 #include "engine/presenter.h"
 #include "engine/save_checks.h"
 #include "engine/source_change.h"
+#include "json/keys.h"
 
 namespace lockstep::engine {
 namespace {
@@ -48,8 +49,8 @@ void require(bool holds, const std::string& complaint) {
 }
 
 void allow_keys(const json::Value& object, std::string_view keys) {
-  for (const json::Member& member : object.object())
-    require(base::has_word(keys, member.key), fmt::format("The key '{}' is not one of: {}.", member.key, keys));
+  if (const json::Member* member = json::unknown_member(object, keys))
+    throw Error(errors::kInvalidRequest, fmt::format("The key '{}' is not one of: {}.", member->key, keys));
 }
 
 // In the order in which an artifact's items are loaded.

@@ -5,6 +5,7 @@
 #include "engine/cross_reads.h"
 #include "engine/mutation.h"
 #include "engine/record_json.h"
+#include "json/keys.h"
 #include "json/parse.h"
 #include "json/write.h"
 #include "sql/select.h"
@@ -29,10 +30,8 @@ bool has_empty_group(const api::Filter& filter) {
 
 // A condition that was passed over would let a write reach more rows than its author meant.
 void require_plain_target(const json::Value& values, const json::Value& options) {
-  for (const json::Member& option : options.object()) {
-    if (!base::has_word("where multi expectedVersion context", option.key))
-      refuse(fmt::format("update() and delete() do not take '{}'. Pick their records with `where`.", option.key));
-  }
+  if (const json::Member* option = json::unknown_member(options, "where multi expectedVersion context"))
+    refuse(fmt::format("update() and delete() do not take '{}'. Pick their records with `where`.", option->key));
   if (options["multi"].is_true() && !options["expectedVersion"].is_null())
     refuse("`expectedVersion` is for one record, and cannot go with `multi`.");
   if (!values["id"].is_null() && !options["where"].is_null() && options["where"]["id"] != values["id"])

@@ -6,6 +6,7 @@
 #include "engine/item_sync.h"
 #include "engine/references.h"
 #include "http/static_file.h"
+#include "json/keys.h"
 #include "json/parse.h"
 #include "rest/route.h"
 
@@ -88,10 +89,8 @@ json::Value body_of_release(const Exchange& x, std::string_view keys) {
   x.allow_only("package locale force");
   x.refuse_if_match();
   json::Value body = x.optional_body();
-  for (const json::Member& member : body.object()) {
-    if (!base::has_word(keys, member.key))
-      throw Error(errors::kInvalidRequest, "This route does not take '" + member.key + "'.");
-  }
+  if (const json::Member* member = json::unknown_member(body, keys))
+    throw Error(errors::kInvalidRequest, "This route does not take '" + member->key + "'.");
   return body;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/invitations.h"
 #include "engine/members.h"
 #include "engine/organization.h"
+#include "json/keys.h"
 #include "rest/account_routes.h"
 
 namespace lockstep::rest {
@@ -53,8 +54,7 @@ http::Response update(Exchange& x) {
     return manager.principal().organization;
   });
   const json::Object& changes = body["data"].object();
-  const auto is_known = [](const json::Member& change) { return base::has_word("name slug logo", change.key); };
-  if (changes.empty() || !std::ranges::all_of(changes, is_known))
+  if (changes.empty() || json::unknown_member(body["data"], "name slug logo") != nullptr)
     throw Error(kBadBody, "'data' must hold one or more of 'name', 'slug' and 'logo', and nothing else.");
   x.engine.record_writes.write(x.call, {api::Action::update, "sys_organization", id, changes});
   const json::Array mine = x.run(&engine::list_organizations);
