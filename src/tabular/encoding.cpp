@@ -127,6 +127,11 @@ bool is_known_encoding(const std::string& name) {
   return converter != nullptr && iconv_close(converter) == 0;
 }
 
+std::string_view without_utf8_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\uFEFF";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
 std::string_view decode(std::string_view bytes, const std::string& encoding, base::Spool& room) {
   std::string chosen = encoding;
   for (const auto& [mark, name] : kByteOrderMarks) {

@@ -5,6 +5,7 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "tabular/encoding.h"
 #include "tabular/json_scanner.h"
 #include "tabular/row.h"
 #include "transfer/import_options.h"
@@ -90,8 +91,7 @@ const Payload& read_envelope(std::string_view text, ImportRequest& request) {
 ImportRequest read_import_request(std::string_view content_type,
                                   const std::vector<std::pair<std::string, std::string>>& query, base::Spool body,
                                   std::size_t json_depth) {
-  std::string_view text = body.view();
-  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  const std::string_view text = tabular::without_utf8_mark(body.view());
   const std::string_view start = base::trim(text);
   const std::string type = media_type(content_type);
   if (type.starts_with("multipart/") && start.starts_with("--")) {

@@ -116,10 +116,7 @@ void Table::look_for_header(tabular::Reader& reader, Header& best) const {
 
 // As where two files were joined. One word alone may well be a value.
 bool Table::repeats_header(const tabular::Row& row) const {
-  const auto text_of = [](const tabular::Cell& cell) {
-    constexpr std::string_view kByteOrderMark = "\uFEFF";
-    return cell.text().substr(cell.text().starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-  };
+  const auto text_of = [](const tabular::Cell& cell) { return tabular::without_utf8_mark(cell.text()); };
   return header_.known > 1 && std::ranges::equal(row.cells, header_.row.cells, {}, text_of, text_of);
 }
 
