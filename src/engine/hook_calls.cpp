@@ -51,7 +51,11 @@ void HookCalls::before_write(plan::Draft& draft) {
   Event event{std::move(draft.values), draft.old};
   fire(true, event);
   // A row of another organization would be out of everyone's reach.
-  if (tenant != nullptr) stamp.is_null() ? void(event.input.erase(tenant->name)) : event.input.set(tenant->name, stamp);
+  if (tenant != nullptr && !stamp.is_null()) {
+    event.input.set(tenant->name, stamp);
+  } else if (tenant != nullptr) {
+    event.input.erase(tenant->name);
+  }
   plan::require_stored_fields(object_, event.input);
   draft.values = std::move(event.input);
 }

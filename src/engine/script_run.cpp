@@ -17,6 +17,12 @@ std::chrono::milliseconds cpu_time_of(const ScriptRun& run) {
   return run.script.cpu_time.value_or(std::chrono::milliseconds(run.kind == hooks::Kind::kHook ? 250 : 5000));
 }
 
+auth::Caller caller_for(model::RunAs runs_as, const plan::Context& outer) {
+  if (runs_as == model::RunAs::system) return outer.caller.as_system();
+  if (runs_as == model::RunAs::user) return outer.caller.as_user(outer.now);
+  return outer.caller;
+}
+
 class ApiHost final : public hooks::Host {
  public:
   ApiHost(Unit& unit, const plan::Context& outer, const ScriptRun& run, Flush flush)
@@ -26,9 +32,7 @@ class ApiHost final : public hooks::Host {
 
   json::Value call(std::string_view object, std::string_view method, const json::Array& arguments) override {
     flush_();
-    const auth::Caller caller = run_.runs_as == model::RunAs::system ? outer_.caller.as_system()
-                                : run_.runs_as == model::RunAs::user ? outer_.caller.as_user(outer_.now)
-                                                                     : outer_.caller;
+    const auth::Caller caller = caller_for(run_.runs_as, outer_);
     plan::Context context{outer_.catalog, caller, base::now(), outer_.zone, outer_.secret_key};
     context.is_script = true;
     try {
