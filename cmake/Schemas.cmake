@@ -19,7 +19,7 @@ set(schemas
 list(TRANSFORM schemas REPLACE "^.*=(.*)$" "package/json-schema/\\1.json" OUTPUT_VARIABLE schema_files)
 set(LOCKSTEP_SCHEMA_SOURCE ${PROJECT_BINARY_DIR}/generated/schema_texts.cpp)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/embed-schemas.mjs)
-set(hook_schema ${PROJECT_SOURCE_DIR}/src/model/hook.schema.json)
+set(hook_schema ${PROJECT_SOURCE_DIR}/src/model/automation/hook.schema.json)
 add_custom_command(
   OUTPUT ${LOCKSTEP_SCHEMA_SOURCE}
   COMMAND ${CMAKE_COMMAND} -E tar xf ${spec_archive} package/LICENSE ${schema_files}

@@ -33,8 +33,8 @@ install_npm_packages() {
 build_dir() {
   case $1 in
     release) echo "$root/build" ;;
-    asan | tsan) echo "$root/build-$1" ;;
-    *) die "unknown preset '$1'; choose release, asan or tsan" ;;
+    debug | asan | tsan) echo "$root/build-$1" ;;
+    *) die "unknown preset '$1'; choose release, debug, asan or tsan" ;;
   esac
 }
 

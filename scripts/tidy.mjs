@@ -23,7 +23,16 @@ const output = async (program, args, cwd) =>
   (await promisify(execFile)(program, args, { cwd, maxBuffer: 1 << 28 })).stdout;
 const sha256 = (data) => createHash('sha256').update(data).digest('hex');
 
-const entries = JSON.parse(fs.readFileSync(path.join(build, 'compile_commands.json'), 'utf8'));
+/** A unit of the unity build stands for each source that it includes. */
+function entriesOf(entry) {
+  if (!entry.file.includes('/Unity/')) return [entry];
+  const sources = [...fs.readFileSync(entry.file, 'utf8').matchAll(/^#include "(.*)"/gm)];
+  const flags = entry.command.replace(/ -o \S+ -c \S+$/, '');
+  return sources.map(([, file]) => ({ ...entry, file, command: `${flags} -o unused.o -c ${file}` }));
+}
+
+const entries = JSON.parse(fs.readFileSync(path.join(build, 'compile_commands.json'), 'utf8')).flatMap(entriesOf);
+const scratch = path.join(build, 'tidy');
 const version = (await output('clang-tidy', ['--version'])).match(/.*version.*/)[0];
 
 const digests = new Map();
@@ -45,7 +54,7 @@ async function inputsOf({ command, directory }) {
 const configs = new Map();
 async function configOf(file) {
   const folder = path.dirname(file);
-  if (!configs.has(folder)) configs.set(folder, output('clang-tidy', ['-p', build, '--dump-config', file]));
+  if (!configs.has(folder)) configs.set(folder, output('clang-tidy', ['-p', scratch, '--dump-config', file]));
   return (await configs.get(folder)).replace(/^User:.*$/gm, '');
 }
 
@@ -87,7 +96,7 @@ function mirrorOf(folder) {
 async function check(members) {
   const [{ file, flags, mark }] = members;
   if (members.length === 1) {
-    conclude(members, await findings(output('clang-tidy', ['-p', build, ...tidyFlags, file])));
+    conclude(members, await findings(output('clang-tidy', ['-p', scratch, ...tidyFlags, file])));
     return [];
   }
   const unit = path.join(mirrorOf(path.dirname(path.relative(root, file))), `${path.basename(mark)}.cpp`);
@@ -121,9 +130,9 @@ async function drain(queue, work) {
   }
 }
 
-const scratch = path.join(build, 'tidy');
 fs.rmSync(scratch, { recursive: true, force: true });
 for (const folder of [cache, scratch]) fs.mkdirSync(folder, { recursive: true });
+fs.writeFileSync(path.join(scratch, 'compile_commands.json'), JSON.stringify(entries));
 
 const unchecked = [];
 await drain(process.argv.slice(2), async (file) => {

@@ -32,7 +32,7 @@ constexpr auto kWords = std::to_array<std::pair<std::string_view, std::string_vi
     {"isnotnull isnotempty", "$exists"},
 });
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(errors::kInvalidFilter, message); }
+[[noreturn]] void refuse_array_filter(const std::string& message) { throw Error(errors::kInvalidFilter, message); }
 
 json::Value condition(const json::Array& node) {
   const std::string& field = node[0].string();
@@ -41,11 +41,11 @@ json::Value condition(const json::Array& node) {
   const auto* known =
       std::ranges::find_if(kWords, [&](const auto& entry) { return base::has_word(entry.first, word); });
   if (known == kWords.end()) {
-    refuse(fmt::format("'{}' in the filter on '{}' is not an operator.", node[1].string(), field));
+    refuse_array_filter(fmt::format("'{}' in the filter on '{}' is not an operator.", node[1].string(), field));
   }
   const bool tests_for_null = known->second == "$null" || known->second == "$exists";
   if (field.starts_with('$') || node.size() > 3 || (node.size() == 2 && !tests_for_null)) {
-    refuse(fmt::format("The condition on '{}' must be [field, operator, value].", field));
+    refuse_array_filter(fmt::format("The condition on '{}' must be [field, operator, value].", field));
   }
   return json::Object{
       {field, json::Object{{std::string(known->second), tests_for_null ? json::Value(true) : node[2]}}}};
@@ -57,11 +57,11 @@ json::Value to_object_form(const json::Array& node) {
   if (node.size() >= 2 && node[0].is_string() && node[1].is_string()) return condition(node);
   const std::string word = node.empty() ? "" : base::lower(node[0].string());
   const bool is_named = word == "and" || word == "or";
-  if (is_named && node.size() == 1) refuse(fmt::format("The group '{}' has no conditions.", word));
+  if (is_named && node.size() == 1) refuse_array_filter(fmt::format("The group '{}' has no conditions.", word));
   json::Array children;
   for (std::size_t i = is_named ? 1 : 0; i < node.size(); ++i) {
     if (!node[i].is_array())
-      refuse(R"(A filter in array form is [field, operator, value] or ["and" or "or", filter, …].)");
+      refuse_array_filter(R"(A filter in array form is [field, operator, value] or ["and" or "or", filter, …].)");
     children.push_back(to_object_form(node[i].array()));
   }
   return json::Object{{word == "or" ? "$or" : "$and", std::move(children)}};

@@ -5,25 +5,25 @@
 #include "api/grouping.h"
 #include "api/refusal.h"
 #include "base/text.h"
-#include "model/issue.h"
+#include "model/validation/issue.h"
 
 namespace lockstep::api {
 namespace {
 
-using model::Reader;
+using model::DefinitionReader;
 
 constexpr std::size_t kMaxDimensions = 20;
 constexpr std::size_t kMaxMeasures = 50;
 constexpr std::size_t kMaxTotals = 8;
 constexpr std::int64_t kMaxCount = 1'000'000'000;
 
-bool is_within(const Reader& parent, std::string_view key, std::size_t size, std::size_t most) {
+bool is_within(const DefinitionReader& parent, std::string_view key, std::size_t size, std::size_t most) {
   if (size > most) parent.fail(key, "too_big", fmt::format("Expected at most {} entries.", most));
   return size <= most;
 }
 
 // Each once, in the order in which they first come.
-std::vector<std::string> names_in(const Reader& parent, std::string_view key, std::size_t most) {
+std::vector<std::string> names_in(const DefinitionReader& parent, std::string_view key, std::size_t most) {
   std::vector<std::string> names;
   if (!is_within(parent, key, parent[key].array().size(), most)) return names;
   for (const std::string& name : parent.texts(key)) {
@@ -50,7 +50,7 @@ std::vector<std::string> range_of_preset(std::string_view name) {
                                              name));
 }
 
-TimeDimension parse_time(const Reader& entry) {
+TimeDimension parse_time(const DefinitionReader& entry) {
   entry.allow_only("dimension granularity dateRange");
   entry.require("dimension");
   if (const std::string& unit = entry["granularity"].string(); base::has_word("second minute hour", unit)) {
@@ -66,11 +66,11 @@ TimeDimension parse_time(const Reader& entry) {
   return time;
 }
 
-void read_times(const Reader& selection, DatasetQuery& query) {
+void read_times(const DefinitionReader& selection, DatasetQuery& query) {
   query.granularity = selection.one_of("dateGranularity", kGranularities);
   query.zone = selection.text("timezone");
   if (!is_within(selection, "timeDimensions", selection["timeDimensions"].array().size(), kMaxDimensions)) return;
-  for (const Reader& entry : selection.children("timeDimensions")) {
+  for (const DefinitionReader& entry : selection.children("timeDimensions")) {
     TimeDimension time = parse_time(entry);
     if (std::ranges::count(query.times, time.name, &TimeDimension::name) > 0) {
       entry.fail("dimension", "invalid_value", "Expected each dimension once.");
@@ -81,14 +81,14 @@ void read_times(const Reader& selection, DatasetQuery& query) {
     query.times.push_back(std::move(time));
   }
   if (!selection.has("compareTo")) return;
-  const Reader comparison = selection.child("compareTo");
+  const DefinitionReader comparison = selection.child("compareTo");
   comparison.allow_only("kind dimension");
   comparison.require("kind");
   query.comparison = {comparison.one_of("kind", "previousPeriod previousYear") == "previousYear",
                       comparison.text("dimension")};
 }
 
-void read_totals(const Reader& totals, DatasetQuery& query) {
+void read_totals(const DefinitionReader& totals, DatasetQuery& query) {
   totals.allow_only("groupings");
   const json::Value& groupings = totals["groupings"];
   if (!groupings.is_array()) return totals.fail("groupings", "invalid_type", "Expected a list of lists of dimensions.");
@@ -105,14 +105,14 @@ void read_totals(const Reader& totals, DatasetQuery& query) {
   }
 }
 
-void read_page(const Reader& selection, DatasetQuery& query) {
+void read_page(const DefinitionReader& selection, DatasetQuery& query) {
   const auto count = [&](std::string_view key) {
     const std::optional<std::int64_t> given = selection.count(key);
     return given ? std::optional(std::min(*given, kMaxCount)) : std::nullopt;
   };
   query.limit = count("limit");
   query.offset = count("offset").value_or(0);
-  const Reader order = selection.child("order");
+  const DefinitionReader order = selection.child("order");
   if (!is_within(selection, "order", order.members().size(), kMaxDimensions + kMaxMeasures)) return;
   for (const auto& [name, direction] : order.members()) {
     order.require(name);
@@ -124,7 +124,7 @@ void read_page(const Reader& selection, DatasetQuery& query) {
 
 DatasetQuery parse_dataset_query(const json::Value& body, const Limits& limits) {
   model::Issues issues;
-  const Reader request(body, "", issues);
+  const DefinitionReader request(body, "", issues);
   request.allow_only("datasetName dataset selection previewDrafts");
   if (request.flag("previewDrafts")) throw NotBuilt("previewDrafts, which queries unpublished datasets");
   DatasetQuery query{request.text("datasetName"), body["dataset"]};
@@ -132,7 +132,7 @@ DatasetQuery parse_dataset_query(const json::Value& body, const Limits& limits) 
     request.fail("datasetName", "invalid_type", "Expected either this or a dataset.");
   }
 
-  const Reader selection = request.child("selection");
+  const DefinitionReader selection = request.child("selection");
   selection.allow_only(
       "dimensions measures runtimeFilter timeDimensions dateGranularity timezone compareTo totals order limit offset");
   query.dimensions = names_in(selection, "dimensions", kMaxDimensions);

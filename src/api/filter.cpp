@@ -62,9 +62,9 @@ Filter equality(const std::string& field, const json::Value& operand) {
   return {Operator::equal, field, scalar_or_field(field, operand)};
 }
 
-class Parser {
+class FilterParser {
  public:
-  Parser(const Limits& limits, bool is_policy) : limits_(limits), is_policy_(is_policy) {}
+  FilterParser(const Limits& limits, bool is_policy) : limits_(limits), is_policy_(is_policy) {}
 
   Filter group(const json::Value& value, std::size_t depth) {
     if (depth > limits_.filter_depth) {
@@ -146,9 +146,9 @@ class Parser {
 }  // namespace
 
 Filter parse_filter(const json::Value& value, const Limits& limits) {
-  return Parser(limits, false).group(value.is_array() ? to_object_form(value.array()) : value, 1);
+  return FilterParser(limits, false).group(value.is_array() ? to_object_form(value.array()) : value, 1);
 }
 
-Filter parse_policy_filter(const json::Value& value) { return Parser({}, true).group(value, 1); }
+Filter parse_policy_filter(const json::Value& value) { return FilterParser({}, true).group(value, 1); }
 
 }  // namespace lockstep::api

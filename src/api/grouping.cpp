@@ -12,14 +12,14 @@ namespace {
 
 constexpr std::size_t kMaxEntries = 50;
 
-[[noreturn]] void wrong_shape(std::string_view key, std::string_view wanted) {
+[[noreturn]] void wrong_grouping(std::string_view key, std::string_view wanted) {
   throw validation_failed(fmt::format("query.{}", key), fmt::format("'{}' must be {}.", key, wanted));
 }
 
 const json::Array& entries_of(const json::Value& body, std::string_view key) {
   const json::Value& list = body[key];
   if ((!list.is_null() && !list.is_array()) || list.array().size() > kMaxEntries) {
-    wrong_shape(key, fmt::format("a list of at most {} entries", kMaxEntries));
+    wrong_grouping(key, fmt::format("a list of at most {} entries", kMaxEntries));
   }
   return list.array();
 }
@@ -37,8 +37,8 @@ GroupKey parse_key(const json::Value& entry) {
   GroupKey key{entry["field"].string(), entry["dateGranularity"].string(), entry["alias"].string()};
   if (!has_shape(entry, "field dateGranularity alias") || key.field.empty() ||
       !(entry["dateGranularity"].is_null() || base::has_word(kGranularities, key.granularity))) {
-    wrong_shape("groupBy",
-                "a list of names or of {field, alias?, dateGranularity?: day, week, month, quarter or year}");
+    wrong_grouping("groupBy",
+                   "a list of names or of {field, alias?, dateGranularity?: day, week, month, quarter or year}");
   }
   if (key.alias.empty()) key.alias = key.field;
   return key;
@@ -48,8 +48,8 @@ Aggregation parse_aggregation(const json::Value& entry, const Limits& limits) {
   Aggregation aggregation{entry["function"].string(), entry["field"].string(), entry["alias"].string()};
   if (!has_shape(entry, "function field alias filter") || aggregation.alias.empty() ||
       !base::has_word("count count_distinct sum avg min max", aggregation.function)) {
-    wrong_shape("aggregations",
-                "a list of {function: count, count_distinct, sum, avg, min or max, alias, field?, filter?}");
+    wrong_grouping("aggregations",
+                   "a list of {function: count, count_distinct, sum, avg, min or max, alias, field?, filter?}");
   }
   if (aggregation.field == "*") aggregation.field.clear();
   if (aggregation.field.empty() && aggregation.function != "count") {
@@ -77,7 +77,7 @@ Grouping parse_grouping(const json::Value& body, const Limits& limits) {
   }
   if (const json::Value& having = body["having"]; !having.is_null()) {
     if (grouping.empty()) throw Error(errors::kInvalidQuery, "'having' needs groupBy or aggregations.");
-    if (!having.is_object()) wrong_shape("having", "a filter in object form");
+    if (!having.is_object()) wrong_grouping("having", "a filter in object form");
     grouping.having = parse_filter(having, limits);
   }
   return grouping;

@@ -37,9 +37,9 @@ std::string_view name_of(std::string_view spelling) {
 }
 
 // Reads keys from a URL, where every value is text, or from a body, where text is accepted too.
-class Reader {
+class QueryReader {
  public:
-  Reader(std::string_view object, bool is_body, const Limits& limits)
+  QueryReader(std::string_view object, bool is_body, const Limits& limits)
       : object_(object), is_body_(is_body), limits_(limits) {}
 
   void add(const std::string& key, const json::Value& value) {
@@ -238,14 +238,14 @@ class Reader {
 }  // namespace
 
 ListQuery parse_list_url(std::string_view object, const Parameters& parameters, const Limits& limits) {
-  Reader reader(object, false, limits);
+  QueryReader reader(object, false, limits);
   for (const auto& [key, value] : parameters) reader.add(key, value);
   return reader.finish();
 }
 
 ListQuery parse_list_body(std::string_view object, const json::Value& body, const Limits& limits) {
   if (!body.is_object()) throw validation_failed("query", "A query must be a JSON object.");
-  Reader reader(object, true, limits);
+  QueryReader reader(object, true, limits);
   for (const auto& [key, value] : body.object()) reader.add(key, value);
   return reader.finish();
 }
@@ -261,7 +261,7 @@ Selection parse_selection(const Parameters& parameters, const Limits& limits) {
 
 ExportQuery parse_export(const Parameters& parameters, const Limits& limits) {
   ExportQuery query;
-  Reader reader("", false, limits);
+  QueryReader reader("", false, limits);
   for (const auto& [key, value] : parameters) {
     if (key == "format" && base::has_word("csv json xlsx", base::lower(value))) {
       query.format = base::lower(value);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "json/value.h"
-#include "model/value_check.h"
+#include "model/fields/value_check.h"
 
 namespace lockstep::api {
 

@@ -39,24 +39,25 @@ bool flag(const json::Value& holder, std::string_view key, bool fallback) {
   return holder[key].is_null() ? fallback : holder[key].is_true();
 }
 
-Action action_named(const json::Value& name, std::string_view path, std::string_view allowed) {
+WriteAction action_named(const json::Value& name, std::string_view path, std::string_view allowed) {
   if (!base::has_word(allowed, name.string())) wrong_shape(path, fmt::format("one of: {}", allowed));
-  return static_cast<Action>(std::ranges::find(kActions, name.string()) - kActions.begin());
+  return static_cast<WriteAction>(std::ranges::find(kActions, name.string()) - kActions.begin());
 }
 
-Write write_of(Action action, std::string_view object, const json::Value& item, const std::string& path) {
+WriteRequest write_of(WriteAction action, std::string_view object, const json::Value& item, const std::string& path) {
   if (!item["id"].is_null() && !item["id"].is_string()) wrong_shape(path + ".id", "text");
   if (!item["data"].is_null() && !item["data"].is_object()) wrong_shape(path + ".data", "an object");
-  Write write{.action = action, .object = std::string(object), .data = item["data"].object()};
+  WriteRequest write{.action = action, .object = std::string(object), .data = item["data"].object()};
   if (item["id"].is_string()) write.id = item["id"].string();
-  if (action == Action::upsert && !write.id && write.data["id"].is_string()) write.id = write.data["id"].string();
-  if (action == Action::upsert && !write.id) write.action = Action::create;
-  if (write.id && (action == Action::create || action == Action::upsert)) write.data.edit_object().set("id", *write.id);
+  if (action == WriteAction::upsert && !write.id && write.data["id"].is_string()) write.id = write.data["id"].string();
+  if (action == WriteAction::upsert && !write.id) write.action = WriteAction::create;
+  if (write.id && (action == WriteAction::create || action == WriteAction::upsert))
+    write.data.edit_object().set("id", *write.id);
   return write;
 }
 
 // The SDK repeats the path's object in the body.
-Bulk bulk_of(Action action, std::string_view object, const json::Value& body) {
+Bulk bulk_of(WriteAction action, std::string_view object, const json::Value& body) {
   if (!body["object"].is_null() && body["object"].string() != object) wrong_shape("object", "the object in the path");
   const json::Value& options = body["options"];
   if (!options.is_null()) object_with(options, "options", "atomic continueOnError returnRecords");
@@ -67,7 +68,7 @@ Bulk bulk_of(Action action, std::string_view object, const json::Value& body) {
           flag(options, "returnRecords", true)};
 }
 
-Bulk bulk_of_records(Action action, std::string_view object, const json::Value& body) {
+Bulk bulk_of_records(WriteAction action, std::string_view object, const json::Value& body) {
   Bulk bulk = bulk_of(action, object, body);
   for (const json::Value& item : items_of(body["records"], "records")) {
     const std::string path = fmt::format("records.{}", bulk.writes.size());
@@ -94,18 +95,18 @@ json::Value replace_links(const json::Value& data, Replace replace) {
 
 }  // namespace
 
-std::string_view name_of(Action action) { return kActions.at(static_cast<std::size_t>(action)); }
+std::string_view name_of(WriteAction action) { return kActions.at(static_cast<std::size_t>(action)); }
 
-Writes parse_create_many(std::string_view object, const json::Value& body) {
-  Writes writes;
+WriteRequests parse_create_many(std::string_view object, const json::Value& body) {
+  WriteRequests writes;
   for (const json::Value& record : items_of(body, "body")) {
-    writes.push_back({.action = Action::create, .object = std::string(object), .data = record});
+    writes.push_back({.action = WriteAction::create, .object = std::string(object), .data = record});
   }
   return writes;
 }
 
 Bulk parse_update_many(std::string_view object, const json::Value& body) {
-  Bulk bulk = bulk_of_records(Action::update, object, object_with(body, "body", "records options object"));
+  Bulk bulk = bulk_of_records(WriteAction::update, object, object_with(body, "body", "records options object"));
   for (const json::Value& item : body["records"].array()) {
     if (item["id"].is_null() || item["data"].is_null()) wrong_shape("records", "a list of {id, data}");
   }
@@ -113,10 +114,10 @@ Bulk parse_update_many(std::string_view object, const json::Value& body) {
 }
 
 Bulk parse_delete_many(std::string_view object, const json::Value& body) {
-  Bulk bulk = bulk_of(Action::remove, object, object_with(body, "body", "ids options object"));
+  Bulk bulk = bulk_of(WriteAction::remove, object, object_with(body, "body", "ids options object"));
   for (const json::Value& id : items_of(body["ids"], "ids")) {
     if (!id.is_string()) wrong_shape("ids", "a list of text");
-    bulk.writes.push_back({Action::remove, std::string(object), id.string()});
+    bulk.writes.push_back({WriteAction::remove, std::string(object), id.string()});
   }
   return bulk;
 }
@@ -126,21 +127,21 @@ Bulk parse_object_batch(std::string_view object, const json::Value& body) {
   return bulk_of_records(action_named(body["operation"], "operation", "create update upsert delete"), object, body);
 }
 
-Writes parse_batch(const json::Value& body) {
+WriteRequests parse_batch(const json::Value& body) {
   const json::Array& items = items_of(object_with(body, "body", "operations atomic")["operations"], "operations");
   if (!flag(body, "atomic", true)) {
     throw Error(errors::kBatchNotAtomic, "/batch is always one transaction. /data/:object/batch can go row by row.");
   }
-  Writes writes;
+  WriteRequests writes;
   for (const json::Value& item : items) {
     const std::string path = fmt::format("operations.{}", writes.size());
     if (!object_with(item, path, "object action id data")["object"].is_string()) wrong_shape(path + ".object", "text");
-    const Action action = item["action"].is_null()
-                              ? Action::create
-                              : action_named(item["action"], path + ".action", "create update delete");
-    Write write = write_of(action, item["object"].string(), item, path);
+    const WriteAction action = item["action"].is_null()
+                                   ? WriteAction::create
+                                   : action_named(item["action"], path + ".action", "create update delete");
+    WriteRequest write = write_of(action, item["object"].string(), item, path);
     if (!write.id && write.data["id"].is_string()) write.id = write.data["id"].string();
-    if (action != Action::create && !write.id) wrong_shape(path + ".id", "given for an update or a delete");
+    if (action != WriteAction::create && !write.id) wrong_shape(path + ".id", "given for an update or a delete");
     replace_links(write.data, [&](const json::Value& index) {
       if (const std::int64_t earlier = index.integer().value_or(-1); earlier < 0 || earlier >= std::ssize(writes)) {
         throw Error(errors::kBatchUnresolvedRef,

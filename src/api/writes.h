@@ -9,13 +9,13 @@
 // What a client asked to write. The parsers throw Error.
 namespace lockstep::api {
 
-enum class Action { create, update, upsert, remove };
+enum class WriteAction { create, update, upsert, remove };
 
-std::string_view name_of(Action action);
+std::string_view name_of(WriteAction action);
 
 // One write of one record.
-struct Write {
-  Action action = Action::create;
+struct WriteRequest {
+  WriteAction action = WriteAction::create;
   std::string object;
   std::optional<std::string> id;  // A create has its id, if any, in `data`.
   json::Value data;
@@ -23,12 +23,12 @@ struct Write {
   bool has_links = false;              // A value {"$ref": N} stands for the id from write N of the same list.
 };
 
-using Writes = std::vector<Write>;
+using WriteRequests = std::vector<WriteRequest>;
 
 // Writes on one object that are reported row by row.
 struct Bulk {
-  Action action = Action::create;
-  Writes writes;
+  WriteAction action = WriteAction::create;
+  WriteRequests writes;
   bool is_atomic = false;
   bool continues_on_error = false;
   bool returns_records = true;
@@ -36,11 +36,11 @@ struct Bulk {
 
 inline constexpr std::size_t kMaxWrites = 200;
 
-Writes parse_create_many(std::string_view object, const json::Value& body);
+WriteRequests parse_create_many(std::string_view object, const json::Value& body);
 Bulk parse_update_many(std::string_view object, const json::Value& body);
 Bulk parse_delete_many(std::string_view object, const json::Value& body);
 Bulk parse_object_batch(std::string_view object, const json::Value& body);
-Writes parse_batch(const json::Value& body);
+WriteRequests parse_batch(const json::Value& body);
 
 // The data of a write that has links, with ids in their place.
 json::Value with_links(const json::Value& data, const std::vector<std::string>& ids);

@@ -10,13 +10,13 @@
 #include "app/verdict.h"
 #include "base/text.h"
 #include "json/write.h"
-#include "model/item_type.h"
+#include "model/platform/item_type.h"
 #include "net/loop.h"
 
 namespace lockstep::app {
 namespace {
 
-using Kind = model::Gap::Kind;
+using Kind = model::Unsupported::Kind;
 
 constexpr std::size_t kWidth = 100;
 constexpr std::string_view kRunTypes =
@@ -40,7 +40,7 @@ constexpr auto kSections = std::to_array<Section>({
 bool works(const model::Artifact::Item& item) {
   if (!item.is_valid || (item.type == "view" && item.body["viewKind"].is_null())) return false;
   return base::has_word("object permission view", item.type) ||
-         model::find_gaps(item.type, item.name, item.body).empty();
+         model::find_unsupported(item.type, item.name, item.body).empty();
 }
 
 // How many items of each type are run, or else served, by the type's key in an artifact.
@@ -87,8 +87,8 @@ std::string json_report(const CheckOptions& options, const Verdict& verdict) {
                       {"serves", count_items(artifact, false)}};
   for (const Section& section : kSections) {
     json::Array entries;
-    for (const model::Gap& gap : artifact.gaps) {
-      if (gap.kind == section.kind) entries.emplace_back(json::Object{{"what", gap.noun}, {"name", gap.name}});
+    for (const model::Unsupported& part : artifact.unsupported) {
+      if (part.kind == section.kind) entries.emplace_back(json::Object{{"what", part.noun}, {"name", part.name}});
     }
     report.set(section.key, std::move(entries));
   }
@@ -115,12 +115,12 @@ std::string counts_line(const std::string& heading, const json::Object& counts) 
   return wrapped(heading, entries);
 }
 
-std::string section_text(const Section& section, const model::Gaps& gaps) {
+std::string section_text(const Section& section, const model::UnsupportedParts& unsupported) {
   json::Object by_noun;
-  for (const model::Gap& gap : gaps) {
-    if (gap.kind != section.kind) continue;
-    if (by_noun.find(gap.noun) == nullptr) by_noun.set(gap.noun, json::Array());
-    by_noun.find(gap.noun)->edit_array().emplace_back(gap.name);
+  for (const model::Unsupported& part : unsupported) {
+    if (part.kind != section.kind) continue;
+    if (by_noun.find(part.noun) == nullptr) by_noun.set(part.noun, json::Array());
+    by_noun.find(part.noun)->edit_array().emplace_back(part.name);
   }
   std::string text = by_noun.empty() ? "" : fmt::format("\n{}\n", section.title);
   for (const auto& [noun, names] : by_noun)
@@ -135,7 +135,7 @@ std::string text_report(const CheckOptions& options, const Verdict& verdict) {
   const std::string counts =
       counts_line("Runs:", count_items(artifact, true)) + counts_line("Serves:", count_items(artifact, false));
   if (!counts.empty()) text += "\n" + counts;
-  for (const Section& section : kSections) text += section_text(section, artifact.gaps);
+  for (const Section& section : kSections) text += section_text(section, artifact.unsupported);
   if (!artifact.faults.empty()) text += "\nRefuses, because\n";
   for (const std::string& fault : artifact.faults) text += fmt::format("  {}\n", base::printable(fault));
 

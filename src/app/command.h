@@ -10,7 +10,7 @@
 // How a command declares itself. Parsing, --help and shell completion are all made from this.
 namespace lockstep::app {
 
-struct Option {
+struct CommandOption {
   std::string name;  // "--dry-run" is a flag, and "DIR" an argument, which must be given.
   std::variant<bool*, std::string*, std::int64_t*, std::vector<std::string>*> target;  // It holds the default.
   std::string help;
@@ -23,7 +23,7 @@ struct Command {
   std::string summary;  // One line.
   std::string details;  // For --help.
   std::string example;  // Starts with "lockstep".
-  std::vector<Option> options;
+  std::vector<CommandOption> options;
 
   // Gives the exit status, and owns the options' targets. What it throws is printed as one line, with status 1.
   std::function<int()> run;

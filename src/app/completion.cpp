@@ -17,13 +17,13 @@ std::string choices_of(const Entry& entry) {
 // TEXT is what a value without a name of its own is called.
 bool may_be_path(const Entry& entry) { return base::has_word("FILE DIR TEXT", entry.value); }
 
-std::string escaped(std::string_view text, std::string_view specials) {
+std::string shell_escaped(std::string_view text, std::string_view specials) {
   std::string result;
   for (const char c : text) result.append(specials.find(c) == std::string_view::npos ? "" : "\\").push_back(c);
   return result;
 }
 
-std::string fish_quoted(std::string_view text) { return "'" + escaped(text, "\\'") + "'"; }
+std::string fish_quoted(std::string_view text) { return "'" + shell_escaped(text, "\\'") + "'"; }
 
 std::string bash_offer(const Entry& entry) {
   if (may_be_path(entry)) return "compopt -o default 2>/dev/null";
@@ -64,7 +64,7 @@ complete -F _lockstep lockstep
 }
 
 std::string zsh_spec(const Entry& entry) {
-  std::string flag = entry.name.empty() ? "" : fmt::format("{}[{}]", entry.name, escaped(entry.help, "\\[]:"));
+  std::string flag = entry.name.empty() ? "" : fmt::format("{}[{}]", entry.name, shell_escaped(entry.help, "\\[]:"));
   if (entry.value.empty()) return flag;
   if (const std::string choices = choices_of(entry); !choices.empty()) return flag + ":value:(" + choices + ")";
   return fmt::format("{}:{}:{}", flag, entry.value, may_be_path(entry) ? "_files" : "()");

@@ -137,13 +137,13 @@ std::unique_ptr<store::Driver> open_nameless(const store::DriverOptions& options
 
 }  // namespace
 
-Connector::Connector(const std::string& data_directory, const std::string& main_file,
-                     const store::DriverOptions& defaults)
+DatabaseConnector::DatabaseConnector(const std::string& data_directory, const std::string& main_file,
+                                     const store::DriverOptions& defaults)
     : data_directory_(fs::absolute(data_directory)),
       main_file_(main_file.empty() ? fs::path() : fs::absolute(main_file)),
       defaults_(defaults) {}
 
-std::optional<model::Issue> Connector::fault_in(const model::Datasource& datasource) const {
+std::optional<model::Issue> DatabaseConnector::fault_in(const model::Datasource& datasource) const {
   try {
     if (!datasource.is_postgres && datasource.filename != model::kInMemory) locate(datasource.filename);
     return std::nullopt;
@@ -152,7 +152,8 @@ std::optional<model::Issue> Connector::fault_in(const model::Datasource& datasou
   }
 }
 
-std::unique_ptr<store::Driver> Connector::open(const model::Datasource& datasource, const std::string& password) const {
+std::unique_ptr<store::Driver> DatabaseConnector::open(const model::Datasource& datasource,
+                                                       const std::string& password) const {
   store::DriverOptions options = defaults_;
   options.connections = datasource.connections + kUnusedConnections;
   options.statement_timeout =
@@ -162,7 +163,7 @@ std::unique_ptr<store::Driver> Connector::open(const model::Datasource& datasour
   return open_file(locate(datasource.filename), datasource.is_managed, options);
 }
 
-fs::path Connector::locate(const std::string& filename) const {
+fs::path DatabaseConnector::locate(const std::string& filename) const {
   std::error_code failure;
   const fs::path root = fs::weakly_canonical(data_directory_ / "", failure);
   fs::path path = failure ? fs::path() : fs::weakly_canonical(root / filename, failure);

@@ -4,16 +4,17 @@
 #include <optional>
 #include <string>
 
-#include "replica/sources.h"
+#include "replica/foreign_databases.h"
 
 namespace lockstep::app {
 
 // Opens the databases of datasources with the two drivers. It keeps SQLite inside the data directory, and lets libpq
 // use none of this process's own files, variables or credentials.
-class Connector final : public replica::Connector {
+class DatabaseConnector final : public replica::Connector {
  public:
   // `main_file` is empty unless the main database is SQLite.
-  Connector(const std::string& data_directory, const std::string& main_file, const store::DriverOptions& defaults);
+  DatabaseConnector(const std::string& data_directory, const std::string& main_file,
+                    const store::DriverOptions& defaults);
 
   std::optional<model::Issue> fault_in(const model::Datasource& datasource) const override;
   std::unique_ptr<store::Driver> open(const model::Datasource& datasource, const std::string& password) const override;

@@ -56,7 +56,7 @@ copy::Report copy_with_progress(const copy::Location& from, const copy::Location
   };
   std::optional<client::Progress> bar;
   std::string_view stage;
-  const auto on_progress = [&](const copy::Progress& progress) {
+  const auto on_progress = [&](const copy::CopyProgress& progress) {
     if (!bar || progress.stage != stage) bar.emplace(std::string(progress.stage));
     stage = progress.stage;
     bar->show(progress.done, progress.total, "rows");
@@ -86,7 +86,7 @@ std::vector<std::string> notes_on(const copy::Report& report, const copy::Locati
   if (!report.left_behind.empty()) {
     std::vector<std::string> parts;
     parts.reserve(report.left_behind.size());
-    for (const copy::Part& part : report.left_behind) parts.push_back(part.kind + " " + part.name);
+    for (const copy::TablePart& part : report.left_behind) parts.push_back(part.kind + " " + part.name);
     notes.push_back(fmt::format("Left behind, since Lockstep did not make them: {}.", base::join(parts, ", ")));
   }
   if (!report.datasources.empty()) {
@@ -120,7 +120,7 @@ int run_copy(const CopyOptions& options) {
     return 0;
   }
   json::Array left;
-  for (const copy::Part& part : report.left_behind)
+  for (const copy::TablePart& part : report.left_behind)
     left.emplace_back(json::Object{{"kind", part.kind}, {"name", part.name}});
   const bool has_key_file = to.dialect == sql::Dialect::sqlite && !report.key_file.empty();
   client::print_json(json::Object{{"format", report.format},

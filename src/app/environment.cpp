@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "model/secret_key.h"
-#include "model/settings.h"
+#include "model/fields/secret_key.h"
+#include "model/platform/settings.h"
 
 namespace lockstep::app {
 
@@ -28,8 +28,8 @@ void read_settings(model::SettingValues& settings) {
 
 void read_credentials(ServeOptions& options) {
   if (const std::string key = environment("LOCKSTEP_SECRET_KEY"); !key.empty()) {
-    options.provisions.secret_key = model::SecretKey::parse(key);
-    if (!options.provisions.secret_key)
+    options.config.secret_key = model::SecretKey::parse(key);
+    if (!options.config.secret_key)
       throw std::invalid_argument("LOCKSTEP_SECRET_KEY must be 64 hex digits; try: openssl rand -hex 32");
   }
   options.admin_email = environment("LOCKSTEP_ADMIN_EMAIL");

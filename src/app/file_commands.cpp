@@ -51,7 +51,7 @@ constexpr Parameter kExportParameters[] = {
 // Holds what was given for each parameter.
 class Parameters {
  public:
-  Option option_for(const Parameter& parameter) {
+  CommandOption option_for(const Parameter& parameter) {
     Given& given = given_.emplace_back(Given{&parameter});
     if (base::has_word("true false", parameter.value)) return {parameter.flag, &given.is_on, parameter.help};
     return {parameter.flag, &given.text, parameter.help, parameter.value};

@@ -4,10 +4,10 @@
 #include "app/command.h"
 #include "app/options.h"
 #include "base/text.h"
-#include "hooks/sandbox.h"
+#include "scripts/sandbox.h"
 
 int main(int argc, char** argv) {
-  lockstep::hooks::serve_if_child(argc, argv);
+  lockstep::scripts::serve_if_child(argc, argv);
   bool is_parsed = false;
   try {
     const auto run = lockstep::app::parse_command_line(argc, argv);

@@ -58,7 +58,7 @@ Node::Node(const ServeOptions& options)
       connector_(options.data_directory, path_in_url(options.database), options.store) {}
 
 std::optional<model::SecretKey> Node::secret_key() const {
-  if (options_.provisions.secret_key || is_shared()) return options_.provisions.secret_key;
+  if (options_.config.secret_key || is_shared()) return options_.config.secret_key;
   return key_beside(path_in_url(options_.database));
 }
 
@@ -67,8 +67,8 @@ std::size_t Node::writers_to_each_datasource() const {
   return is_shared() ? options_.store.connections / 4 : std::numeric_limits<std::size_t>::max();
 }
 
-replica::Provisions Node::provisions() {
-  replica::Provisions all = options_.provisions;
+replica::NodeConfig Node::config() {
+  replica::NodeConfig all = options_.config;
   all.secret_key = secret_key();
   all.sources = &sources_;
   return all;
@@ -79,7 +79,7 @@ void Node::start_following() {
   if (options_.bus.starts_with("redis")) {
     bus_ = redis::open_bus(redis::parse_address(options_.bus), bell);
   } else if (is_shared() && options_.bus != "none") {
-    bus_ = std::make_unique<postgres::Listener>(options_.database, bell);
+    bus_ = std::make_unique<postgres::BusListener>(options_.database, bell);
   } else {
     log::info("the bus reaches no other process; watchers hear of any other's changes within a second");
   }

@@ -26,15 +26,15 @@ class Node {
  private:
   std::optional<model::SecretKey> secret_key() const;
   std::size_t writers_to_each_datasource() const;
-  replica::Provisions provisions();
+  replica::NodeConfig config();
 
   const ServeOptions& options_;
   std::unique_ptr<store::Driver> driver_;
   store::Reader reader_{*driver_};
   replica::Follower follower_{*driver_, reader_, options_.cached_sessions};
-  Connector connector_;
-  replica::Sources sources_{follower_, connector_, secret_key(), writers_to_each_datasource()};
-  replica::Fence fence_{*driver_, reader_, follower_, provisions()};
+  DatabaseConnector connector_;
+  replica::ForeignDatabases sources_{follower_, connector_, secret_key(), writers_to_each_datasource()};
+  replica::Fence fence_{*driver_, reader_, follower_, config()};
   engine::Engine engine_{fence_, follower_, options_.without, options_.api};
   std::unique_ptr<store::Bus> bus_;  // Null if there is none beyond this process.
   std::optional<replica::Poller> poller_;

@@ -16,7 +16,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "json/parse.h"
-#include "model/gaps.h"
+#include "model/artifact/unsupported.h"
 #include "rest/origins.h"
 
 namespace lockstep::app {
@@ -154,7 +154,7 @@ void declare_accounts(Flags flags, ServeOptions& options) {
                  "Other sites whose pages may call the API");
   flags.add_list("trusted-proxies", options.http.trusted_proxies, http::Network::parse,
                  "an address, or a network such as 10.0.0.0/8", "Peers whose X-Forwarded headers are believed");
-  replica::PasswordLimits& limits = options.provisions.passwords;
+  replica::PasswordLimits& limits = options.config.passwords;
   flags.add("max-account-failures", limits.account_failures, "Wrong passwords for one account in a window")
       ->check(within(1, 1e9));
   flags.add("max-address-failures", limits.address_failures, "Wrong passwords from one address in a window")
@@ -176,7 +176,7 @@ void declare_monitoring(Flags flags, ServeOptions& options, std::string& log_for
       ->check(CLI::Validator(is_token, ""));
 }
 
-void declare(CLI::App& command, const Option& option) {
+void declare(CLI::App& command, const CommandOption& option) {
   const auto add = [&]<typename Value>(Value* target) {
     if constexpr (std::is_same_v<Value, bool>) {
       return command.add_flag(option.name, *target, option.help);
@@ -197,7 +197,7 @@ void declare(CLI::App& command, const Option& option) {
 
 void declare(CLI::App& program, const Command& command) {
   CLI::App* declared = program.add_subcommand(command.name, command.summary);
-  for (const Option& option : command.options) declare(*declared, option);
+  for (const CommandOption& option : command.options) declare(*declared, option);
   declared->footer(
       fmt::format("{}{}Example:\n  {}", command.details, command.details.empty() ? "" : "\n\n", command.example));
 }
@@ -283,7 +283,7 @@ std::function<int()> parse_command_line(int argc, const char* const* argv) {
   options.log_level = static_cast<log::Level>(std::ranges::find(levels, log_level) - levels.begin());
   options.log_format = log_format == "json" ? log::Format::json : log::Format::text;
   read_credentials(options);
-  read_settings(options.provisions.settings);
+  read_settings(options.config.settings);
   return [options] {
     app::serve(options);
     std::clearerr(stdout);  // Nobody need have read its greeting.

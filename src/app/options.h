@@ -9,7 +9,7 @@
 #include "api/limits.h"
 #include "base/log_fields.h"
 #include "http/limits.h"
-#include "replica/provisions.h"
+#include "replica/node_config.h"
 #include "store/driver.h"
 
 namespace lockstep::app {
@@ -27,7 +27,7 @@ struct ServeOptions {
 
   std::string admin_email;
   std::string admin_password;
-  replica::Provisions provisions;
+  replica::NodeConfig config;
 
   std::size_t threads = 1;
   std::size_t cached_sessions = 10'000;
@@ -38,7 +38,7 @@ struct ServeOptions {
   std::chrono::milliseconds drain_delay{0};
   std::chrono::milliseconds drain_time{30'000};
   store::DriverOptions store;
-  http::Limits http;
+  http::ServerLimits http;
   api::Limits api;
 };
 

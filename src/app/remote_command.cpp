@@ -5,7 +5,7 @@
 namespace lockstep::app {
 namespace {
 
-client::Remote remote_at(client::Address address) {
+client::Remote remote_at(client::RemoteAddress address) {
   // Never a flag, which other users of the machine could read.
   address.token = environment("LOCKSTEP_TOKEN");
   try {
@@ -18,7 +18,7 @@ client::Remote remote_at(client::Address address) {
 }  // namespace
 
 Command with_remote(Command command, std::function<int(client::Remote&)> run) {
-  const auto address = std::make_shared<client::Address>();
+  const auto address = std::make_shared<client::RemoteAddress>();
   command.options.push_back({"--url", &address->url, "The server", "URL", "LOCKSTEP_URL"});
   command.options.push_back(
       {"--ca-file", &address->ca_file, "Certificates to trust, in place of the system's", "FILE", "LOCKSTEP_CA_FILE"});

@@ -10,7 +10,7 @@
 #include "app/password_prompt.h"
 #include "base/crypto.h"
 #include "client/terminal.h"
-#include "engine/password_reset.h"
+#include "engine/accounts/password_reset.h"
 #include "net/loop.h"
 #include "postgres/driver.h"
 #include "sqlite/driver.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model/secret_key.h"
+#include "model/fields/secret_key.h"
 
 namespace lockstep::app {
 

@@ -10,7 +10,7 @@
 #include "app/node.h"
 #include "app/verdict.h"
 #include "base/version.h"
-#include "engine/installer.h"
+#include "engine/install/installer.h"
 #include "http/server.h"
 #include "rest/route.h"
 #include "rest/router.h"
@@ -108,15 +108,15 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
                                 [&] { return ensure_admin(engine.users, options); });
   if (artifact) step("install the artifact " + options.artifact, [&] { install(node, *artifact, options.force); });
   engine::Inventory inventory = engine::take_inventory(engine.fence);
-  if (artifact) std::ranges::move(artifact->gaps, std::back_inserter(inventory.gaps));
+  if (artifact) std::ranges::move(artifact->unsupported, std::back_inserter(inventory.unsupported));
   artifact.reset();
   if (options.artifact.empty() && !inventory.apps.empty())
     log::info("no artifact was given; serving the installed {}", base::join(inventory.apps, ", "));
-  for (const std::string& line : model::describe(inventory.gaps)) log::warn("{}", line);
+  for (const std::string& line : model::describe(inventory.unsupported)) log::warn("{}", line);
 
   node.start_following();
   rest::Router router(engine, options.api, options.origins, options.metrics_token);
-  http::Limits limits = options.http;
+  http::ServerLimits limits = options.http;
   limits.takes_files = rest::takes_files;
   limits.is_probe = [](std::string_view path) { return path == "/api/v1/health" || path == "/metrics"; };
   http::Server server(listener, loops, limits, router);

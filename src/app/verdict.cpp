@@ -9,12 +9,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "engine/staging.h"
+#include "engine/install/staging.h"
 
 namespace lockstep::app {
 namespace {
 
-using Kind = model::Gap::Kind;
+using Kind = model::Unsupported::Kind;
 
 [[noreturn]] void refuse(const std::string& why) { throw Error(errors::kInvalidMetadata, why); }
 
@@ -44,7 +44,7 @@ void drop_repeats(std::vector<Entry>& entries, KeyOf key_of) {
 }  // namespace
 
 bool Verdict::can_be_served() const {
-  return artifact.faults.empty() && std::ranges::count(barring, Kind::restriction, &model::Gap::kind) == 0;
+  return artifact.faults.empty() && std::ranges::count(barring, Kind::restriction, &model::Unsupported::kind) == 0;
 }
 
 std::string Verdict::reasons() const {
@@ -63,10 +63,10 @@ Verdict judge(const std::string& path, const std::vector<std::string>& without) 
     verdict.artifact.faults.emplace_back(error.what());
   }
   drop_repeats(verdict.artifact.faults, std::identity());
-  drop_repeats(verdict.artifact.gaps, &model::Gap::what);
-  for (const model::Gap& gap : verdict.artifact.gaps) {
-    if (gap.kind == Kind::automation) verdict.without.emplace(gap.switch_name);
-    if (gap.kind != Kind::grant && !gap.is_waived(without)) verdict.barring.push_back(gap);
+  drop_repeats(verdict.artifact.unsupported, &model::Unsupported::what);
+  for (const model::Unsupported& part : verdict.artifact.unsupported) {
+    if (part.kind == Kind::automation) verdict.without.emplace(part.switch_name);
+    if (part.kind != Kind::grant && !part.is_waived(without)) verdict.barring.push_back(part);
   }
   return verdict;
 }

@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "model/artifact.h"
+#include "model/artifact/artifact.h"
 
 namespace lockstep::app {
 
 // Whether an artifact may be served, as far as that can be known without a database. `serve` and `check` both go by it.
 struct Verdict {
-  model::Artifact artifact;       // A file that is no artifact gives an empty one, with one fault.
-  model::Gaps barring;            // Its restrictions, and the automation that --without does not name.
-  std::set<std::string> without;  // What was given, and all else that its automation needs.
+  model::Artifact artifact;         // A file that is no artifact gives an empty one, with one fault.
+  model::UnsupportedParts barring;  // Its restrictions, and the automation that --without does not name.
+  std::set<std::string> without;    // What was given, and all else that its automation needs.
 
   bool is_accepted() const { return artifact.faults.empty() && barring.empty(); }
 

@@ -14,7 +14,7 @@ model::ObjectRights wildcard_on_system_object(const model::ObjectRights& wildcar
 
 }  // namespace
 
-model::ObjectRights granted_by(const model::PermissionSet& set, const model::Object& object) {
+model::ObjectRights granted_by(const model::PermissionSet& set, const model::ObjectSchema& object) {
   model::ObjectRights rights;
   if (const auto named = set.objects.find(object.name); named != set.objects.end()) rights |= named->second;
   if (const auto all = set.objects.find("*"); all != set.objects.end()) {
@@ -69,7 +69,7 @@ bool Caller::has(std::string_view system_permission) const {
       sets_, [&](const auto* set) { return base::contains(set->system_permissions, system_permission); });
 }
 
-model::ObjectRights Caller::rights(const model::Object& object) const {
+model::ObjectRights Caller::rights(const model::ObjectSchema& object) const {
   if (is_system_) return {true, true, true, true, true, true, true, true};
   model::ObjectRights rights;
   for (const model::PermissionSet* set : sets_) {
@@ -104,11 +104,11 @@ model::FieldRights Caller::rights(std::string_view object, std::string_view fiel
   return mentioned ? rights : model::FieldRights{};
 }
 
-bool Caller::is_shown(const model::Object& object, const model::Field& field, int level) const {
+bool Caller::is_shown(const model::ObjectSchema& object, const model::FieldSchema& field, int level) const {
   constexpr int kMaxLevels = 16;  // Only summaries that were edited by hand go deeper.
-  const auto are_shown = [&](const model::Object* holder, const std::vector<std::string>& names) {
+  const auto are_shown = [&](const model::ObjectSchema* holder, const std::vector<std::string>& names) {
     return holder == nullptr || std::ranges::all_of(names, [&](const std::string& name) {
-             const model::Field* input = holder->find(name);
+             const model::FieldSchema* input = holder->find(name);
              if (input == nullptr) return true;
              if (!input->is_stored())
                return rights(holder->name, name).readable;  // Its own sources are among the names.
@@ -133,7 +133,7 @@ bool Caller::is_open(const base::Interval& window, base::Instant now) {
 
 // An `adminScope` bounds what a set lets its holder do to grants. That bound is not built, so the set only reads them.
 bool Caller::is_delegated(const model::PermissionSet& set) const {
-  const catalog::Item* item = catalog_->item("permission", set.name);
+  const catalog::LiveItem* item = catalog_->item("permission", set.name);
   return item != nullptr && item->has_admin_scope;
 }
 

@@ -38,11 +38,11 @@ class Caller {
 
   bool has(std::string_view system_permission) const;
   std::string_view first_lacking(const std::vector<std::string>& system_permissions) const;  // Empty if none is.
-  model::ObjectRights rights(const model::Object& object) const;
+  model::ObjectRights rights(const model::ObjectSchema& object) const;
   model::FieldRights rights(std::string_view object, std::string_view field) const;
 
   // A field is also hidden if it shows the value of one that is.
-  bool may_read(const model::Object& object, const model::Field& field) const {
+  bool may_read(const model::ObjectSchema& object, const model::FieldSchema& field) const {
     return !has_field_rules_ || is_shown(object, field, 0);
   }
 
@@ -50,7 +50,7 @@ class Caller {
   bool has_field_rules() const { return has_field_rules_; }
 
  private:
-  bool is_shown(const model::Object& object, const model::Field& field, int level) const;
+  bool is_shown(const model::ObjectSchema& object, const model::FieldSchema& field, int level) const;
   bool is_open(const base::Interval& window, base::Instant now);
   bool is_delegated(const model::PermissionSet& set) const;
   void hold(const catalog::Set* set);
@@ -68,7 +68,7 @@ class Caller {
 };
 
 // What one set gives on an object, by name or through `*`.
-model::ObjectRights granted_by(const model::PermissionSet& set, const model::Object& object);
+model::ObjectRights granted_by(const model::PermissionSet& set, const model::ObjectSchema& object);
 
 // Positions that follow from who someone is. No row can assign one.
 inline constexpr std::string_view kImplicitPositions = "everyone org_owner org_admin org_member platform_admin";

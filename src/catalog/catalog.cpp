@@ -4,19 +4,19 @@
 #include <stdexcept>
 
 #include "json/write.h"
-#include "model/extension.h"
-#include "model/hook.h"
-#include "model/setup_app.h"
-#include "model/system_objects.h"
+#include "model/automation/hook.h"
+#include "model/objects/extension.h"
+#include "model/platform/setup_app.h"
+#include "model/platform/system_objects.h"
 
 namespace lockstep::catalog {
 namespace {
 
-std::shared_ptr<Item> built_in(std::string type, const json::Value& body,
-                               std::string_view package = model::kPlatformPackage) {
-  const Layer layer{true, "", std::string(package), json::to_string(body)};
-  return std::make_shared<Item>(
-      Item{.type = std::move(type), .name = body["name"].string(), .layers = {layer}, .is_built_in = true});
+std::shared_ptr<LiveItem> built_in(std::string type, const json::Value& body,
+                                   std::string_view package = model::kPlatformPackage) {
+  const ItemLayer layer{true, "", std::string(package), json::to_string(body)};
+  return std::make_shared<LiveItem>(
+      LiveItem{.type = std::move(type), .name = body["name"].string(), .layers = {layer}, .is_built_in = true});
 }
 
 // Keeps an index by name in step with one by id. Two rows may swap names in one change, in either order.
@@ -41,7 +41,7 @@ Catalog::Catalog(std::string_view driver) {
   for (const auto& [definition, traits] : model::system_objects()) {
     const json::Value body = model::with_setup_presentation(definition);
     model::Issues issues;
-    const std::shared_ptr<Item> item = built_in("object", body);
+    const std::shared_ptr<LiveItem> item = built_in("object", body);
     item->object = model::compile_object(body, issues, traits);
     if (!issues.empty()) throw std::logic_error(item->name + ": " + model::summarize(issues));
     put_item(item);
@@ -49,63 +49,63 @@ Catalog::Catalog(std::string_view driver) {
   for (const auto& [package, app] : model::platform_apps()) put_item(built_in("app", app, package));
 }
 
-const Item* Catalog::item(std::string_view type, std::string_view name) const {
+const LiveItem* Catalog::item(std::string_view type, std::string_view name) const {
   const auto of_type = items_.find(type);
   return of_type == items_.end() ? nullptr : of_type->second.find(name);
 }
 
-std::vector<const Item*> Catalog::items(std::string_view type) const {
-  std::vector<const Item*> found;
+std::vector<const LiveItem*> Catalog::items(std::string_view type) const {
+  std::vector<const LiveItem*> found;
   if (const auto of_type = items_.find(type); of_type != items_.end()) {
-    of_type->second.for_each([&](const Item& item) { found.push_back(&item); });
+    of_type->second.for_each([&](const LiveItem& item) { found.push_back(&item); });
   }
-  std::ranges::sort(found, {}, &Item::name);
+  std::ranges::sort(found, {}, &LiveItem::name);
   return found;
 }
 
-const model::Object* Catalog::object(std::string_view name) const {
-  const Item* found = item("object", name);
+const model::ObjectSchema* Catalog::object(std::string_view name) const {
+  const LiveItem* found = item("object", name);
   return found == nullptr ? nullptr : found->object.get();
 }
 
-std::vector<const Item*> Catalog::extensions(std::string_view object) const {
-  std::vector<const Item*> found = items("object_extension");
-  std::erase_if(found, [&](const Item* one) {
+std::vector<const LiveItem*> Catalog::extensions(std::string_view object) const {
+  std::vector<const LiveItem*> found = items("object_extension");
+  std::erase_if(found, [&](const LiveItem* one) {
     return model::extended_object(one->name) != object || object.starts_with("sys_") || one->effective() == nullptr;
   });
   return found;
 }
 
-bool Catalog::is_disabled(const Layer& layer) const {
-  const Item* package = layer.is_packaged || layer.package_id.empty() ? nullptr : item("package", layer.package_id);
+bool Catalog::is_disabled(const ItemLayer& layer) const {
+  const LiveItem* package = layer.is_packaged || layer.package_id.empty() ? nullptr : item("package", layer.package_id);
   return package != nullptr && package->is_disabled;
 }
 
-const Layer* Catalog::in_force(const Item* item, std::string_view organization) const {
-  const Layer* layer = item != nullptr ? item->effective(organization) : nullptr;
+const ItemLayer* Catalog::in_force(const LiveItem* item, std::string_view organization) const {
+  const ItemLayer* layer = item != nullptr ? item->effective(organization) : nullptr;
   return layer != nullptr && !is_disabled(*layer) ? layer : nullptr;
 }
 
 std::vector<Referrer> Catalog::referrers(std::string_view target) const {
-  std::vector<const model::Object*> sources;
+  std::vector<const model::ObjectSchema*> sources;
   if (const auto* names = referrers_.find(target)) {
     names->for_each([&](const std::string& name) { sources.push_back(object(name)); });
   }
-  std::ranges::sort(sources, {}, &model::Object::name);
+  std::ranges::sort(sources, {}, &model::ObjectSchema::name);
 
   std::vector<Referrer> found;
-  for (const model::Object* source : sources) {
-    for (const model::Field& field : source->fields) {
+  for (const model::ObjectSchema* source : sources) {
+    for (const model::FieldSchema& field : source->fields) {
       if (field.reference == target && field.role == model::Role::none) found.push_back({source, &field});
     }
   }
   return found;
 }
 
-std::vector<const Item*> Catalog::hooks(const model::Object& object, std::string_view event) const {
-  std::vector<const Item*> found;
+std::vector<const LiveItem*> Catalog::hooks(const model::ObjectSchema& object, std::string_view event) const {
+  std::vector<const LiveItem*> found;
   if (!hooks_) return found;
-  for (const std::shared_ptr<const Item>& item : *hooks_) {
+  for (const std::shared_ptr<const LiveItem>& item : *hooks_) {
     if (item->hook->is_on(object) && base::contains(item->hook->events, event) && !is_disabled(*item->effective())) {
       found.push_back(item.get());
     }
@@ -114,18 +114,19 @@ std::vector<const Item*> Catalog::hooks(const model::Object& object, std::string
 }
 
 // An object and its extensions may come in any order.
-void Catalog::put_item(const std::shared_ptr<const Item>& item) {
+void Catalog::put_item(const std::shared_ptr<const LiveItem>& item) {
   replace_item(item);
   if (item->type != "object" && item->type != "object_extension") return;
-  const Item* object = this->item("object", item->type == "object" ? item->name : model::extended_object(item->name));
+  const LiveItem* object =
+      this->item("object", item->type == "object" ? item->name : model::extended_object(item->name));
   if (object == nullptr || object->is_built_in) return;
-  const std::vector<const Item*> added = extensions(object->name);
-  const auto is_extended = [](const Layer& layer) { return !layer.unextended.empty(); };
+  const std::vector<const LiveItem*> added = extensions(object->name);
+  const auto is_extended = [](const ItemLayer& layer) { return !layer.unextended.empty(); };
   if (!added.empty() || std::ranges::any_of(object->layers, is_extended)) replace_item(extend(*object, added));
 }
 
-void Catalog::replace_item(const std::shared_ptr<const Item>& item) {
-  if (const Item* old = this->item(item->type, item->name)) {
+void Catalog::replace_item(const std::shared_ptr<const LiveItem>& item) {
+  if (const LiveItem* old = this->item(item->type, item->name)) {
     if (old->is_built_in) return;
     if (old->object) index_references(*old->object, false);
   }
@@ -146,16 +147,16 @@ void Catalog::put_bindings(std::string_view position_id, Bindings bindings) {
   bindings_.set(position_id, bindings.empty() ? nullptr : std::make_shared<Bindings>(std::move(bindings)));
 }
 
-void Catalog::index_hook(const std::shared_ptr<const Item>& item) {
-  auto all = hooks_ ? *hooks_ : std::vector<std::shared_ptr<const Item>>();
+void Catalog::index_hook(const std::shared_ptr<const LiveItem>& item) {
+  auto all = hooks_ ? *hooks_ : std::vector<std::shared_ptr<const LiveItem>>();
   std::erase_if(all, [&](const auto& known) { return known->name == item->name; });
-  const auto rank = [](const std::shared_ptr<const Item>& one) { return std::tie(one->hook->priority, one->name); };
+  const auto rank = [](const std::shared_ptr<const LiveItem>& one) { return std::tie(one->hook->priority, one->name); };
   if (item->hook) all.insert(std::ranges::upper_bound(all, rank(item), {}, rank), item);
   hooks_ = std::make_shared<decltype(all)>(std::move(all));
 }
 
-void Catalog::index_references(const model::Object& object, bool present) {
-  for (const model::Field& field : object.fields) {
+void Catalog::index_references(const model::ObjectSchema& object, bool present) {
+  for (const model::FieldSchema& field : object.fields) {
     if (!field.is_reference() || field.role != model::Role::none) continue;
     const auto* known = referrers_.find(field.reference);
     const auto names = std::make_shared<SharedMap<std::string>>(known != nullptr ? *known : SharedMap<std::string>());

@@ -9,8 +9,8 @@
 
 #include "catalog/item.h"
 #include "catalog/shared_map.h"
-#include "model/permission_set.h"
-#include "model/settings.h"
+#include "model/access/permission_set.h"
+#include "model/platform/settings.h"
 
 namespace lockstep::catalog {
 
@@ -39,8 +39,8 @@ struct Switches {
 
 // A field that points at some object.
 struct Referrer {
-  const model::Object* object;
-  const model::Field* field;
+  const model::ObjectSchema* object;
+  const model::FieldSchema* field;
 };
 
 // The metadata, the permission sets and the positions at one point of the change log.
@@ -51,20 +51,20 @@ class Catalog {
   // Holds only what is built into the server. `driver` is that of the datasource `default`, the main database.
   explicit Catalog(std::string_view driver = "sqlite");
 
-  const Item* item(std::string_view type, std::string_view name) const;
-  std::vector<const Item*> items(std::string_view type) const;  // By name.
+  const LiveItem* item(std::string_view type, std::string_view name) const;
+  std::vector<const LiveItem*> items(std::string_view type) const;  // By name.
 
   // Null if there is no such object, or if it does not compile.
-  const model::Object* object(std::string_view name) const;
+  const model::ObjectSchema* object(std::string_view name) const;
 
   // The items that extend an object, whether or not it exists, by name.
-  std::vector<const Item*> extensions(std::string_view object) const;
+  std::vector<const LiveItem*> extensions(std::string_view object) const;
 
   // Whether the package that this body belongs to is switched off.
-  bool is_disabled(const Layer& layer) const;
+  bool is_disabled(const ItemLayer& layer) const;
 
   // The item's effective body in this scope. Null if `item` is, if it has none, or if its package is switched off.
-  const Layer* in_force(const Item* item, std::string_view organization = "") const;
+  const ItemLayer* in_force(const LiveItem* item, std::string_view organization = "") const;
 
   // A seq of the environment's history: this catalog reflects every event up to it, and none after it.
   std::int64_t seq() const { return seq_; }
@@ -74,7 +74,7 @@ class Catalog {
   std::vector<Referrer> referrers(std::string_view target) const;
 
   // The hook items that fire on an object at an event, by rising priority and then by name.
-  std::vector<const Item*> hooks(const model::Object& object, std::string_view event) const;
+  std::vector<const LiveItem*> hooks(const model::ObjectSchema& object, std::string_view event) const;
 
   const Set* set(std::string_view id) const { return sets_.find(id); }
   const Set* set_named(std::string_view name) const { return sets_by_name_.find(name); }
@@ -86,19 +86,19 @@ class Catalog {
   void set_switches(std::shared_ptr<const Switches> switches) { switches_ = std::move(switches); }
 
   // Each replaces what was under its key. An item without layers, or a null pointer, removes it.
-  void put_item(const std::shared_ptr<const Item>& item);
+  void put_item(const std::shared_ptr<const LiveItem>& item);
   void put_set(std::string_view id, const std::shared_ptr<const Set>& set);
   void put_position(std::string_view id, const std::shared_ptr<const Position>& position);
   void put_bindings(std::string_view position_id, Bindings bindings);
 
  private:
-  void replace_item(const std::shared_ptr<const Item>& item);
-  void index_hook(const std::shared_ptr<const Item>& item);
-  void index_references(const model::Object& object, bool present);
+  void replace_item(const std::shared_ptr<const LiveItem>& item);
+  void index_hook(const std::shared_ptr<const LiveItem>& item);
+  void index_references(const model::ObjectSchema& object, bool present);
 
-  std::map<std::string, SharedMap<Item>, std::less<>> items_;
+  std::map<std::string, SharedMap<LiveItem>, std::less<>> items_;
   SharedMap<SharedMap<std::string>> referrers_;  // By target: the names of the objects that point at it.
-  std::shared_ptr<const std::vector<std::shared_ptr<const Item>>> hooks_;  // In the order in which they run.
+  std::shared_ptr<const std::vector<std::shared_ptr<const LiveItem>>> hooks_;  // In the order in which they run.
   SharedMap<Set> sets_;
   SharedMap<Set> sets_by_name_;
   SharedMap<Position> positions_;

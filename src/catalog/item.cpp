@@ -5,46 +5,48 @@
 
 #include "json/parse.h"
 #include "json/write.h"
-#include "model/action.h"
-#include "model/extension.h"
-#include "model/gaps.h"
-#include "model/hook.h"
-#include "model/system_objects.h"
-#include "model/validation.h"
+#include "model/artifact/unsupported.h"
+#include "model/automation/action.h"
+#include "model/automation/hook.h"
+#include "model/objects/extension.h"
+#include "model/platform/system_objects.h"
+#include "model/validation/validation.h"
 
 namespace lockstep::catalog {
 namespace {
 
 template <typename Predicate>
-const Layer* find_layer(const std::vector<Layer>& layers, Predicate matches) {
+const ItemLayer* find_layer(const std::vector<ItemLayer>& layers, Predicate matches) {
   const auto layer = std::ranges::find_if(layers, matches);
   return layer == layers.end() ? nullptr : &*layer;
 }
 
-void compile(Item& item, const json::Value& body) {
+void compile(LiveItem& item, const json::Value& body) {
   model::Issues issues;
   if (body["name"].string() != item.name) issues.push_back({"name", "custom", "It is not a definition of this name."});
-  for (const model::Gap& gap : model::find_gaps(item.type, item.name, body)) {
-    if (gap.kind == model::Gap::Kind::restriction) issues.push_back({gap.path, "not_built", "This is not supported."});
+  for (const model::Unsupported& part : model::find_unsupported(item.type, item.name, body)) {
+    if (part.kind == model::Unsupported::Kind::restriction)
+      issues.push_back({part.path, "not_built", "This is not supported."});
   }
   if (issues.empty()) item.object = model::compile_object(body, issues);
   if (!issues.empty()) item.object = nullptr;
   item.fault = model::summarize(issues);
 }
 
-void compile_script_holder(Item& item, const json::Value& body) {
+void compile_script_holder(LiveItem& item, const json::Value& body) {
   model::Issues issues;
   if (item.type == "hook") item.hook = std::make_shared<model::Hook>(model::compile_hook(body, issues));
   if (item.type == "action") item.action = std::make_shared<model::Action>(model::compile_action({body, "", issues}));
   if (!issues.empty()) item.action = nullptr;
-  for (const model::Gap& gap : model::find_gaps(item.type, item.name, body)) {
-    if (gap.kind == model::Gap::Kind::restriction) issues.push_back({gap.path, "not_built", "This is not supported."});
-    if (gap.kind == model::Gap::Kind::automation) item.hook = nullptr;
+  for (const model::Unsupported& part : model::find_unsupported(item.type, item.name, body)) {
+    if (part.kind == model::Unsupported::Kind::restriction)
+      issues.push_back({part.path, "not_built", "This is not supported."});
+    if (part.kind == model::Unsupported::Kind::automation) item.hook = nullptr;
   }
   item.fault = model::summarize(issues);
 }
 
-void check_extension(Item& item, const json::Value& body) {
+void check_extension(LiveItem& item, const json::Value& body) {
   item.fault = model::summarize(model::validate_item(item.type, item.name, body));
   if (item.fault.empty() && body["extend"].string() != model::extended_object(item.name))
     item.fault = "Its name does not start with that of its object.";
@@ -52,30 +54,30 @@ void check_extension(Item& item, const json::Value& body) {
 
 }  // namespace
 
-json::Value Layer::body() const { return json::try_parse(text).value_or(nullptr); }
+json::Value ItemLayer::body() const { return json::try_parse(text).value_or(nullptr); }
 
-json::Value Layer::own_body() const { return json::try_parse(own_text()).value_or(nullptr); }
+json::Value ItemLayer::own_body() const { return json::try_parse(own_text()).value_or(nullptr); }
 
-const Layer* Item::packaged() const {
-  return find_layer(layers, [](const Layer& layer) { return layer.is_packaged; });
+const ItemLayer* LiveItem::packaged() const {
+  return find_layer(layers, [](const ItemLayer& layer) { return layer.is_packaged; });
 }
 
-const Layer* Item::saved(std::string_view organization) const {
+const ItemLayer* LiveItem::saved(std::string_view organization) const {
   return find_layer(layers,
-                    [&](const Layer& layer) { return !layer.is_packaged && layer.organization == organization; });
+                    [&](const ItemLayer& layer) { return !layer.is_packaged && layer.organization == organization; });
 }
 
-const Layer* Item::effective(std::string_view organization) const {
-  if (const Layer* own = saved(organization)) return own;
-  if (const Layer* shared = saved("")) return shared;
+const ItemLayer* LiveItem::effective(std::string_view organization) const {
+  if (const ItemLayer* own = saved(organization)) return own;
+  if (const ItemLayer* shared = saved("")) return shared;
   return packaged();
 }
 
-std::string_view Item::package_of(const Layer& layer) const {
+std::string_view LiveItem::package_of(const ItemLayer& layer) const {
   return layer.package_id.empty() && packaged() != nullptr ? packaged()->package_id : layer.package_id;
 }
 
-const model::Issues& Item::issues_of(const Layer& layer) const {
+const model::Issues& LiveItem::issues_of(const ItemLayer& layer) const {
   std::call_once(layer.diagnosis->made, [&] {
     if (!is_built_in && layer.package_id != model::kPlatformPackage)
       layer.diagnosis->issues = model::validate_item(type, name, layer.body());
@@ -83,9 +85,9 @@ const model::Issues& Item::issues_of(const Layer& layer) const {
   return layer.diagnosis->issues;
 }
 
-std::shared_ptr<const Item> make_item(std::string type, std::string name, std::vector<Layer> layers) {
-  auto item = std::make_shared<Item>(Item{std::move(type), std::move(name), std::move(layers)});
-  const Layer* live = item->effective();
+std::shared_ptr<const LiveItem> make_item(std::string type, std::string name, std::vector<ItemLayer> layers) {
+  auto item = std::make_shared<LiveItem>(LiveItem{std::move(type), std::move(name), std::move(layers)});
+  const ItemLayer* live = item->effective();
   if (live != nullptr && item->type == "object") compile(*item, live->body());
   if (live != nullptr && (item->type == "hook" || item->type == "action")) compile_script_holder(*item, live->body());
   if (live != nullptr && item->type == "package") item->is_disabled = live->body()["enabled"].is_false();
@@ -94,26 +96,27 @@ std::shared_ptr<const Item> make_item(std::string type, std::string name, std::v
   return item;
 }
 
-std::shared_ptr<const Item> extend(const Item& object, const std::vector<const Item*>& extensions) {
-  const auto item = std::make_shared<Item>(Item{object.type, object.name});
-  for (const Layer& old : object.layers) {
-    Layer& layer = item->layers.emplace_back(Layer{old.is_packaged, old.organization, old.package_id, old.own_text()});
+std::shared_ptr<const LiveItem> extend(const LiveItem& object, const std::vector<const LiveItem*>& extensions) {
+  const auto item = std::make_shared<LiveItem>(LiveItem{object.type, object.name});
+  for (const ItemLayer& old : object.layers) {
+    ItemLayer& layer =
+        item->layers.emplace_back(ItemLayer{old.is_packaged, old.organization, old.package_id, old.own_text()});
     if (extensions.empty() || !layer.body().is_object()) continue;
     layer.unextended =
         std::exchange(layer.text, json::to_string(model::with_extensions(layer.body(), bodies_of(extensions))));
   }
-  const auto broken = std::ranges::find_if(extensions, [](const Item* one) { return !one->fault.empty(); });
+  const auto broken = std::ranges::find_if(extensions, [](const LiveItem* one) { return !one->fault.empty(); });
   if (broken != extensions.end()) {
     item->fault = "Its extension '" + (*broken)->name + "' is broken. " + (*broken)->fault;
-  } else if (const Layer* live = item->effective()) {
+  } else if (const ItemLayer* live = item->effective()) {
     compile(*item, live->body());
   }
   return item;
 }
 
-json::Array bodies_of(const std::vector<const Item*>& items) {
+json::Array bodies_of(const std::vector<const LiveItem*>& items) {
   json::Array bodies;
-  for (const Item* item : items) bodies.push_back(item->effective()->body());
+  for (const LiveItem* item : items) bodies.push_back(item->effective()->body());
   return bodies;
 }
 

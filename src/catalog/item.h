@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "json/value.h"
-#include "model/object.h"
+#include "model/objects/object.h"
 
 namespace lockstep::model {
 struct Action;
@@ -18,7 +18,7 @@ namespace lockstep::catalog {
 
 // One live body of an item: from an artifact, saved for the environment, or saved for one organization.
 // It keeps text, which takes a tenth of the memory of a parsed body.
-struct Layer {
+struct ItemLayer {
   bool is_packaged = false;
   std::string organization;  // Empty for the environment.
   std::string package_id;
@@ -41,13 +41,13 @@ struct Layer {
 };
 
 // Everything that is live under one type and name. Drafts never enter a catalog.
-struct Item {
+struct LiveItem {
   std::string type;
   std::string name;
-  std::vector<Layer> layers;
+  std::vector<ItemLayer> layers;
 
   // What the environment's body compiles to, and why it does not if it does not. Only a hook is kept even then.
-  std::shared_ptr<const model::Object> object;
+  std::shared_ptr<const model::ObjectSchema> object;
   std::shared_ptr<const model::Action> action;
   std::shared_ptr<const model::Hook> hook;
   std::string fault;
@@ -56,26 +56,26 @@ struct Item {
   bool has_admin_scope = false;  // For a permission set.
   bool is_built_in = false;      // It comes from the server's code, and no stored row can replace it.
 
-  const Layer* packaged() const;
+  const ItemLayer* packaged() const;
 
   // The body saved in exactly this scope.
-  const Layer* saved(std::string_view organization) const;
+  const ItemLayer* saved(std::string_view organization) const;
 
   // What a reader in this scope gets: the organization's body, else the environment's, else the packaged one.
-  const Layer* effective(std::string_view organization = "") const;
+  const ItemLayer* effective(std::string_view organization = "") const;
 
   // The package that a layer is served as part of. An overlay keeps that of the item under it.
-  std::string_view package_of(const Layer& layer) const;
+  std::string_view package_of(const ItemLayer& layer) const;
 
-  const model::Issues& issues_of(const Layer& layer) const;
+  const model::Issues& issues_of(const ItemLayer& layer) const;
 };
 
 // Compiles what the type needs compiled. Never throws for a bad body: that becomes the item's fault.
-std::shared_ptr<const Item> make_item(std::string type, std::string name, std::vector<Layer> layers);
+std::shared_ptr<const LiveItem> make_item(std::string type, std::string name, std::vector<ItemLayer> layers);
 
 // The object with these extensions in place of any that it had. A broken one breaks it, as its rules would be lost.
-std::shared_ptr<const Item> extend(const Item& object, const std::vector<const Item*>& extensions);
+std::shared_ptr<const LiveItem> extend(const LiveItem& object, const std::vector<const LiveItem*>& extensions);
 
-json::Array bodies_of(const std::vector<const Item*>& items);
+json::Array bodies_of(const std::vector<const LiveItem*>& items);
 
 }  // namespace lockstep::catalog

@@ -8,7 +8,7 @@
 #include "client/terminal.h"
 #include "json/canonical.h"
 #include "json/parse.h"
-#include "model/item_type.h"
+#include "model/platform/item_type.h"
 #include "repository/file.h"
 #include "repository/filesystem.h"
 

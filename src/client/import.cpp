@@ -38,7 +38,7 @@ void note_interruptions() {
 
 struct Interrupted : std::exception {};
 
-std::runtime_error unsettled(const std::exception& cause) {
+std::runtime_error unsettled_import(const std::exception& cause) {
   return std::runtime_error(fmt::format(
       "{}. The import may have started: look at GET /api/v1/data/import/jobs before you send it again", cause.what()));
 }
@@ -71,10 +71,10 @@ json::Value start_job(Remote& remote, const ImportOptions& options) {
                          read);
   } catch (const Unreachable& lost) {
     if (!lost.may_have_arrived()) throw;
-    throw unsettled(lost);
+    throw unsettled_import(lost);
   } catch (const Refused& refused) {
     if (refused.status() < 500) throw;
-    throw unsettled(refused);
+    throw unsettled_import(refused);
   }
 }
 

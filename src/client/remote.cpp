@@ -118,7 +118,7 @@ std::string query_of(const Pairs& parameters) {
   return query;
 }
 
-Remote::Remote(const Address& address) {
+Remote::Remote(const RemoteAddress& address) {
   std::string_view url = address.url;
   while (url.ends_with('/')) url.remove_suffix(1);
   if (url.ends_with("/api/v1")) url.remove_suffix(7);

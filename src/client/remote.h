@@ -19,7 +19,7 @@ class Client;
 
 namespace lockstep::client {
 
-struct Address {
+struct RemoteAddress {
   std::string url = "http://127.0.0.1:3000";
   std::string ca_file;  // Empty for the system's authorities.
   std::string token;
@@ -61,7 +61,7 @@ std::string query_of(const Pairs& parameters);
 class Remote {
  public:
   // Throws std::invalid_argument for an address that cannot be used.
-  explicit Remote(const Address& address);
+  explicit Remote(const RemoteAddress& address);
   ~Remote();
 
   json::Value get(const std::string& path);

@@ -9,7 +9,7 @@
 #include "client/terminal.h"
 #include "json/canonical.h"
 #include "json/write.h"
-#include "model/item_type.h"
+#include "model/platform/item_type.h"
 #include "repository/file_tree.h"
 
 namespace lockstep::client {
@@ -18,7 +18,7 @@ namespace {
 constexpr const char* kRoute = "/meta/_sync";
 
 // One item, in the three places that know it.
-struct Item {
+struct SyncItem {
   const Checkout::File* file = nullptr;
   const json::Value* saved = nullptr;  // The server's entry.
   Version here;
@@ -78,7 +78,7 @@ class Sync {
   const Checkout checkout_;
   const json::Value snapshot_;
   const std::string server_;
-  std::map<std::string, Item> items_;
+  std::map<std::string, SyncItem> items_;
   std::map<std::string, std::optional<json::Value>> writes_;
   json::Array changes_;
   json::Array left_;
@@ -112,7 +112,7 @@ void Sync::take_saved(const json::Value& saved) {
   const model::ItemType* known = model::find_item_type(type);
   if (known == nullptr || known->name != type || !model::is_item_name(name) || !repository::is_plain_name(name))
     return leave(key_of(type, name), "It is only on the server: no file can have its name.");
-  Item& item = items_[key_of(type, name)];
+  SyncItem& item = items_[key_of(type, name)];
   item.saved = &saved;
   item.there = json::version_hash(saved["body"]);  // Not its version, if a secret is kept out of the body.
 }
@@ -194,7 +194,7 @@ void Sync::send(json::Array edits) {
   if (!reply["success"].is_true()) throw Refused(200, "");
   for (const json::Value& outcome : reply["items"].array()) {
     const std::string key = key_of(outcome["type"].string(), outcome["name"].string());
-    Item& item = items_.at(key);
+    SyncItem& item = items_.at(key);
     item.agreed = outcome["version"].is_null() ? Version() : json::version_hash(outcome["body"]);
     // A save drops what a read adds, such as system fields. The file follows, or the two would never be alike.
     if (item.agreed && item.agreed != item.here) writes_[key] = outcome["body"];

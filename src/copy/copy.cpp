@@ -21,7 +21,7 @@ Layout create_system_tables(Link& target, std::int64_t format) {
   return describe(target);
 }
 
-std::vector<TableCopy> create_tables(const Source& source, Link& target, const Layout& system) {
+std::vector<TableCopy> create_tables(const CopySource& source, Link& target, const Layout& system) {
   for (const auto& [name, table] : system.tables) {
     if (source.layout.tables.contains(name)) continue;
     throw std::runtime_error(fmt::format("{} has lost its table {}; restore that first", source.link->name(), name));
@@ -36,8 +36,8 @@ std::vector<TableCopy> create_tables(const Source& source, Link& target, const L
   return copies;
 }
 
-std::vector<Part> left_behind(const Source& source, const Layout& system) {
-  std::vector<Part> parts;
+std::vector<TablePart> left_behind(const CopySource& source, const Layout& system) {
+  std::vector<TablePart> parts;
   for (const auto& [name, table] : source.layout.tables) {
     const auto made = system.tables.find(name);
     if (made == system.tables.end() && !source.record_tables.contains(name)) {
@@ -50,7 +50,7 @@ std::vector<Part> left_behind(const Source& source, const Layout& system) {
       if (!is_ours) parts.push_back({"index", index});
     }
   }
-  for (const Part& part : source.layout.others) {
+  for (const TablePart& part : source.layout.others) {
     if (!part.name.starts_with("lockstep_")) parts.push_back(part);
   }
   return parts;
@@ -66,7 +66,7 @@ std::vector<std::string> datasources_in(Link& source) {
 }
 
 void move_rows(std::vector<TableCopy>& tables, const Observer& observer) {
-  Progress progress;
+  CopyProgress progress;
   std::vector<std::int64_t> counts;
   for (TableCopy& table : tables)
     progress.total += static_cast<std::uint64_t>(counts.emplace_back(table.count_source()));
@@ -100,8 +100,8 @@ Report copy_installation(const Location& from, const Location& to, const Observe
   Report report;
   if (from.dialect == sql::Dialect::sqlite && std::filesystem::exists(from.address + ".key"))
     report.key_file = from.address + ".key";
-  const Source source = open_source(from);
-  Target target(to, report.key_file);
+  const CopySource source = open_source(from);
+  CopyTarget target(to, report.key_file);
   observer.on_claimed();
   Link& link = target.link();
 

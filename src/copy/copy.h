@@ -9,7 +9,7 @@
 
 namespace lockstep::copy {
 
-struct Progress {
+struct CopyProgress {
   std::string_view stage;  // Copying, Indexing or Verifying.
   std::uint64_t done = 0;  // Rows. Verifying counts them anew.
   std::uint64_t total = 0;
@@ -20,14 +20,14 @@ struct Report {
   std::string to;
   std::int64_t format = 0;
   std::vector<std::pair<std::string, std::int64_t>> tables;  // With their numbers of rows.
-  std::vector<Part> left_behind;                             // What Lockstep did not make.
+  std::vector<TablePart> left_behind;                        // What Lockstep did not make.
   std::vector<std::string> datasources;                      // Their definitions travel, and their data does not.
   std::string key_file;                                      // The source's, if it has one. A SQLite target got it.
 };
 
 struct Observer {
   base::FunctionRef<void()> on_claimed;  // The target is ours. For SQLite, its DraftFile exists.
-  base::FunctionRef<void(const Progress&)> on_progress;
+  base::FunctionRef<void(const CopyProgress&)> on_progress;
   base::FunctionRef<void()> on_verified;  // Only the commit is left.
 };
 

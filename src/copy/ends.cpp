@@ -37,7 +37,7 @@ void begin_on_postgres(Link& link, const std::string& mode) {
   link.run(statements);
 }
 
-void survey(Source& source) {
+void survey(CopySource& source) {
   Link& link = *source.link;
   source.layout = describe(link);
   if (!source.layout.tables.contains("lockstep_installation")) {
@@ -52,7 +52,7 @@ void survey(Source& source) {
   }
 }
 
-std::vector<std::string> tables_to_lock(const Source& source) {
+std::vector<std::string> tables_to_lock(const CopySource& source) {
   std::vector<std::string> names;
   for (const auto& [name, table] : source.layout.tables) {
     const bool is_ours =
@@ -64,7 +64,7 @@ std::vector<std::string> tables_to_lock(const Source& source) {
 
 // A snapshot does not shield a table from being altered or dropped, so the tables are locked before it is taken.
 // Their names have to come from an earlier look.
-void take_postgres_snapshot(Source& source) {
+void take_postgres_snapshot(CopySource& source) {
   Link& link = *source.link;
   for (int tries = 0; tries < 20; ++tries) {
     survey(source);
@@ -102,8 +102,8 @@ std::string read_key(const std::string& path) {
 
 }  // namespace
 
-Source open_source(const Location& location) {
-  Source source;
+CopySource open_source(const Location& location) {
+  CopySource source;
   if (location.dialect == sql::Dialect::postgres) {
     source.link = connect_to(location.address, "source");
     take_postgres_snapshot(source);
@@ -117,7 +117,7 @@ Source open_source(const Location& location) {
   return source;
 }
 
-Target::Target(const Location& location, const std::string& key_file) {
+CopyTarget::CopyTarget(const Location& location, const std::string& key_file) {
   if (location.dialect == sql::Dialect::postgres) {
     open_server(location.address);
   } else {
@@ -126,7 +126,7 @@ Target::Target(const Location& location, const std::string& key_file) {
   }
 }
 
-void Target::open_server(const std::string& url) {
+void CopyTarget::open_server(const std::string& url) {
   link_ = connect_to(url, "target");
   require_empty(*link_);  // Before the lock too, which would stall the writes of a database that is being served.
   begin_on_postgres(*link_, "READ COMMITTED");
@@ -135,7 +135,7 @@ void Target::open_server(const std::string& url) {
   require_empty(*link_);
 }
 
-void Target::open_file(const std::string& key_file) {
+void CopyTarget::open_file(const std::string& key_file) {
   require_no_database_file();
   if (!key_file.empty()) key_ = read_key(key_file);
   if (!key_.empty() && !is_vacant(path_ + ".key")) {
@@ -151,7 +151,7 @@ void Target::open_file(const std::string& key_file) {
 }
 
 // SQLite would apply an old database's journal to the new one.
-void Target::require_no_database_file() const {
+void CopyTarget::require_no_database_file() const {
   for (const char* suffix : {"", "-wal", "-journal"}) {
     if (is_vacant(path_ + suffix)) continue;
     throw std::runtime_error(
@@ -159,7 +159,7 @@ void Target::require_no_database_file() const {
   }
 }
 
-void Target::commit() {
+void CopyTarget::commit() {
   if (path_.empty()) {
     try {
       link_->run({once("COMMIT")});

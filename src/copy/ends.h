@@ -16,20 +16,20 @@ namespace lockstep::copy {
 inline constexpr std::string_view kHeartbeats = "lockstep_replica";
 
 // One read-only snapshot of an installation.
-struct Source {
+struct CopySource {
   std::unique_ptr<Link> link;
   Layout layout;
   std::int64_t format = 0;              // No newer than this version's.
   std::set<std::string> record_tables;  // Those that Lockstep made for objects, deleted ones too.
 };
 
-Source open_source(const Location& location);
+CopySource open_source(const Location& location);
 
 // A database that was empty, and is again unless it is committed.
-class Target {
+class CopyTarget {
  public:
   // `key_file`, unless it is empty, is copied beside a SQLite database.
-  Target(const Location& location, const std::string& key_file);
+  CopyTarget(const Location& location, const std::string& key_file);
 
   Link& link() { return *link_; }
 

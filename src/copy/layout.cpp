@@ -52,8 +52,8 @@ model::Storage storage_for(std::string_view type, sql::Dialect dialect) {
 
 }  // namespace
 
-const Column* Table::find(std::string_view column) const {
-  const auto found = std::ranges::find_if(columns, [&](const Column& each) { return each.name == column; });
+const StoredColumn* StoredTable::find(std::string_view column) const {
+  const auto found = std::ranges::find_if(columns, [&](const StoredColumn& each) { return each.name == column; });
   return found == columns.end() ? nullptr : &*found;
 }
 
@@ -75,7 +75,7 @@ Layout describe(Link& link) {
         {row.text(1), row.text(2), storage_for(row.text(2), link.dialect()), row.flag(3), row.flag(4)});
   }
   for (const store::Row row : ask(queries.indexes)) {
-    Index& index = layout.tables[row.text(0)].indexes[row.text(1)];
+    StoredIndex& index = layout.tables[row.text(0)].indexes[row.text(1)];
     index.is_unique = row.flag(2);
     index.columns.push_back(row.text(3));
   }

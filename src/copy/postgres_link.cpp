@@ -41,7 +41,7 @@ class PostgresLink final : public Link {
   }
 
   postgres::Target target_;
-  postgres::Connection connection_;
+  postgres::PostgresConnection connection_;
   std::string name_ = "the PostgreSQL database";
 };
 

@@ -17,8 +17,8 @@ using sql::Dialect;
 using sql::once;
 using sql::quote_name;
 
-model::Field field_for(const Column& column) {
-  model::Field field;
+model::FieldSchema field_for(const StoredColumn& column) {
+  model::FieldSchema field;
   field.name = column.name;
   field.storage = column.storage;
   if (column.name == "id") field.role = model::Role::id;
@@ -51,9 +51,9 @@ std::optional<store::Failure> try_all(Link& link, sql::Statements statements) {
 
 }  // namespace
 
-TableCopy::TableCopy(Link& source, Link& target, const std::string& name, const Table& table)
+TableCopy::TableCopy(Link& source, Link& target, const std::string& name, const StoredTable& table)
     : source_(source), target_(target), name_(name), table_(table), direction_{source.dialect(), target.dialect()} {
-  for (const Column& column : table.columns) {
+  for (const StoredColumn& column : table.columns) {
     columns_ += (columns_.empty() ? "" : ", ") + quote_name(column.name);
     if (column.storage != Storage::none || (direction_.from == Dialect::postgres && direction_.to == direction_.from))
       continue;
@@ -64,11 +64,11 @@ TableCopy::TableCopy(Link& source, Link& target, const std::string& name, const 
   }
 }
 
-void TableCopy::create(const Table* existing) {
+void TableCopy::create(const StoredTable* existing) {
   sql::Statements steps;
-  model::Object object;
+  model::ObjectSchema object;
   object.name = name_;
-  for (const Column& column : table_.columns) {
+  for (const StoredColumn& column : table_.columns) {
     if (existing != nullptr && existing->find(column.name) != nullptr) continue;
     const bool is_foreign = column.storage == Storage::none;
     if (existing == nullptr && !is_foreign) {
@@ -97,15 +97,15 @@ void TableCopy::write(Advance advance) {
     rows.reserve(batch.size());
     for (const store::Row row : batch) {
       Cells& cells = rows.emplace_back();
-      std::vector<const Column*> unfit;
-      for (const Column& column : table_.columns) {
+      std::vector<const StoredColumn*> unfit;
+      for (const StoredColumn& column : table_.columns) {
         const std::optional<std::string_view> value = row[cells.size()];
         model::Cell& cell = cells.emplace_back(value ? carry(*value, column.storage, direction_) : std::nullopt);
         if (!value || cell) continue;
         cell = std::string(*value);  // It may be the key that names the row.
         unfit.push_back(&column);
       }
-      for (const Column* column : unfit) {
+      for (const StoredColumn* column : unfit) {
         if (++fault_count > sql::kRowsNamed) continue;
         faults.push_back(fmt::format("row {}, column {} must be {}", name_row(cells), column->name,
                                      wanted_form(column->storage, direction_)));
@@ -156,7 +156,7 @@ sql::Statement TableCopy::insert_together(const std::vector<Cells>& rows) const 
   std::vector<std::string> casts;
   std::vector<std::string> arrays;
   for (std::size_t i = 0; i < table_.columns.size(); ++i) {
-    const Column& column = table_.columns[i];
+    const StoredColumn& column = table_.columns[i];
     casts.push_back(fmt::format("{}::{}", quote_name(column.name), target_type(column)));
     arrays.push_back(fmt::format("${}::text[]", i + 1));
     std::string array = "{";
@@ -200,7 +200,7 @@ void TableCopy::verify(Advance advance) {
   target_.scan(select(direction_.to), [&](const store::Rows& batch) {
     for (const store::Row row : batch) {
       Cells cells;
-      for (const Column& column : table_.columns) {
+      for (const StoredColumn& column : table_.columns) {
         const std::optional<std::string_view> value = row[cells.size()];
         cells.push_back(value ? carry(*value, column.storage, {direction_.to, direction_.from}) : std::nullopt);
         is_readable = is_readable && value.has_value() == cells.back().has_value();
@@ -219,13 +219,13 @@ sql::Statement TableCopy::select(Dialect dialect) const {
   std::vector<std::string> values;
   values.reserve(table_.columns.size());
   // The driver's own reading of PostgreSQL's values would round times to the millisecond.
-  for (const Column& column : table_.columns)
+  for (const StoredColumn& column : table_.columns)
     values.push_back(quote_name(column.name) + (dialect == Dialect::postgres ? "::text" : ""));
   return once(fmt::format("SELECT {} FROM {}", base::join(values, ", "), quote_name(name_)));
 }
 
 // A count that is not whole must be refused, and a cast from numeric would round it.
-std::string TableCopy::target_type(const Column& column) const {
+std::string TableCopy::target_type(const StoredColumn& column) const {
   if (column.storage == Storage::none) return column.type;
   if (base::has_word("integer bigint", base::lower(column.type))) return "bigint";
   return std::string(sql::plain_column_type(column.storage, direction_.to));

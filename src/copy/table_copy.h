@@ -18,13 +18,13 @@ class TableCopy {
   using Advance = base::FunctionRef<void(std::size_t rows)>;
 
   // All must outlive this. `table` is the source's.
-  TableCopy(Link& source, Link& target, const std::string& name, const Table& table);
+  TableCopy(Link& source, Link& target, const std::string& name, const StoredTable& table);
 
   const std::string& name() const { return name_; }
   std::int64_t rows() const { return written_.rows(); }
 
   // Makes the table in the target, or adds to `existing` the columns that it lacks.
-  void create(const Table* existing);
+  void create(const StoredTable* existing);
 
   std::int64_t count_source();
   void write(Advance advance);
@@ -37,7 +37,7 @@ class TableCopy {
   using Cells = std::vector<model::Cell>;
 
   sql::Statement select(sql::Dialect dialect) const;
-  std::string target_type(const Column& column) const;
+  std::string target_type(const StoredColumn& column) const;
   void insert(const std::vector<Cells>& rows);
   sql::Statements insert_each(const std::vector<Cells>& rows) const;
   sql::Statement insert_together(const std::vector<Cells>& rows) const;
@@ -46,7 +46,7 @@ class TableCopy {
   Link& source_;
   Link& target_;
   const std::string& name_;
-  const Table& table_;
+  const StoredTable& table_;
   const Direction direction_;
   std::string columns_;  // Quoted, with commas.
   Digest written_;

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/field_type.h"
+#include "model/fields/field_type.h"
 #include "sql/statement.h"
 
 namespace lockstep::copy {

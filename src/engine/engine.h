@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "engine/import_jobs.h"
-#include "engine/item_writes.h"
-#include "engine/record_reads.h"
-#include "engine/record_writes.h"
-#include "engine/sessions.h"
-#include "engine/users.h"
-#include "engine/watches.h"
+#include "engine/accounts/sessions.h"
+#include "engine/accounts/users.h"
+#include "engine/imports/import_jobs.h"
+#include "engine/metadata/item_writes.h"
+#include "engine/metadata/watches.h"
+#include "engine/records/record_reads.h"
+#include "engine/records/record_writes.h"
 
 namespace lockstep::engine {
 
@@ -18,15 +18,10 @@ namespace lockstep::engine {
 struct Engine {
   // `without` holds the kinds of automation that the operator has agreed to go without.
   Engine(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without,
-         const api::Limits& limits)
-      : fence(replica_fence),
-        record_reads(runner, file_workers, limits),
-        item_writes(fence, std::move(without)),
-        imports(runner, file_workers, limits),
-        watches(fence, follower) {}
+         const api::Limits& limits);
 
   replica::Fence& fence;  // It runs those others.
-  Passwords passwords{fence.provisions().passwords.queue};
+  Passwords passwords{fence.config().passwords.queue};
   Users users{fence, passwords};
   Sessions sessions{fence, passwords};
   Runner runner{fence};

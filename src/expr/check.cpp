@@ -17,7 +17,7 @@ class Checker {
   Checker(const Scope& scope, Reads& reads) : scope_(scope), reads_(reads) {}
 
   // In the order of the source.
-  void visit(const Node& node) {
+  void visit(const TreeNode& node) {
     if (const auto name = field_named_by(node)) return field(node, *name);
     if (node.kind == Kind::variable) return whole(node);
 
@@ -29,7 +29,7 @@ class Checker {
   }
 
  private:
-  void field(const Node& node, std::string_view name) {
+  void field(const TreeNode& node, std::string_view name) {
     std::vector<std::string>* fields = variable(node.children[0]);
     if (!fields) return;
     if (!base::contains(scope_.fields, name)) {
@@ -38,14 +38,14 @@ class Checker {
     note(*fields, name);
   }
 
-  void whole(const Node& node) {
+  void whole(const TreeNode& node) {
     std::vector<std::string>* fields = variable(node);
     if (!fields) return;
     for (const std::string& name : scope_.fields) note(*fields, name);
   }
 
   // Gives the fields read of it so far, if it is a record.
-  std::vector<std::string>* variable(const Node& node) {
+  std::vector<std::string>* variable(const TreeNode& node) {
     if (!base::contains(scope_.variables, node.name)) {
       const bool bare_field = base::contains(scope_.fields, node.name) && base::contains(scope_.variables, "record");
       const std::string hint = bare_field ? "; the field is record." + node.name : "";

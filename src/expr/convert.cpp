@@ -21,7 +21,7 @@ std::string format_double(double number) {
   return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
 }
 
-json::Value number_to_json(const Value& value) {
+json::Value number_to_json(const CelValue& value) {
   if (const auto* number = value.as<double>()) {
     return std::isfinite(*number) ? json::Value(json::Number{format_double(*number)}) : json::Value();
   }
@@ -33,14 +33,14 @@ json::Value number_to_json(const Value& value) {
 
 std::optional<json::Value> map_to_json(Map map, Budget& budget) {
   std::vector<json::Member> members;
-  for (const Value& key : map.keys) {
+  for (const CelValue& key : map.keys) {
     const Text name = to_text(key, budget).value();
     budget.hold(sizeof(std::string) + name.size());
     auto value = to_json(map.value_of(key), budget);
     if (!value) return std::nullopt;
     members.push_back({std::string(name), std::move(*value)});
   }
-  if (std::all_of(map.keys.begin(), map.keys.end(), [](const Value& key) { return key.is<Text>(); })) {
+  if (std::all_of(map.keys.begin(), map.keys.end(), [](const CelValue& key) { return key.is<Text>(); })) {
     return json::Object(std::move(members));
   }
   // The keys 1 and '1' are one key in JSON.
@@ -51,9 +51,9 @@ std::optional<json::Value> map_to_json(Map map, Budget& budget) {
 
 }  // namespace
 
-Value from_literal(const Literal& literal) {
+CelValue from_literal(const Literal& literal) {
   return std::visit(
-      []<typename T>(const T& value) -> Value {
+      []<typename T>(const T& value) -> CelValue {
         if constexpr (std::is_same_v<T, BytesLiteral>) {
           return Bytes{value.bytes};
         } else {
@@ -63,19 +63,19 @@ Value from_literal(const Literal& literal) {
       literal);
 }
 
-Value from_json(const json::Value& value, Budget& budget) {
+CelValue from_json(const json::Value& value, Budget& budget) {
   if (value.is_string()) return Text(value.string());
   if (value.is_number()) return parse_double(value.number_text()).value_or(std::nan(""));
   if (value.is_bool()) return value.is_true();
   if (value.is_array()) {
-    const std::span<Value> items = budget.allocate<Value>(value.array().size());
+    const std::span<CelValue> items = budget.allocate<CelValue>(value.array().size());
     std::ranges::transform(value.array(), items.begin(), [&](const auto& item) { return from_json(item, budget); });
     return List{items.data(), items.size()};
   }
   if (!value.is_object()) return nullptr;
 
   const std::size_t size = value.object().size();
-  const std::span<Value> items = budget.allocate<Value>(2 * size);
+  const std::span<CelValue> items = budget.allocate<CelValue>(2 * size);
   std::size_t index = 0;
   for (const json::Member& member : value.object()) {
     items[index] = Text(member.key);
@@ -84,7 +84,7 @@ Value from_json(const json::Value& value, Budget& budget) {
   return Map{{items.data(), size}};
 }
 
-std::optional<json::Value> to_json(const Value& value, Budget& budget) {
+std::optional<json::Value> to_json(const CelValue& value, Budget& budget) {
   // Items may be shared, so a small value can stand for a huge document.
   budget.hold(sizeof(json::Value));
   if (value.is_null()) return std::make_optional<json::Value>();
@@ -93,7 +93,7 @@ std::optional<json::Value> to_json(const Value& value, Budget& budget) {
   if (const auto* map = value.as<Map>()) return map_to_json(*map, budget);
   if (const auto* list = value.as<List>()) {
     json::Array items;
-    for (const Value& item : *list) {
+    for (const CelValue& item : *list) {
       auto converted = to_json(item, budget);
       if (!converted) return std::nullopt;
       items.push_back(std::move(*converted));
@@ -106,7 +106,7 @@ std::optional<json::Value> to_json(const Value& value, Budget& budget) {
   return json::Value(text);
 }
 
-std::optional<Text> to_text(const Value& value, Budget& budget) {
+std::optional<Text> to_text(const CelValue& value, Budget& budget) {
   if (const auto* text = value.as<Text>()) return *text;
   if (const auto* truth = value.as<bool>()) return *truth ? "true" : "false";
   if (const auto* number = value.as<std::int64_t>()) return budget.keep(std::to_string(*number));

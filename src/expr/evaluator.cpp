@@ -11,10 +11,10 @@ namespace {
 
 // The first outcome that is `decisive` settles it. Only if there is none does an error count.
 template <typename Range, typename Test>
-Value decide(bool decisive, const Range& range, Test test) {
-  Value result = !decisive;
+CelValue decide(bool decisive, const Range& range, Test test) {
+  CelValue result = !decisive;
   for (const auto& item : range) {
-    const Value outcome = test(item);
+    const CelValue outcome = test(item);
     if (outcome.is<bool>() && *outcome.as<bool>() == decisive) return outcome;
     if (!result.is<Fault>()) result = outcome;
   }
@@ -23,22 +23,23 @@ Value decide(bool decisive, const Range& range, Test test) {
 
 }  // namespace
 
-Value Evaluator::evaluate(const Node& node) {
+CelValue Evaluator::evaluate(const TreeNode& node) {
   budget_.spend(1);
-  Value value = dispatch(node);
+  CelValue value = dispatch(node);
   if (auto* error = std::get_if<Fault>(&value); error && !error->at) error->at = &node;
   return value;
 }
 
-Value Evaluator::dispatch(const Node& node) {
+CelValue Evaluator::dispatch(const TreeNode& node) {
   if (const auto name = field_named_by(node)) {
-    if (const Value* value = fetch(node.children[0].name, name)) return node.kind == Kind::has ? Value(true) : *value;
+    if (const CelValue* value = fetch(node.children[0].name, name))
+      return node.kind == Kind::has ? CelValue(true) : *value;
   }
   switch (node.kind) {
     case Kind::literal:
       return from_literal(node.literal);
     case Kind::variable: {
-      const Value* value = fetch(node.name, std::nullopt);
+      const CelValue* value = fetch(node.name, std::nullopt);
       return value ? *value : fault("has no value here");
     }
     case Kind::local:
@@ -55,14 +56,15 @@ Value Evaluator::dispatch(const Node& node) {
       return call(node);
     case Kind::negative:
     case Kind::logical_not: {
-      const Value operand = evaluate(node.children[0]);
+      const CelValue operand = evaluate(node.children[0]);
       return operand.is<Fault>() ? operand : apply_unary(node.kind, operand);
     }
     case Kind::logical_and:
     case Kind::logical_or:
-      return decide(node.kind == Kind::logical_or, node.children, [this](const Node& child) { return test(child); });
+      return decide(node.kind == Kind::logical_or, node.children,
+                    [this](const TreeNode& child) { return test(child); });
     case Kind::conditional: {
-      const Value condition = test(node.children[0]);
+      const CelValue condition = test(node.children[0]);
       return condition.is<Fault>() ? condition : evaluate(node.children[*condition.as<bool>() ? 1 : 2]);
     }
     case Kind::all:
@@ -77,7 +79,7 @@ Value Evaluator::dispatch(const Node& node) {
 }
 
 // Null if the activation has no such value.
-const Value* Evaluator::fetch(std::string_view variable, std::optional<std::string_view> field) {
+const CelValue* Evaluator::fetch(std::string_view variable, std::optional<std::string_view> field) {
   for (const Fetched& known : fetched_) {
     budget_.spend(1);
     if (known.field == field && known.variable == variable) return known.source ? &known.value : nullptr;
@@ -89,31 +91,31 @@ const Value* Evaluator::fetch(std::string_view variable, std::optional<std::stri
   return &added.value;
 }
 
-Value Evaluator::local(const Node& node) {
+CelValue Evaluator::local(const TreeNode& node) {
   const Local* bound = locals_;
   while (bound->name != node.name) bound = bound->outer;
   return bound->value;
 }
 
-Value Evaluator::select(const Node& node) {
-  const Value owner = evaluate(node.children[0]);
+CelValue Evaluator::select(const TreeNode& node) {
+  const CelValue owner = evaluate(node.children[0]);
   if (owner.is<Fault>()) return owner;
   const auto* members = owner.as<Map>();
   if (!members) return fault(owner.is_null() ? "is asked of null" : "is asked of a value that has no fields");
-  const Value* key = find(members->keys, Text(node.name), budget_);
+  const CelValue* key = find(members->keys, Text(node.name), budget_);
   if (node.kind == Kind::has) return key != nullptr;
   return key ? members->value_of(*key) : fault("is not a field here");
 }
 
-Value Evaluator::binary(const Node& node) {
-  const Value a = evaluate(node.children[0]);
+CelValue Evaluator::binary(const TreeNode& node) {
+  const CelValue a = evaluate(node.children[0]);
   if (a.is<Fault>()) return a;
-  const Value b = evaluate(node.children[1]);
+  const CelValue b = evaluate(node.children[1]);
   return b.is<Fault>() ? b : apply_binary(node.kind, a, b, budget_);
 }
 
-Value Evaluator::list(const Node& node) {
-  const std::span<Value> items = budget_.allocate<Value>(node.children.size());
+CelValue Evaluator::list(const TreeNode& node) {
+  const std::span<CelValue> items = budget_.allocate<CelValue>(node.children.size());
   for (std::size_t i = 0; i < items.size(); ++i) {
     items[i] = evaluate(node.children[i]);
     if (items[i].is<Fault>()) return items[i];
@@ -121,25 +123,25 @@ Value Evaluator::list(const Node& node) {
   return List{items.data(), items.size()};
 }
 
-Value Evaluator::map(const Node& node) {
-  const std::span<Value> items = budget_.allocate<Value>(node.children.size());
+CelValue Evaluator::map(const TreeNode& node) {
+  const std::span<CelValue> items = budget_.allocate<CelValue>(node.children.size());
   const std::size_t size = items.size() / 2;
   for (std::size_t i = 0; i < size; ++i) {
-    const Value& key = items[i] = evaluate(node.children[2 * i]);
+    const CelValue& key = items[i] = evaluate(node.children[2 * i]);
     if (key.is<Fault>()) return key;
     if (!key.is<Text>() && !key.is<bool>() && !integer_in(key)) return fault("has a key of the wrong type");
     if (find({items.data(), i}, key, budget_)) return fault("repeats a key");
-    const Value& value = items[size + i] = evaluate(node.children[2 * i + 1]);
+    const CelValue& value = items[size + i] = evaluate(node.children[2 * i + 1]);
     if (value.is<Fault>()) return value;
   }
   return Map{{items.data(), size}};
 }
 
-Value Evaluator::call(const Node& node) {
-  std::array<Value, kMostParameters> arguments;
+CelValue Evaluator::call(const TreeNode& node) {
+  std::array<CelValue, kMostParameters> arguments;
   std::size_t count = 0;
-  for (const Node& child : node.children) {
-    const Value& argument = arguments.at(count++) = evaluate(child);
+  for (const TreeNode& child : node.children) {
+    const CelValue& argument = arguments.at(count++) = evaluate(child);
     if (argument.is<Fault>()) return argument;
   }
   const Callee& callee = callees_[node.id];
@@ -147,22 +149,22 @@ Value Evaluator::call(const Node& node) {
 }
 
 // Gives a bool or a fault.
-Value Evaluator::test(const Node& node) {
-  const Value value = evaluate(node);
+CelValue Evaluator::test(const TreeNode& node) {
+  const CelValue value = evaluate(node);
   return value.is<bool>() || value.is<Fault>() ? value : fault("needs true or false");
 }
 
-Value Evaluator::macro(const Node& node) {
-  const Value range = evaluate(node.children[0]);
+CelValue Evaluator::macro(const TreeNode& node) {
+  const CelValue range = evaluate(node.children[0]);
   if (range.is<Fault>()) return range;
   if (!range.is<List>() && !range.is<Map>()) return mismatch(range);
   const List items = range.is<List>() ? *range.as<List>() : range.as<Map>()->keys;
 
   Local item{node.children[1].name, nullptr, locals_};
   locals_ = &item;
-  Value result;
+  CelValue result;
   if (node.kind == Kind::all || node.kind == Kind::exists) {
-    result = decide(node.kind == Kind::exists, items, [&](const Value& value) {
+    result = decide(node.kind == Kind::exists, items, [&](const CelValue& value) {
       item.value = value;
       return test(node.children[2]);
     });
@@ -173,28 +175,28 @@ Value Evaluator::macro(const Node& node) {
   return result;
 }
 
-Value Evaluator::exists_one(const Node& node, List items, Local& item) {
+CelValue Evaluator::exists_one(const TreeNode& node, List items, Local& item) {
   std::size_t count = 0;
-  for (const Value& value : items) {
+  for (const CelValue& value : items) {
     item.value = value;
-    const Value outcome = test(node.children[2]);
+    const CelValue outcome = test(node.children[2]);
     if (outcome.is<Fault>()) return outcome;
     if (*outcome.as<bool>()) ++count;
   }
   return count == 1;
 }
 
-Value Evaluator::collect(const Node& node, List items, Local& item) {
+CelValue Evaluator::collect(const TreeNode& node, List items, Local& item) {
   const bool transforms = node.kind == Kind::transform;
   const bool filters = !transforms || node.children.size() == 4;
-  const std::span<Value> results = budget_.allocate<Value>(items.size);
+  const std::span<CelValue> results = budget_.allocate<CelValue>(items.size);
   std::size_t count = 0;
-  for (const Value& value : items) {
+  for (const CelValue& value : items) {
     item.value = value;
-    const Value wanted = filters ? test(node.children[2]) : Value(true);
+    const CelValue wanted = filters ? test(node.children[2]) : CelValue(true);
     if (wanted.is<Fault>()) return wanted;
     if (!*wanted.as<bool>()) continue;
-    const Value& result = results[count++] = transforms ? evaluate(node.children.back()) : value;
+    const CelValue& result = results[count++] = transforms ? evaluate(node.children.back()) : value;
     if (result.is<Fault>()) return result;
   }
   return List{results.data(), count};

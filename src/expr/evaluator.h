@@ -21,12 +21,12 @@ class Evaluator {
       : callees_(callees), activation_(activation), clock_(clock), budget_(budget), fetched_(budget.memory()) {}
 
   // Throws Exhausted, and is of no use after that.
-  Value evaluate(const Node& node);
+  CelValue evaluate(const TreeNode& node);
 
  private:
   struct Local {
     std::string_view name;
-    Value value;
+    CelValue value;
     const Local* outer;
   };
 
@@ -34,21 +34,21 @@ class Evaluator {
     std::string_view variable;
     std::optional<std::string_view> field;
     std::optional<json::Value> source;
-    Value value;
+    CelValue value;
   };
 
-  Value dispatch(const Node& node);
-  const Value* fetch(std::string_view variable, std::optional<std::string_view> field);
-  Value local(const Node& node);
-  Value select(const Node& node);
-  Value binary(const Node& node);
-  Value list(const Node& node);
-  Value map(const Node& node);
-  Value call(const Node& node);
-  Value test(const Node& node);
-  Value macro(const Node& node);
-  Value exists_one(const Node& node, List items, Local& item);
-  Value collect(const Node& node, List items, Local& item);
+  CelValue dispatch(const TreeNode& node);
+  const CelValue* fetch(std::string_view variable, std::optional<std::string_view> field);
+  CelValue local(const TreeNode& node);
+  CelValue select(const TreeNode& node);
+  CelValue binary(const TreeNode& node);
+  CelValue list(const TreeNode& node);
+  CelValue map(const TreeNode& node);
+  CelValue call(const TreeNode& node);
+  CelValue test(const TreeNode& node);
+  CelValue macro(const TreeNode& node);
+  CelValue exists_one(const TreeNode& node, List items, Local& item);
+  CelValue collect(const TreeNode& node, List items, Local& item);
 
   std::span<const Callee> callees_;
   const Activation& activation_;

@@ -5,7 +5,7 @@
 namespace lockstep::expr {
 namespace {
 
-Value convert(Takes takes, const Value& value, Budget& budget) {
+CelValue convert(Takes takes, const CelValue& value, Budget& budget) {
   switch (takes) {
     case Takes::any:
       return value;
@@ -36,9 +36,9 @@ Value convert(Takes takes, const Value& value, Budget& budget) {
 
 }  // namespace
 
-Value Function::operator()(const Call& call) const {
+CelValue Function::operator()(const FunctionCall& call) const {
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-    Value& argument = call.arguments[i];
+    CelValue& argument = call.arguments[i];
     argument = convert(parameters[i], argument, call.budget);
     if (argument.is<Fault>()) return argument;
     if (const auto* text = argument.as<Text>()) call.budget.scan(*text);

@@ -22,13 +22,13 @@ enum class Takes {
   list,
 };
 
-struct Call {
-  std::span<Value> arguments;  // A method's receiver is the first. None is a fault.
+struct FunctionCall {
+  std::span<CelValue> arguments;  // A method's receiver is the first. None is a fault.
   Budget& budget;
   const Clock& clock;
   const Pattern* pattern;  // For `matches` with a literal regex.
 
-  const Value& operator[](std::size_t index) const { return arguments[index]; }
+  const CelValue& operator[](std::size_t index) const { return arguments[index]; }
   bool has(std::size_t index) const { return index < arguments.size(); }
   Text text(std::size_t index) const { return std::get<Text>(arguments[index]); }
   std::int64_t integer(std::size_t index) const { return std::get<std::int64_t>(arguments[index]); }
@@ -42,11 +42,11 @@ struct Function {
   Kind form;  // `call` or `method`.
   std::string_view name;
   std::vector<Takes> parameters;
-  Value (*body)(const Call&);
+  CelValue (*body)(const FunctionCall&);
   std::size_t optional = 0;  // How many of the last parameters may be left out.
 
   // Converts the arguments in place, charges for one pass over their text, and runs the body.
-  Value operator()(const Call& call) const;
+  CelValue operator()(const FunctionCall& call) const;
 };
 
 std::vector<Function> scalar_functions();

@@ -89,7 +89,7 @@ void Lexer::number(Token& token) {
 }
 
 Literal Lexer::quoted(bool raw, bool bytes) {
-  const Position start = position_;
+  const SourcePosition start = position_;
   const bool triple = peek(1) == peek() && peek(2) == peek();
   const std::string_view quote = take(triple ? 3 : 1);
   std::string text;

@@ -13,7 +13,7 @@ struct Token {
 
   Type type = Type::end;
   std::string_view text;
-  Position position;
+  SourcePosition position;
   Literal literal;  // An `integer` has its magnitude here, unsigned, because its range depends on a sign before it.
 };
 
@@ -36,7 +36,7 @@ class Lexer {
   std::string_view take_character();
 
   std::string_view rest_;
-  Position position_;
+  SourcePosition position_;
 };
 
 }  // namespace lockstep::expr

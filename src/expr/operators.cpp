@@ -7,7 +7,7 @@ namespace lockstep::expr {
 namespace {
 
 template <typename Integer>
-Value integer_arithmetic(Kind op, Integer a, Integer b) {
+CelValue integer_arithmetic(Kind op, Integer a, Integer b) {
   Integer result = 0;
   if (op == Kind::add) return __builtin_add_overflow(a, b, &result) ? out_of_range() : result;
   if (op == Kind::subtract) return __builtin_sub_overflow(a, b, &result) ? out_of_range() : result;
@@ -27,13 +27,13 @@ double double_arithmetic(Kind op, double a, double b) {
   return op == Kind::divide ? a / b : std::fmod(a, b);
 }
 
-Value concatenate(List a, List b, Budget& budget) {
-  const std::span<Value> items = budget.allocate<Value>(a.size + b.size);
+CelValue concatenate(List a, List b, Budget& budget) {
+  const std::span<CelValue> items = budget.allocate<CelValue>(a.size + b.size);
   std::copy(b.begin(), b.end(), std::copy(a.begin(), a.end(), items.begin()));
   return List{items.data(), items.size()};
 }
 
-Value add(const Value& a, const Value& b, Budget& budget) {
+CelValue add(const CelValue& a, const CelValue& b, Budget& budget) {
   if (a.is<Text>() && b.is<Text>()) return budget.keep(*a.as<Text>(), *b.as<Text>());
   if (a.is<Bytes>() && b.is<Bytes>()) return Bytes{budget.keep(a.as<Bytes>()->bytes, b.as<Bytes>()->bytes)};
   if (a.is<List>() && b.is<List>()) return concatenate(*a.as<List>(), *b.as<List>(), budget);
@@ -45,13 +45,13 @@ Value add(const Value& a, const Value& b, Budget& budget) {
   return mismatch(a, b);
 }
 
-Value subtract(const Value& a, const Value& b, Budget& budget) {
+CelValue subtract(const CelValue& a, const CelValue& b, Budget& budget) {
   if (b.is<Duration>()) return add(a, -*b.as<Duration>(), budget);
   if (const auto x = instant_in(a), y = instant_in(b); x && y) return make_duration(*x - *y);
   return mismatch(a, b);
 }
 
-Value arithmetic(Kind op, const Value& a, const Value& b, Budget& budget) {
+CelValue arithmetic(Kind op, const CelValue& a, const CelValue& b, Budget& budget) {
   if (a.is<std::int64_t>() && b.is<std::int64_t>()) {
     return integer_arithmetic(op, *a.as<std::int64_t>(), *b.as<std::int64_t>());
   }
@@ -65,7 +65,7 @@ Value arithmetic(Kind op, const Value& a, const Value& b, Budget& budget) {
   return op == Kind::subtract ? subtract(a, b, budget) : mismatch(a, b);
 }
 
-Value compare(Kind op, const Value& a, const Value& b, Budget& budget) {
+CelValue compare(Kind op, const CelValue& a, const CelValue& b, Budget& budget) {
   const auto found = order(a, b, budget);
   if (!found) return mismatch(a, b);
   if (op == Kind::less) return std::is_lt(*found);
@@ -73,9 +73,9 @@ Value compare(Kind op, const Value& a, const Value& b, Budget& budget) {
   return op == Kind::greater ? std::is_gt(*found) : std::is_gteq(*found);
 }
 
-Value index(const Value& collection, const Value& key, Budget& budget) {
+CelValue index(const CelValue& collection, const CelValue& key, Budget& budget) {
   if (const auto* map = collection.as<Map>()) {
-    const Value* found = find(map->keys, key, budget);
+    const CelValue* found = find(map->keys, key, budget);
     return found ? map->value_of(*found) : fault("finds no such key");
   }
   const auto* list = collection.as<List>();
@@ -86,7 +86,7 @@ Value index(const Value& collection, const Value& key, Budget& budget) {
 
 }  // namespace
 
-Value apply_unary(Kind op, const Value& operand) {
+CelValue apply_unary(Kind op, const CelValue& operand) {
   if (op == Kind::logical_not) return operand.is<bool>() ? !*operand.as<bool>() : mismatch(operand);
   if (const auto* number = operand.as<std::int64_t>())
     return integer_arithmetic<std::int64_t>(Kind::subtract, 0, *number);
@@ -95,7 +95,7 @@ Value apply_unary(Kind op, const Value& operand) {
   return mismatch(operand);
 }
 
-Value apply_binary(Kind op, const Value& a, const Value& b, Budget& budget) {
+CelValue apply_binary(Kind op, const CelValue& a, const CelValue& b, Budget& budget) {
   switch (op) {
     case Kind::equal:
       return equal(a, b, budget);

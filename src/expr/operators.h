@@ -6,9 +6,9 @@
 namespace lockstep::expr {
 
 // `-` or `!`.
-Value apply_unary(Kind op, const Value& operand);
+CelValue apply_unary(Kind op, const CelValue& operand);
 
 // Arithmetic, a comparison, `in`, or an index.
-Value apply_binary(Kind op, const Value& a, const Value& b, Budget& budget);
+CelValue apply_binary(Kind op, const CelValue& a, const CelValue& b, Budget& budget);
 
 }  // namespace lockstep::expr

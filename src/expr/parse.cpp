@@ -32,20 +32,20 @@ constexpr std::pair<std::string_view, Kind> kMacros[] = {
     {"filter", Kind::filter}, {"map", Kind::transform},
 };
 
-class Parser {
+class ExpressionParser {
  public:
-  Parser(std::string_view source, Syntax syntax) : lexer_(source), syntax_(syntax) { advance(); }
+  ExpressionParser(std::string_view source, Syntax syntax) : lexer_(source), syntax_(syntax) { advance(); }
 
   Tree tree() {
-    Node root = expression();
+    TreeNode root = expression();
     if (token_.type != Token::Type::end) unexpected("an operator");
     return {std::move(root), nodes_};
   }
 
  private:
-  Node expression() {
+  TreeNode expression() {
     descend();
-    Node node = infixes(1);
+    TreeNode node = infixes(1);
     if (at("?")) {
       node = make(Kind::conditional, advance(), std::move(node));
       node.children.push_back(infixes(1));
@@ -57,8 +57,8 @@ class Parser {
   }
 
   // Operands joined by operators that bind at least this tightly.
-  Node infixes(int precedence) {
-    Node node = prefixed();
+  TreeNode infixes(int precedence) {
+    TreeNode node = prefixed();
     while (true) {
       const auto infix = std::ranges::find(kInfixes, token_.text, &Infix::spelling);
       if (infix == std::end(kInfixes) || infix->precedence < precedence) return node;
@@ -69,7 +69,7 @@ class Parser {
     }
   }
 
-  Node prefixed() {
+  TreeNode prefixed() {
     if (!at("!") && !at("-")) return suffixed(primary());
     const Token sign = advance();
     const bool minus = sign.text == "-";
@@ -77,12 +77,12 @@ class Parser {
       return suffixed(literal(sign.position, true));
     }
     descend();
-    Node node = make(minus ? Kind::negative : Kind::logical_not, sign, prefixed());
+    TreeNode node = make(minus ? Kind::negative : Kind::logical_not, sign, prefixed());
     --depth_;
     return node;
   }
 
-  Node suffixed(Node node) {
+  TreeNode suffixed(TreeNode node) {
     while (true) {
       if (at("[")) {
         node = make(Kind::index, advance(), std::move(node));
@@ -98,7 +98,7 @@ class Parser {
     }
   }
 
-  void method(Node& node) {
+  void method(TreeNode& node) {
     const auto macro = std::ranges::find(kMacros, node.name, &std::pair<std::string_view, Kind>::first);
     node.kind = macro == std::end(kMacros) ? Kind::method : macro->second;
     if (node.kind == Kind::method) return arguments(node);
@@ -113,7 +113,7 @@ class Parser {
     locals_.pop_back();
   }
 
-  Node primary() {
+  TreeNode primary() {
     if (token_.type == Token::Type::integer || token_.type == Token::Type::literal) return literal(token_.position);
     if (at("true") || at("false") || at("null")) {
       if (!at("null")) token_.literal = at("true");
@@ -122,7 +122,7 @@ class Parser {
     if (at("[")) return collection(Kind::list, "]");
     if (at("{")) return collection(Kind::map, "}");
     if (accept("(")) {
-      Node node = expression();
+      TreeNode node = expression();
       expect(")");
       return node;
     }
@@ -133,19 +133,19 @@ class Parser {
     if (!accept("("))
       return make(!outermost && base::contains(locals_, name.text) ? Kind::local : Kind::variable, name);
     if (name.text == "has") {
-      Node node = expression();
+      TreeNode node = expression();
       if (node.kind != Kind::select) throw SourceError(name.position, "'has' needs a field, as in has(record.name)");
       node.kind = Kind::has;
       expect(")");
       return node;
     }
-    Node node = make(Kind::call, name);
+    TreeNode node = make(Kind::call, name);
     arguments(node);
     return node;
   }
 
-  Node literal(Position position, bool negative = false) {
-    Node node = make(Kind::literal, {.position = position});
+  TreeNode literal(SourcePosition position, bool negative = false) {
+    TreeNode node = make(Kind::literal, {.position = position});
     node.literal = std::move(token_.literal);
     if (token_.type == Token::Type::integer) {
       const std::uint64_t magnitude = std::get<std::uint64_t>(node.literal);
@@ -159,8 +159,8 @@ class Parser {
     return node;
   }
 
-  Node collection(Kind kind, std::string_view closing) {
-    Node node = make(kind, advance());
+  TreeNode collection(Kind kind, std::string_view closing) {
+    TreeNode node = make(kind, advance());
     for (std::size_t entries = 1; !at(closing); ++entries) {
       limit(entries, kMaxEntries, "entries");
       node.children.push_back(expression());
@@ -174,7 +174,7 @@ class Parser {
     return node;
   }
 
-  void arguments(Node& node) {
+  void arguments(TreeNode& node) {
     if (accept(")")) return;
     std::size_t count = 0;
     do {
@@ -184,13 +184,13 @@ class Parser {
     expect(")");
   }
 
-  Node make(Kind kind, const Token& token) {
+  TreeNode make(Kind kind, const Token& token) {
     limit(nodes_ + 1, kMaxNodes, "nodes");
     return {.kind = kind, .id = nodes_++, .position = token.position, .name = std::string(token.text)};
   }
 
-  Node make(Kind kind, const Token& token, Node first) {
-    Node node = make(kind, token);
+  TreeNode make(Kind kind, const Token& token, TreeNode first) {
+    TreeNode node = make(kind, token);
     node.children.push_back(std::move(first));
     return node;
   }
@@ -246,7 +246,7 @@ Tree parse(std::string_view source, Syntax syntax) {
   if (source.size() > kMaxSourceBytes) {
     throw SourceError({}, fmt::format("The expression exceeds the limit of {} bytes", kMaxSourceBytes));
   }
-  return Parser(source, syntax).tree();
+  return ExpressionParser(source, syntax).tree();
 }
 
 }  // namespace lockstep::expr

@@ -7,14 +7,14 @@
 namespace lockstep::expr {
 namespace {
 
-void link(const Node& node, std::vector<Callee>& callees) {
-  for (const Node& child : node.children) link(child, callees);
+void link(const TreeNode& node, std::vector<Callee>& callees) {
+  for (const TreeNode& child : node.children) link(child, callees);
   if (is_call(node)) callees[node.id] = {&function_for(node), pattern_for(node)};
 }
 
 }  // namespace
 
-std::string Failure::message() const {
+std::string EvalFailure::message() const {
   return position.describe((subject.empty() ? "The expression " : "'" + subject + "' ") + std::string(cause));
 }
 
@@ -28,15 +28,15 @@ Result Program::evaluate(const Activation& activation, const Clock& clock) const
   try {
     Budget budget;
     Evaluator evaluator(*callees_, activation, clock, budget);
-    const Value value = evaluator.evaluate(tree_.root());
+    const CelValue value = evaluator.evaluate(tree_.root());
     if (const auto* error = value.as<Fault>()) {
-      return {.failure = Failure{error->at->name, error->cause, error->at->position}};
+      return {.failure = EvalFailure{error->at->name, error->cause, error->at->position}};
     }
     auto converted = to_json(value, budget);
-    if (!converted) return {.failure = Failure{.cause = "gives bytes, which JSON cannot hold"}};
+    if (!converted) return {.failure = EvalFailure{.cause = "gives bytes, which JSON cannot hold"}};
     return {std::move(*converted)};
   } catch (const Exhausted& exhausted) {
-    return {.failure = Failure{.cause = exhausted.cause}};
+    return {.failure = EvalFailure{.cause = exhausted.cause}};
   }
 }
 

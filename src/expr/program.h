@@ -13,10 +13,10 @@
 namespace lockstep::expr {
 
 // Why an evaluation has no value. It never quotes a variable's value, which the reader may not be allowed to see.
-struct Failure {
+struct EvalFailure {
   std::string subject;     // The name or the operator at fault. Empty if it is the whole expression.
   std::string_view cause;  // Static text.
-  Position position;
+  SourcePosition position;
 
   std::string message() const;  // '/' divides by zero (line 1, column 3)
 };
@@ -25,7 +25,7 @@ struct Result {
   // Null on failure. A timestamp is ISO text, and a duration is text such as `90s`. An int beyond 2^53 is a string,
   // and a double that is not finite is null.
   json::Value value;
-  std::optional<Failure> failure;
+  std::optional<EvalFailure> failure;
 };
 
 struct Callee;

@@ -11,14 +11,14 @@ namespace {
 
 using Filter = std::optional<json::Value>;
 
-struct Comparison {
+struct FieldComparison {
   Kind kind;
   std::string_view name;
   std::string_view mirrored;  // With the operands exchanged.
   bool (*holds)(std::partial_ordering);
 };
 
-constexpr Comparison kComparisons[] = {
+constexpr FieldComparison kComparisons[] = {
     {Kind::equal, "$eq", "$eq", [](std::partial_ordering order) { return std::is_eq(order); }},
     {Kind::not_equal, "$ne", "$ne", [](std::partial_ordering order) { return std::is_neq(order); }},
     {Kind::less, "$lt", "$gt", [](std::partial_ordering order) { return std::is_lt(order); }},
@@ -34,17 +34,17 @@ json::Value entry(std::string_view key, json::Value value) {
   return object;
 }
 
-json::Value condition(const Node& column, std::string_view op, json::Value operand) {
+json::Value condition(const TreeNode& column, std::string_view op, json::Value operand) {
   return entry(column.name, entry(op, std::move(operand)));
 }
 
 json::Value decided(bool admits) { return admits ? json::Object() : entry("$or", json::Array()); }
 
-bool is_member_of(std::string_view variable, const Node& node) {
+bool is_member_of(std::string_view variable, const TreeNode& node) {
   return node.kind == Kind::select && node.children[0].kind == Kind::variable && node.children[0].name == variable;
 }
 
-bool is_column(const Node& node) {
+bool is_column(const TreeNode& node) {
   if (node.kind == Kind::variable) return node.name != "record" && node.name != "current_user";
   return is_member_of("record", node);
 }
@@ -79,7 +79,7 @@ class Reducer {
  public:
   explicit Reducer(const json::Object& user) : user_(user) {}
 
-  Filter filter(const Node& node) const {
+  Filter filter(const TreeNode& node) const {
     if (node.kind == Kind::logical_and) return junction("$and", node);
     if (node.kind == Kind::logical_or) return junction("$or", node);
     if (node.kind == Kind::logical_not) {
@@ -89,7 +89,7 @@ class Reducer {
     }
     if (node.kind == Kind::in) return membership(node.children[0], node.children[1]);
     if (node.kind == Kind::method) return text_test(node);
-    if (const auto found = std::ranges::find(kComparisons, node.kind, &Comparison::kind);
+    if (const auto found = std::ranges::find(kComparisons, node.kind, &FieldComparison::kind);
         found != std::end(kComparisons)) {
       return comparison(*found, node.children[0], node.children[1]);
     }
@@ -100,10 +100,10 @@ class Reducer {
   }
 
  private:
-  Filter junction(std::string_view op, const Node& node) const {
+  Filter junction(std::string_view op, const TreeNode& node) const {
     json::Array parts;
     parts.reserve(node.children.size());
-    for (const Node& child : node.children) {
+    for (const TreeNode& child : node.children) {
       Filter part = filter(child);
       if (!part) return std::nullopt;
       parts.push_back(std::move(*part));
@@ -111,11 +111,11 @@ class Reducer {
     return entry(op, std::move(parts));
   }
 
-  Filter comparison(const Comparison& op, const Node& left, const Node& right) const {
+  Filter comparison(const FieldComparison& op, const TreeNode& left, const TreeNode& right) const {
     if (is_column(left) && is_column(right)) return condition(left, op.name, entry("$field", right.name));
 
     const bool mirrored = is_column(right);
-    const Node& subject = mirrored ? right : left;
+    const TreeNode& subject = mirrored ? right : left;
     auto operand = scalar(mirrored ? left : right);
     const bool ordering = op.kind != Kind::equal && op.kind != Kind::not_equal;
     if (!operand || (ordering && !operand->is_string() && !operand->is_number())) return std::nullopt;
@@ -131,7 +131,7 @@ class Reducer {
     return decided(op.holds(order));
   }
 
-  Filter membership(const Node& item, const Node& collection) const {
+  Filter membership(const TreeNode& item, const TreeNode& collection) const {
     if (is_member_of("current_user", collection) && collection.name == "org_user_ids") {
       if (!is_column(item)) return std::nullopt;
       return condition(item, "$member", true);
@@ -157,7 +157,7 @@ class Reducer {
         std::ranges::any_of(*values, [&](const auto& other) { return std::is_eq(order_of(*value, other)); }));
   }
 
-  Filter text_test(const Node& node) const {
+  Filter text_test(const TreeNode& node) const {
     if (node.children.size() != 2 || !base::has_word("startsWith endsWith contains", node.name)) return std::nullopt;
     auto operand = scalar(node.children[1]);
     if (!operand || !operand->is_string()) return std::nullopt;
@@ -172,13 +172,13 @@ class Reducer {
   }
 
   // Null only where the policy itself says `null`.
-  std::optional<json::Value> scalar(const Node& node) const {
+  std::optional<json::Value> scalar(const TreeNode& node) const {
     if (node.kind == Kind::literal) return to_json(node.literal);
     if (!is_member_of("current_user", node) || !is_plain(user_[node.name])) return std::nullopt;
     return user_[node.name];
   }
 
-  std::optional<json::Array> list(const Node& node) const {
+  std::optional<json::Array> list(const TreeNode& node) const {
     if (is_member_of("current_user", node)) {
       const json::Value& values = user_[node.name];
       if (!values.is_array() || !std::ranges::all_of(values.array(), is_plain)) return std::nullopt;
@@ -187,7 +187,7 @@ class Reducer {
     if (node.kind != Kind::list) return std::nullopt;
     json::Array values;
     values.reserve(node.children.size());
-    for (const Node& child : node.children) {
+    for (const TreeNode& child : node.children) {
       auto value = scalar(child);
       if (!value) return std::nullopt;
       values.push_back(std::move(*value));

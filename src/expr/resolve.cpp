@@ -19,13 +19,13 @@ const std::vector<Function>& library() {
   return kAll;
 }
 
-const std::string* literal_text(const Node& node) {
+const std::string* literal_text(const TreeNode& node) {
   return node.kind == Kind::literal ? std::get_if<std::string>(&node.literal) : nullptr;
 }
 
 }  // namespace
 
-const Function& function_for(const Node& call) {
+const Function& function_for(const TreeNode& call) {
   const bool method = call.kind == Kind::method;
   const auto function = std::ranges::find_if(
       library(), [&](const Function& candidate) { return candidate.form == call.kind && candidate.name == call.name; });
@@ -45,7 +45,7 @@ const Function& function_for(const Node& call) {
   return *function;
 }
 
-std::optional<Pattern> pattern_for(const Node& call) {
+std::optional<Pattern> pattern_for(const TreeNode& call) {
   const std::string* source = call.name == "matches" ? literal_text(call.children[1]) : nullptr;
   if (!source) return std::nullopt;
   try {
@@ -55,7 +55,7 @@ std::optional<Pattern> pattern_for(const Node& call) {
   }
 }
 
-std::optional<std::string_view> field_named_by(const Node& node) {
+std::optional<std::string_view> field_named_by(const TreeNode& node) {
   if (node.children.empty() || node.children[0].kind != Kind::variable) return std::nullopt;
   if (node.kind == Kind::select || node.kind == Kind::has) return node.name;
   const std::string* key = node.kind == Kind::index ? literal_text(node.children[1]) : nullptr;

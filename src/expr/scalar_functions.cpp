@@ -11,18 +11,18 @@
 namespace lockstep::expr {
 namespace {
 
-Value unreadable() { return fault("cannot read the text"); }
+CelValue unreadable() { return fault("cannot read the text"); }
 
 // Drops the fraction.
 template <typename Integer>
-Value fit(long double number) {
+CelValue fit(long double number) {
   const long double whole = std::trunc(number);
   const bool fits = whole >= std::numeric_limits<Integer>::min() && whole <= std::numeric_limits<Integer>::max();
   return fits ? static_cast<Integer>(whole) : out_of_range();
 }
 
 template <typename Integer>
-Value to_integer(const Call& call) {
+CelValue to_integer(const FunctionCall& call) {
   if (const auto number = number_in(call[0])) return fit<Integer>(*number);
   if (const auto* instant = call[0].as<base::Instant>()) {
     return fit<Integer>(std::chrono::floor<std::chrono::seconds>(instant->time_since_epoch()).count());
@@ -34,44 +34,44 @@ Value to_integer(const Call& call) {
   return error == std::errc() && end == text->end() ? integer : unreadable();
 }
 
-Value to_double(const Call& call) {
+CelValue to_double(const FunctionCall& call) {
   if (const auto number = number_in(call[0])) return static_cast<double>(*number);
   if (!call[0].is<Text>()) return mismatch(call[0]);
   const auto number = parse_double(call.text(0));
   return number ? *number : unreadable();
 }
 
-Value to_string(const Call& call) {
+CelValue to_string(const FunctionCall& call) {
   const auto text = to_text(call[0], call.budget);
   return text ? *text : mismatch(call[0]);
 }
 
-Value to_bool(const Call& call) {
+CelValue to_bool(const FunctionCall& call) {
   if (call[0].is<bool>()) return call[0];
   if (!call[0].is<Text>()) return mismatch(call[0]);
   if (base::has_word("true True TRUE t 1", call.text(0))) return true;
   return base::has_word("false False FALSE f 0", call.text(0)) ? false : unreadable();
 }
 
-Value to_bytes(const Call& call) {
+CelValue to_bytes(const FunctionCall& call) {
   if (call[0].is<Bytes>()) return call[0];
   return call[0].is<Text>() ? Bytes{call.text(0)} : mismatch(call[0]);
 }
 
 // Halves go up. Adding a half first would round some numbers twice.
-Value round(const Call& call) {
+CelValue round(const FunctionCall& call) {
   const long double number = *number_in(call[0]);
   const long double below = std::floor(number);
   return fit<std::int64_t>(number - below >= 0.5L ? below + 1 : below);
 }
 
-Value extreme(const Call& call, std::partial_ordering second_wins) {
+CelValue extreme(const FunctionCall& call, std::partial_ordering second_wins) {
   const auto found = order(call[1], call[0], call.budget);
   if (!found) return mismatch(call[0], call[1]);
   return call[*found == second_wins ? 1 : 0];
 }
 
-Value size(const Call& call) {
+CelValue size(const FunctionCall& call) {
   if (const auto* text = call[0].as<Text>()) return static_cast<std::int64_t>(base::count_characters(*text));
   if (const auto* bytes = call[0].as<Bytes>()) return std::ssize(bytes->bytes);
   if (const auto* list = call[0].as<List>()) return static_cast<std::int64_t>(list->size);
@@ -79,7 +79,7 @@ Value size(const Call& call) {
   return mismatch(call[0]);
 }
 
-Value is_blank(const Call& call) {
+CelValue is_blank(const FunctionCall& call) {
   return call[0].is_null() || (call[0].is<Text>() && call.text(0).empty()) ||
          (call[0].is<List>() && call.list(0).size == 0);
 }
@@ -95,20 +95,26 @@ std::vector<Function> scalar_functions() {
       {Kind::call, "string", {any}, to_string},
       {Kind::call, "bool", {any}, to_bool},
       {Kind::call, "bytes", {any}, to_bytes},
-      {Kind::call, "dyn", {any}, [](const Call& c) { return c[0]; }},
+      {Kind::call, "dyn", {any}, [](const FunctionCall& c) { return c[0]; }},
       {Kind::call, "round", {number}, round},
-      {Kind::call, "floor", {number}, [](const Call& c) { return fit<std::int64_t>(std::floor(*number_in(c[0]))); }},
-      {Kind::call, "ceil", {number}, [](const Call& c) { return fit<std::int64_t>(std::ceil(*number_in(c[0]))); }},
+      {Kind::call,
+       "floor",
+       {number},
+       [](const FunctionCall& c) { return fit<std::int64_t>(std::floor(*number_in(c[0]))); }},
+      {Kind::call,
+       "ceil",
+       {number},
+       [](const FunctionCall& c) { return fit<std::int64_t>(std::ceil(*number_in(c[0]))); }},
       {Kind::call,
        "abs",
        {number},
-       [](const Call& c) { return Value(std::abs(static_cast<double>(*number_in(c[0])))); }},
-      {Kind::call, "min", {any, any}, [](const Call& c) { return extreme(c, std::partial_ordering::less); }},
-      {Kind::call, "max", {any, any}, [](const Call& c) { return extreme(c, std::partial_ordering::greater); }},
-      {Kind::call, "coalesce", {any, any}, [](const Call& c) { return c[0].is_null() ? c[1] : c[0]; }},
+       [](const FunctionCall& c) { return CelValue(std::abs(static_cast<double>(*number_in(c[0])))); }},
+      {Kind::call, "min", {any, any}, [](const FunctionCall& c) { return extreme(c, std::partial_ordering::less); }},
+      {Kind::call, "max", {any, any}, [](const FunctionCall& c) { return extreme(c, std::partial_ordering::greater); }},
+      {Kind::call, "coalesce", {any, any}, [](const FunctionCall& c) { return c[0].is_null() ? c[1] : c[0]; }},
       {Kind::call, "isBlank", {any}, is_blank},
       {Kind::call, "isEmpty", {any}, is_blank},
-      {Kind::call, "len", {any}, [](const Call& c) { return c[0].is_null() ? std::int64_t{0} : size(c); }},
+      {Kind::call, "len", {any}, [](const FunctionCall& c) { return c[0].is_null() ? std::int64_t{0} : size(c); }},
       {Kind::call, "size", {any}, size},
       {Kind::method, "size", {any}, size},
   };

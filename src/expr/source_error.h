@@ -8,7 +8,7 @@
 namespace lockstep::expr {
 
 // A place in an expression's source. Both count from 1, and columns count characters.
-struct Position {
+struct SourcePosition {
   int line = 1;
   int column = 1;
 
@@ -17,20 +17,20 @@ struct Position {
     return cause + " (line " + std::to_string(line) + ", column " + std::to_string(column) + ")";
   }
 
-  bool operator==(const Position&) const = default;
+  bool operator==(const SourcePosition&) const = default;
 };
 
 // An expression is wrong, whatever values it may be given.
 class SourceError : public Error {
  public:
-  SourceError(Position position, std::string cause)
+  SourceError(SourcePosition position, std::string cause)
       : Error(errors::kInvalidMetadata, position.describe(cause)), position_(position), cause_(std::move(cause)) {}
 
-  Position position() const { return position_; }
+  SourcePosition position() const { return position_; }
   const std::string& cause() const { return cause_; }
 
  private:
-  Position position_;
+  SourcePosition position_;
   std::string cause_;
 };
 

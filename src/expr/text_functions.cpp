@@ -28,9 +28,9 @@ std::optional<std::size_t> offset_of(Text text, std::int64_t place) {
   return place == 0 ? std::optional(offset) : std::nullopt;
 }
 
-Value outside() { return fault("is given a place outside the text"); }
+CelValue outside() { return fault("is given a place outside the text"); }
 
-Value substring(const Call& call) {
+CelValue substring(const FunctionCall& call) {
   const Text text = call.text(0);
   const auto from = offset_of(text, call.integer(1));
   const auto until = call.has(2) ? offset_of(text, call.integer(2)) : text.size();
@@ -38,7 +38,7 @@ Value substring(const Call& call) {
   return text.substr(*from, *until - *from);
 }
 
-Value index_of(const Call& call) {
+CelValue index_of(const FunctionCall& call) {
   const Text text = call.text(0);
   const auto from = offset_of(text, call.has(2) ? call.integer(2) : 0);
   if (!from) return outside();
@@ -47,7 +47,7 @@ Value index_of(const Call& call) {
 }
 
 // An empty separator gives the characters. A limit leaves the rest in the last part, unless it is negative.
-Value split(const Call& call) {
+CelValue split(const FunctionCall& call) {
   Text rest = call.text(0);
   const Text separator = call.text(1);
   const std::int64_t limit = call.has(2) ? call.integer(2) : -1;
@@ -59,7 +59,7 @@ Value split(const Call& call) {
     parts.push_back(more ? rest.substr(0, end) : rest);
     if (more) rest.remove_prefix(end + separator.size());
   }
-  const std::span<Value> items = call.budget.allocate<Value>(parts.size());
+  const std::span<CelValue> items = call.budget.allocate<CelValue>(parts.size());
   std::ranges::copy(parts, items.begin());
   return List{items.data(), items.size()};
 }
@@ -79,9 +79,9 @@ Text joined(const std::vector<Text>& parts, Text separator, Budget& budget) {
   return {start, size};
 }
 
-Value join(const Call& call) {
+CelValue join(const FunctionCall& call) {
   std::vector<Text> parts;
-  for (const Value& item : call.list(0)) {
+  for (const CelValue& item : call.list(0)) {
     call.budget.spend(1);
     if (!item.is<Text>()) return mismatch(item);
     parts.push_back(*item.as<Text>());
@@ -89,9 +89,9 @@ Value join(const Call& call) {
   return joined(parts, call.has(1) ? call.text(1) : "", call.budget);
 }
 
-Value join_non_empty(const Call& call) {
+CelValue join_non_empty(const FunctionCall& call) {
   std::vector<Text> parts;
-  for (const Value& item : call.list(0)) {
+  for (const CelValue& item : call.list(0)) {
     call.budget.spend(1);
     if (item.is_null()) continue;
     const auto text = to_text(item, call.budget);
@@ -102,12 +102,12 @@ Value join_non_empty(const Call& call) {
   return joined(parts, call.text(1), call.budget);
 }
 
-Value matches_pattern(const Pattern& pattern, const Call& call) {
+CelValue matches_pattern(const Pattern& pattern, const FunctionCall& call) {
   const auto found = pattern.search(call.text(0), call.budget.steps());
   return found ? *found : fault("exceeds the limits of a search");
 }
 
-Value matches(const Call& call) {
+CelValue matches(const FunctionCall& call) {
   constexpr std::size_t kStepsToCompile = 200;
   if (call.pattern) return matches_pattern(*call.pattern, call);
   call.budget.spend(kStepsToCompile + 4 * call.text(1).size());
@@ -118,26 +118,38 @@ Value matches(const Call& call) {
   }
 }
 
-Value trim(const Call& call) { return trim_spaces(call.text(0)); }
-Value contains(const Call& call) { return search(call.text(0), call.text(1)) != Text::npos; }
-Value starts_with(const Call& call) { return call.text(0).starts_with(call.text(1)); }
-Value ends_with(const Call& call) { return call.text(0).ends_with(call.text(1)); }
+CelValue trim(const FunctionCall& call) { return trim_spaces(call.text(0)); }
+CelValue contains(const FunctionCall& call) { return search(call.text(0), call.text(1)) != Text::npos; }
+CelValue starts_with(const FunctionCall& call) { return call.text(0).starts_with(call.text(1)); }
+CelValue ends_with(const FunctionCall& call) { return call.text(0).ends_with(call.text(1)); }
 
 }  // namespace
 
 std::vector<Function> text_functions() {
   using enum Takes;
   return {
-      {Kind::call, "upper", {loose_text}, [](const Call& c) { return Value(c.budget.keep(to_upper(c.text(0)))); }},
-      {Kind::call, "lower", {loose_text}, [](const Call& c) { return Value(c.budget.keep(to_lower(c.text(0)))); }},
+      {Kind::call,
+       "upper",
+       {loose_text},
+       [](const FunctionCall& c) { return CelValue(c.budget.keep(to_upper(c.text(0)))); }},
+      {Kind::call,
+       "lower",
+       {loose_text},
+       [](const FunctionCall& c) { return CelValue(c.budget.keep(to_lower(c.text(0)))); }},
       {Kind::call, "trim", {loose_text}, trim},
       {Kind::call, "contains", {loose_text, loose_text}, contains},
       {Kind::call, "startsWith", {loose_text, loose_text}, starts_with},
       {Kind::call, "endsWith", {loose_text, loose_text}, ends_with},
       {Kind::call, "matches", {loose_text, loose_text}, matches},
       {Kind::call, "joinNonEmpty", {list, text}, join_non_empty},
-      {Kind::method, "upperAscii", {text}, [](const Call& c) { return Value(c.budget.keep(base::upper(c.text(0)))); }},
-      {Kind::method, "lowerAscii", {text}, [](const Call& c) { return Value(c.budget.keep(base::lower(c.text(0)))); }},
+      {Kind::method,
+       "upperAscii",
+       {text},
+       [](const FunctionCall& c) { return CelValue(c.budget.keep(base::upper(c.text(0)))); }},
+      {Kind::method,
+       "lowerAscii",
+       {text},
+       [](const FunctionCall& c) { return CelValue(c.budget.keep(base::lower(c.text(0)))); }},
       {Kind::method, "trim", {text}, trim},
       {Kind::method, "contains", {text, text}, contains},
       {Kind::method, "startsWith", {text, text}, starts_with},

@@ -23,25 +23,25 @@ constexpr std::pair<std::string_view, double> kMillisecondsIn[] = {
 };
 
 chrono::year_month_day calendar(Instant instant) { return day_of(instant); }
-Instant today(const Call& call) { return call.clock.zone.day(call.clock.now); }
+Instant today(const FunctionCall& call) { return call.clock.zone.day(call.clock.now); }
 
-Value add_days(Instant instant, std::int64_t count, int direction = 1) {
+CelValue add_days(Instant instant, std::int64_t count, int direction = 1) {
   if (count < -kMostDays || count > kMostDays) return out_of_range();
   return make_instant(instant + chrono::days(count * direction));
 }
 
-Value add_months(const Call& call) {
+CelValue add_months(const FunctionCall& call) {
   const std::int64_t count = call.integer(1);
   if (count < -kMostMonths || count > kMostMonths) return out_of_range();
   return make_instant(base::add_months(call.instant(0), chrono::months(count)));
 }
 
-Value days_between(const Call& call) {
+CelValue days_between(const FunctionCall& call) {
   return std::int64_t{chrono::floor<chrono::days>(call.instant(1) - call.instant(0) + chrono::hours(12)).count()};
 }
 
 // A sign, then numbers with units, as in `-1h30m` or `1.5s`.
-Value to_duration(const Call& call) {
+CelValue to_duration(const FunctionCall& call) {
   if (call[0].is<Duration>()) return call[0];
   if (!call[0].is<Text>()) return mismatch(call[0]);
   Text rest = call.text(0);
@@ -69,7 +69,7 @@ Value to_duration(const Call& call) {
 }
 
 // What clocks show in a zone that is given by its name, or as an offset such as `-08:00`.
-std::optional<Instant> wall_clock(Instant instant, Text zone, const Call& call) {
+std::optional<Instant> wall_clock(Instant instant, Text zone, const FunctionCall& call) {
   constexpr std::size_t kStepsToFindZone = 200;
   if (zone.starts_with('+') || zone.starts_with('-')) {
     const auto epoch_there = base::parse_instant("1970-01-01T00:00" + std::string(zone));
@@ -82,7 +82,7 @@ std::optional<Instant> wall_clock(Instant instant, Text zone, const Call& call) 
 
 // A part of a timestamp, in UTC unless a zone is given.
 template <std::int64_t (*Part)(Instant)>
-Value get(const Call& call) {
+CelValue get(const FunctionCall& call) {
   const auto instant = instant_in(call[0]);
   if (!instant) return mismatch(call[0]);
   const auto shown = call.has(1) ? wall_clock(*instant, call.text(1), call) : instant;
@@ -106,7 +106,7 @@ std::int64_t time_part(Instant instant) {
 
 // A part of the time of day, or the whole length of a duration in that unit.
 template <typename Unit, typename Within>
-Value get_time(const Call& call) {
+CelValue get_time(const FunctionCall& call) {
   if (call[0].is<Duration>() && !call.has(1)) return std::int64_t{*call[0].as<Duration>() / Unit(1)};
   return get<time_part<Unit, Within>>(call);
 }
@@ -115,16 +115,19 @@ Value get_time(const Call& call) {
 
 std::vector<Function> time_functions() {
   using enum Takes;
-  const auto converted = [](const Call& c) { return c[0]; };
+  const auto converted = [](const FunctionCall& c) { return c[0]; };
   return {
-      {Kind::call, "now", {}, [](const Call& c) { return make_instant(c.clock.now); }},
-      {Kind::call, "today", {}, [](const Call& c) { return make_instant(today(c)); }},
-      {Kind::call, "daysFromNow", {integer}, [](const Call& c) { return add_days(today(c), c.integer(0)); }},
-      {Kind::call, "daysAgo", {integer}, [](const Call& c) { return add_days(today(c), c.integer(0), -1); }},
+      {Kind::call, "now", {}, [](const FunctionCall& c) { return make_instant(c.clock.now); }},
+      {Kind::call, "today", {}, [](const FunctionCall& c) { return make_instant(today(c)); }},
+      {Kind::call, "daysFromNow", {integer}, [](const FunctionCall& c) { return add_days(today(c), c.integer(0)); }},
+      {Kind::call, "daysAgo", {integer}, [](const FunctionCall& c) { return add_days(today(c), c.integer(0), -1); }},
       {Kind::call, "date", {instant}, converted},
       {Kind::call, "datetime", {instant}, converted},
       {Kind::call, "timestamp", {instant}, converted},
-      {Kind::call, "addDays", {instant, integer}, [](const Call& c) { return add_days(c.instant(0), c.integer(1)); }},
+      {Kind::call,
+       "addDays",
+       {instant, integer},
+       [](const FunctionCall& c) { return add_days(c.instant(0), c.integer(1)); }},
       {Kind::call, "addMonths", {instant, integer}, add_months},
       {Kind::call, "daysBetween", {instant, instant}, days_between},
       {Kind::call, "duration", {any}, to_duration},

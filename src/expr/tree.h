@@ -59,26 +59,26 @@ enum class Kind : std::uint8_t {
   transform,  // a.map(b, result) or a.map(b, condition, result)
 };
 
-struct Node {
+struct TreeNode {
   Kind kind = Kind::literal;
-  std::size_t id = 0;  // Distinct within the tree, and below its size.
-  Position position;   // Of the name or the operator.
+  std::size_t id = 0;       // Distinct within the tree, and below its size.
+  SourcePosition position;  // Of the name or the operator.
   std::string name;
   Literal literal;
-  std::vector<Node> children;
+  std::vector<TreeNode> children;
 };
 
 // A parsed expression, small enough to be walked recursively on a fiber.
 // It never changes. Copies share their nodes, and any thread may use one.
 class Tree {
  public:
-  Tree(Node root, std::size_t size) : root_(std::make_shared<const Node>(std::move(root))), size_(size) {}
+  Tree(TreeNode root, std::size_t size) : root_(std::make_shared<const TreeNode>(std::move(root))), size_(size) {}
 
-  const Node& root() const { return *root_; }
+  const TreeNode& root() const { return *root_; }
   std::size_t size() const { return size_; }
 
  private:
-  std::shared_ptr<const Node> root_;
+  std::shared_ptr<const TreeNode> root_;
   std::size_t size_;
 };
 

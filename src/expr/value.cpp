@@ -16,25 +16,25 @@ std::strong_ordering order_bytes(std::string_view a, std::string_view b, Budget&
 
 }  // namespace
 
-Value mismatch(const Value& a, const Value& b) {
+CelValue mismatch(const CelValue& a, const CelValue& b) {
   return fault(a.is_null() || b.is_null() ? "cannot take null" : "cannot take values of these types");
 }
 
-std::optional<long double> number_in(const Value& value) {
+std::optional<long double> number_in(const CelValue& value) {
   if (const auto* number = value.as<double>()) return *number;
   if (const auto* number = value.as<std::int64_t>()) return *number;
   if (const auto* number = value.as<std::uint64_t>()) return *number;
   return std::nullopt;
 }
 
-std::optional<std::int64_t> integer_in(const Value& value) {
+std::optional<std::int64_t> integer_in(const CelValue& value) {
   if (const auto* integer = value.as<std::int64_t>()) return *integer;
   const auto number = number_in(value);
   if (!number || *number != std::trunc(*number) || *number < -0x1p63L || *number >= 0x1p63L) return std::nullopt;
   return static_cast<std::int64_t>(*number);
 }
 
-std::optional<base::Instant> instant_in(const Value& value) {
+std::optional<base::Instant> instant_in(const CelValue& value) {
   // The fraction of a second may be of any length, and reading it is not charged.
   constexpr std::size_t kLongest = 64;
   if (const auto* instant = value.as<base::Instant>()) return *instant;
@@ -42,31 +42,33 @@ std::optional<base::Instant> instant_in(const Value& value) {
   return text && text->size() <= kLongest ? base::parse_instant(*text) : std::nullopt;
 }
 
-Value make_instant(base::Instant instant) { return base::kYears.contains(instant) ? Value(instant) : out_of_range(); }
-
-Value make_duration(Duration duration) {
-  return std::chrono::abs(duration) <= base::kYears.until - base::kYears.from ? Value(duration) : out_of_range();
+CelValue make_instant(base::Instant instant) {
+  return base::kYears.contains(instant) ? CelValue(instant) : out_of_range();
 }
 
-bool equal(const Value& a, const Value& b, Budget& budget) {
+CelValue make_duration(Duration duration) {
+  return std::chrono::abs(duration) <= base::kYears.until - base::kYears.from ? CelValue(duration) : out_of_range();
+}
+
+bool equal(const CelValue& a, const CelValue& b, Budget& budget) {
   budget.spend(1);
   if (a.is_null() || b.is_null()) return a.is_null() && b.is_null();
   if (const auto* x = a.as<List>(), *y = b.as<List>(); x && y) {
     return std::equal(x->begin(), x->end(), y->begin(), y->end(),
-                      [&](const Value& left, const Value& right) { return equal(left, right, budget); });
+                      [&](const CelValue& left, const CelValue& right) { return equal(left, right, budget); });
   }
   if (a.is<Map>() && b.is<Map>()) {
     const Map x = *a.as<Map>();
     const Map y = *b.as<Map>();
-    return x.keys.size == y.keys.size && std::all_of(x.keys.begin(), x.keys.end(), [&](const Value& key) {
-             const Value* other = find(y.keys, key, budget);
+    return x.keys.size == y.keys.size && std::all_of(x.keys.begin(), x.keys.end(), [&](const CelValue& key) {
+             const CelValue* other = find(y.keys, key, budget);
              return other != nullptr && equal(x.value_of(key), y.value_of(*other), budget);
            });
   }
   return order(a, b, budget) == std::partial_ordering::equivalent;
 }
 
-std::optional<std::partial_ordering> order(const Value& a, const Value& b, Budget& budget) {
+std::optional<std::partial_ordering> order(const CelValue& a, const CelValue& b, Budget& budget) {
   if (const auto x = number_in(a), y = number_in(b); x && y) return *x <=> *y;
   if (a.is<Text>() && b.is<Text>()) return order_bytes(*a.as<Text>(), *b.as<Text>(), budget);
   if (a.is<Bytes>() && b.is<Bytes>()) return order_bytes(a.as<Bytes>()->bytes, b.as<Bytes>()->bytes, budget);
@@ -76,8 +78,8 @@ std::optional<std::partial_ordering> order(const Value& a, const Value& b, Budge
   return std::nullopt;
 }
 
-const Value* find(List list, const Value& wanted, Budget& budget) {
-  for (const Value& item : list) {
+const CelValue* find(List list, const CelValue& wanted, Budget& budget) {
+  for (const CelValue& item : list) {
     if (equal(item, wanted, budget)) return &item;
   }
   return nullptr;

@@ -26,13 +26,13 @@ void Connection::Room::make_for(const Request& request) {
   throw Unavailable("This replica is taking in too many large requests at once. Nothing was done.");
 }
 
-Connection::Connection(int descriptor, const Limits& limits, Load& load, Handler& handler)
+Connection::Connection(int descriptor, const ServerLimits& limits, Load& load, Handler& handler)
     : socket_(descriptor), limits_(limits), load_(load), handler_(handler) {}
 
 void Connection::serve() {
   const std::string peer = socket_.peer_address();
   for (bool is_first = true; await_request(is_first); is_first = false) {
-    Room room{Budget::Share(load_.memory), Budget::Share(load_.disk)};
+    Room room{ByteBudget::Share(load_.memory), ByteBudget::Share(load_.disk)};
     Parser parser(limits_);
     try {
       if (!read_request(parser, room)) return;
@@ -50,7 +50,7 @@ void Connection::serve() {
 }
 
 Response Connection::answer(const Request& request) {
-  Budget::Share place(load_.requests);
+  ByteBudget::Share place(load_.requests);
   if (place.grow_to(1) || (limits_.is_probe != nullptr && limits_.is_probe(request.path())))
     return handler_.handle(request);
   const Unavailable overload(fmt::format(

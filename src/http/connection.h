@@ -12,7 +12,7 @@ namespace lockstep::http {
 // One client's connection, served request by request on one fiber.
 class Connection {
  public:
-  Connection(int descriptor, const Limits& limits, Load& load, Handler& handler);
+  Connection(int descriptor, const ServerLimits& limits, Load& load, Handler& handler);
 
   // Suspends until the connection is over.
   void serve();
@@ -23,8 +23,8 @@ class Connection {
  private:
   // What one request's body takes.
   struct Room {
-    Budget::Share memory;
-    Budget::Share disk;
+    ByteBudget::Share memory;
+    ByteBudget::Share disk;
 
     void make_for(const Request& request);  // Throws Unavailable.
   };
@@ -38,7 +38,7 @@ class Connection {
   void refuse(const Error& error, const Request& partial);
 
   net::Socket socket_;
-  const Limits& limits_;
+  const ServerLimits& limits_;
   Load& load_;
   Handler& handler_;
   std::string received_;  // Bytes that no request has used yet.

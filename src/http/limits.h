@@ -9,7 +9,7 @@
 
 namespace lockstep::http {
 
-struct Limits {
+struct ServerLimits {
   std::size_t body_bytes = std::size_t{10} << 20U;
 
   // A request whose path passes this test may be larger, and is kept out of memory.

@@ -9,14 +9,14 @@
 namespace lockstep::http {
 
 // An amount that all connections draw on. Nobody waits for it. Any thread may use it.
-class Budget {
+class ByteBudget {
  public:
-  explicit Budget(std::size_t limit) : limit_(limit) {}
+  explicit ByteBudget(std::size_t limit) : limit_(limit) {}
 
   // What one request holds, until this ends.
   class Share {
    public:
-    explicit Share(Budget& budget) : budget_(budget) {}
+    explicit Share(ByteBudget& budget) : budget_(budget) {}
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
     ~Share() {
@@ -36,7 +36,7 @@ class Budget {
     }
 
    private:
-    Budget& budget_;
+    ByteBudget& budget_;
     std::size_t held_ = 0;
   };
 
@@ -49,14 +49,14 @@ class Budget {
 struct Load {
   static constexpr std::size_t kLargestAtOnce = 8;  // Bodies, or files, of the largest size.
 
-  explicit Load(const Limits& limits)
+  explicit Load(const ServerLimits& limits)
       : requests(limits.requests),
-        memory(kLargestAtOnce * std::max(limits.body_bytes, Limits().body_bytes)),
+        memory(kLargestAtOnce * std::max(limits.body_bytes, ServerLimits().body_bytes)),
         disk(kLargestAtOnce * limits.upload_bytes) {}
 
-  Budget requests;
-  Budget memory;                         // Bytes of bodies.
-  Budget disk;                           // Bytes of files.
+  ByteBudget requests;
+  ByteBudget memory;                     // Bytes of bodies.
+  ByteBudget disk;                       // Bytes of files.
   std::atomic<bool> is_leaving = false;  // Then each reply closes its connection.
 };
 

@@ -14,13 +14,13 @@ using Piece = boost::beast::string_view;
 
 class Parser::State : public beast::basic_parser<true> {
  public:
-  explicit State(const Limits& given) : limits(given) {
+  explicit State(const ServerLimits& given) : limits(given) {
     header_limit(static_cast<std::uint32_t>(limits.header_bytes));
     body_limit(limits.body_bytes);
     request.headers.reserve(8);
   }
 
-  const Limits& limits;
+  const ServerLimits& limits;
   Request request;
   std::size_t header_bytes = 0;
 
@@ -59,12 +59,12 @@ class Parser::State : public beast::basic_parser<true> {
   void on_finish_impl(Fault&) override {}
 };
 
-Parser::Parser(const Limits& limits) : state_(std::make_unique<State>(limits)) {}
+Parser::Parser(const ServerLimits& limits) : state_(std::make_unique<State>(limits)) {}
 
 Parser::~Parser() = default;
 
 std::size_t Parser::feed(std::string_view bytes) {
-  const Limits& limits = state_->limits;
+  const ServerLimits& limits = state_->limits;
   std::size_t used = 0;
   Fault fault;
   while (!fault && used < bytes.size() && !is_complete()) {

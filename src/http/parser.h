@@ -12,7 +12,7 @@ namespace lockstep::http {
 // Reads one HTTP/1.x request from bytes as they arrive. Its source is the one file that holds Beast's parser.
 class Parser {
  public:
-  explicit Parser(const Limits& limits);
+  explicit Parser(const ServerLimits& limits);
   ~Parser();
 
   // Returns how many bytes it used; offer the rest again with whatever follows them.

@@ -6,7 +6,7 @@
 
 namespace lockstep::http {
 
-Server::Server(net::Listener& listener, std::span<net::Loop> loops, const Limits& limits, Handler& handler)
+Server::Server(net::Listener& listener, std::span<net::Loop> loops, const ServerLimits& limits, Handler& handler)
     : listener_(listener), limits_(limits), handler_(handler), room_(limits.connections) {
   for (net::Loop& loop : loops) shards_.emplace_back().loop = &loop;
   accepting_.spawn([this] { accept_all(); });

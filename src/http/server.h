@@ -17,7 +17,7 @@ class Connection;
 class Server {
  public:
   // Starts serving. Everything given must outlive this, and drain() must succeed before this is destroyed.
-  Server(net::Listener& listener, std::span<net::Loop> loops, const Limits& limits, Handler& handler);
+  Server(net::Listener& listener, std::span<net::Loop> loops, const ServerLimits& limits, Handler& handler);
 
   // Goes on serving, but closes each connection after its next reply.
   void shed_connections() { load_.is_leaving = true; }
@@ -37,7 +37,7 @@ class Server {
   void serve(Shard& shard, int descriptor);
 
   net::Listener& listener_;
-  const Limits& limits_;
+  const ServerLimits& limits_;
   Load load_{limits_};
   Handler& handler_;
   std::deque<Shard> shards_;

@@ -5,7 +5,7 @@
 
 namespace lockstep::net {
 
-bool Condition::wait(std::unique_lock<std::mutex>& lock, Deadline deadline) {
+bool ConditionVariable::wait(std::unique_lock<std::mutex>& lock, Deadline deadline) {
   const std::shared_ptr<Wakeup> wakeup = waiters_.emplace_back(std::make_shared<Wakeup>());
   lock.unlock();
   const bool notified = wakeup->wait(deadline);
@@ -14,7 +14,7 @@ bool Condition::wait(std::unique_lock<std::mutex>& lock, Deadline deadline) {
   return notified;
 }
 
-bool Condition::notify_one() {
+bool ConditionVariable::notify_one() {
   while (!waiters_.empty()) {
     const bool woken = waiters_.front()->fire();
     waiters_.pop_front();
@@ -23,18 +23,18 @@ bool Condition::notify_one() {
   return false;
 }
 
-void Condition::notify_all() {
+void ConditionVariable::notify_all() {
   while (notify_one()) {
   }
 }
 
-void Event::set() {
+void Latch::set() {
   const std::lock_guard lock(mutex_);
   set_ = true;
   changed_.notify_all();
 }
 
-bool Event::wait(Deadline deadline) {
+bool Latch::wait(Deadline deadline) {
   std::unique_lock lock(mutex_);
   return changed_.wait_until(lock, deadline, [this] { return set_; });
 }

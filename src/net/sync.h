@@ -15,7 +15,7 @@ namespace lockstep::net {
 class Wakeup;
 
 // Like std::condition_variable, except that the mutex must be held to notify, too. Wakes in order of arrival.
-class Condition {
+class ConditionVariable {
  public:
   // Suspends, releasing the lock meanwhile. False if the deadline ended the wait.
   bool wait(std::unique_lock<std::mutex>& lock, Deadline deadline = kNever);
@@ -38,7 +38,7 @@ class Condition {
 };
 
 // Something that happens once.
-class Event {
+class Latch {
  public:
   // The event may be destroyed as soon as a waiter sees it set.
   void set();
@@ -48,7 +48,7 @@ class Event {
 
  private:
   std::mutex mutex_;
-  Condition changed_;
+  ConditionVariable changed_;
   bool set_ = false;
 };
 
@@ -63,7 +63,7 @@ class Bell {
 
  private:
   std::mutex mutex_;
-  Condition rung_;
+  ConditionVariable rung_;
   std::uint64_t count_ = 0;
 };
 
@@ -87,7 +87,7 @@ class Semaphore {
   void release();
 
   std::mutex mutex_;
-  Condition released_;
+  ConditionVariable released_;
   std::size_t permits_;
 };
 
@@ -106,7 +106,7 @@ class TaskGroup {
 
  private:
   std::mutex mutex_;
-  Condition idle_;
+  ConditionVariable idle_;
   std::size_t running_ = 0;
 };
 

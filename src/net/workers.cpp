@@ -50,7 +50,7 @@ void Workers::work() {
 }
 
 bool run_detached(std::function<void()> job, Deadline deadline) {
-  const auto done = std::make_shared<Event>();
+  const auto done = std::make_shared<Latch>();
   std::thread([job = std::move(job), done] {
     job();
     done->set();

@@ -27,7 +27,7 @@ class Workers {
   struct Job {
     base::FunctionRef<void()> body;
     std::exception_ptr thrown;
-    Event done;
+    Latch done;
   };
 
   void work();

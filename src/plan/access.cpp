@@ -29,8 +29,8 @@ json::Array allowed_methods(const std::vector<std::string>& listed) {
 }
 
 // Shares are joined, never cached, so giving or withdrawing one evicts nobody.
-Condition shared_with_caller(const Context& context, const model::Object& object, Operation operation) {
-  const model::Object& shares = *context.catalog.object("sys_record_share");
+Condition shared_with_caller(const Context& context, const model::ObjectSchema& object, Operation operation) {
+  const model::ObjectSchema& shares = *context.catalog.object("sys_record_share");
   Condition given = both(equals(*shares.find("recipient_id"), context.caller.user_id()),
                          equals(*shares.find("object_name"), object.name));
   if (!is_read(operation)) given.children.push_back(equals(*shares.find("access_level"), "edit"));
@@ -39,19 +39,20 @@ Condition shared_with_caller(const Context& context, const model::Object& object
   return rows;
 }
 
-Condition reachable_rows(const Context& context, const model::Object& object, Operation operation, int masters);
+Condition reachable_rows(const Context& context, const model::ObjectSchema& object, Operation operation, int masters);
 
-std::vector<Ground> grounds_for(const Context& context, const model::Object& object, Operation operation, int masters) {
+std::vector<Ground> grounds_for(const Context& context, const model::ObjectSchema& object, Operation operation,
+                                int masters) {
   const model::ObjectRights rights = context.caller.rights(object);
   if (rights.modify_all || (rights.view_all && is_read(operation))) return {{Ground::Kind::bypass}};
   if (object.sharing == Sharing::controlled_by_parent) {
-    const model::Object* master = context.catalog.object(object.master()->reference);
+    const model::ObjectSchema* master = context.catalog.object(object.master()->reference);
     if (master == nullptr || masters == kMaxMasters) return {};
     Condition on_master =
         reachable_rows(context, *master, is_read(operation) ? operation : Operation::update, masters + 1);
     return {{Ground::Kind::master, through(*object.master(), *master, master->id(), std::move(on_master))}};
   }
-  const model::Field* owner = owner_of(object);
+  const model::FieldSchema* owner = owner_of(object);
   const bool is_open_to_writes =
       object.sharing == Sharing::public_read_write &&
       (operation != Operation::remove || owner == nullptr || context.caller.is_organization_admin());
@@ -65,7 +66,7 @@ std::vector<Ground> grounds_for(const Context& context, const model::Object& obj
   return grounds;
 }
 
-Condition reachable_rows(const Context& context, const model::Object& object, Operation operation, int masters) {
+Condition reachable_rows(const Context& context, const model::ObjectSchema& object, Operation operation, int masters) {
   if (!allows(context.caller.rights(object), operation)) return never();
   Condition rows = never();
   for (Ground& ground : grounds_for(context, object, operation, masters))
@@ -79,8 +80,8 @@ Condition reachable_rows(const Context& context, const model::Object& object, Op
 
 }  // namespace
 
-const model::Object& find_object(const Context& context, std::string_view name) {
-  const catalog::Item* item = context.catalog.item("object", name);
+const model::ObjectSchema& find_object(const Context& context, std::string_view name) {
+  const catalog::LiveItem* item = context.catalog.item("object", name);
   if (item == nullptr || item->effective() == nullptr)
     throw Error(errors::kObjectNotFound, fmt::format("There is no object '{}'.", name));
   if (context.catalog.is_disabled(*item->effective())) {
@@ -88,17 +89,17 @@ const model::Object& find_object(const Context& context, std::string_view name) 
   }
   if (!item->object) throw broken_object(name, item->fault);
 
-  const model::Object& object = *item->object;
+  const model::ObjectSchema& object = *item->object;
   if (!object.api_enabled && !context.is_script)
     throw Error(errors::kObjectApiDisabled, fmt::format("The API of '{}' is switched off.", name));
   return object;
 }
 
-bool offers(const model::Object& object, std::string_view method) {
+bool offers(const model::ObjectSchema& object, std::string_view method) {
   return !object.api_methods || base::contains(*object.api_methods, method);
 }
 
-void require_method(const model::Object& object, std::string_view method) {
+void require_method(const model::ObjectSchema& object, std::string_view method) {
   if (offers(object, method)) return;
   throw api::Refusal(errors::kObjectMethodNotAllowed,
                      fmt::format("The API of '{}' does not offer {}.", object.name, method),
@@ -110,8 +111,8 @@ std::string_view method_of(Operation operation) {
   return kNames.at(static_cast<std::size_t>(operation));
 }
 
-const model::Object& open_object(const Context& context, std::string_view name, Operation operation) {
-  const model::Object& object = find_object(context, name);
+const model::ObjectSchema& open_object(const Context& context, std::string_view name, Operation operation) {
+  const model::ObjectSchema& object = find_object(context, name);
   if (!context.is_script || object.system) require_method(object, method_of(operation));
   if (!allows(context.caller.rights(object), operation)) {
     deny(fmt::format("You may not {} records of '{}'.", method_of(operation), name));
@@ -119,20 +120,20 @@ const model::Object& open_object(const Context& context, std::string_view name, 
   return object;
 }
 
-const model::Object* readable_target(const Context& context, const model::Field& reference) {
+const model::ObjectSchema* readable_target(const Context& context, const model::FieldSchema& reference) {
   return readable_object(context, reference.reference);
 }
 
-const model::Object* readable_object(const Context& context, std::string_view name) {
-  const model::Object* target = context.catalog.object(name);
+const model::ObjectSchema* readable_object(const Context& context, std::string_view name) {
+  const model::ObjectSchema* target = context.catalog.object(name);
   if (target == nullptr || !context.caller.rights(*target).read) return nullptr;
   if (context.catalog.is_disabled(*context.catalog.item("object", target->name)->effective())) return nullptr;
   const bool is_offered = target->api_enabled && (offers(*target, "get") || offers(*target, "list"));
   return is_offered || context.is_script ? target : nullptr;
 }
 
-Condition tenant_rows(const Context& context, const model::Object& object) {
-  const model::Field* organization = object.find(model::Role::organization);
+Condition tenant_rows(const Context& context, const model::ObjectSchema& object) {
+  const model::FieldSchema* organization = object.find(model::Role::organization);
   if (organization == nullptr) return {};
   return {.op = api::Operator::any,
           .children = {equals(*organization, context.caller.principal().organization),
@@ -144,21 +145,21 @@ bool allows(const model::ObjectRights& rights, Operation operation) {
   return rights.read && (is_read(operation) || (operation == Operation::update ? rights.edit : rights.remove));
 }
 
-const model::Field* owner_of(const model::Object& object) {
+const model::FieldSchema* owner_of(const model::ObjectSchema& object) {
   if (object.system) return object.find(object.system->user_field);
-  const model::Field* owner = object.find(model::Role::owner);
+  const model::FieldSchema* owner = object.find(model::Role::owner);
   return owner != nullptr ? owner : object.find(model::Role::created_by);
 }
 
-std::vector<Ground> sharing_grounds(const Context& context, const model::Object& object, Operation operation) {
+std::vector<Ground> sharing_grounds(const Context& context, const model::ObjectSchema& object, Operation operation) {
   return grounds_for(context, object, operation, 0);
 }
 
-Condition permitted_rows(const Context& context, const model::Object& object, Operation operation) {
+Condition permitted_rows(const Context& context, const model::ObjectSchema& object, Operation operation) {
   return both(tenant_rows(context, object), reachable_rows(context, object, operation, 0));
 }
 
-Condition reachable_rows(const Context& context, const model::Object& object, Operation operation) {
+Condition reachable_rows(const Context& context, const model::ObjectSchema& object, Operation operation) {
   return reachable_rows(context, object, operation, 0);
 }
 

@@ -11,30 +11,30 @@ namespace lockstep::plan {
 enum class Operation { get, list, create, update, remove };
 
 // Throws Error unless the object exists and can be served, and its API is on.
-const model::Object& find_object(const Context& context, std::string_view name);
+const model::ObjectSchema& find_object(const Context& context, std::string_view name);
 
 // Whether the object's API offers the method. The second throws Error if not.
-bool offers(const model::Object& object, std::string_view method);
-void require_method(const model::Object& object, std::string_view method);
+bool offers(const model::ObjectSchema& object, std::string_view method);
+void require_method(const model::ObjectSchema& object, std::string_view method);
 std::string_view method_of(Operation operation);
 
 // The object of a request: both of those, and then the caller must have that right on it.
-const model::Object& open_object(const Context& context, std::string_view name, Operation operation);
+const model::ObjectSchema& open_object(const Context& context, std::string_view name, Operation operation);
 
 // The object that a reference points at. Null if the API would show the caller none of its records.
-const model::Object* readable_target(const Context& context, const model::Field& reference);
+const model::ObjectSchema* readable_target(const Context& context, const model::FieldSchema& reference);
 
 // The same, by name.
-const model::Object* readable_object(const Context& context, std::string_view name);
+const model::ObjectSchema* readable_object(const Context& context, std::string_view name);
 
 // The rows of the caller's organization.
-Condition tenant_rows(const Context& context, const model::Object& object);
+Condition tenant_rows(const Context& context, const model::ObjectSchema& object);
 
 // Whether object rights allow the operation. Changing a record needs the right to read it.
 bool allows(const model::ObjectRights& rights, Operation operation);
 
 // The field that says whose a record is. Null if there is none.
-const model::Field* owner_of(const model::Object& object);
+const model::FieldSchema* owner_of(const model::ObjectSchema& object);
 
 // One way in which sharing lets the caller reach rows.
 struct Ground {
@@ -45,14 +45,14 @@ struct Ground {
 };
 
 // A row needs one of these.
-std::vector<Ground> sharing_grounds(const Context& context, const model::Object& object, Operation operation);
+std::vector<Ground> sharing_grounds(const Context& context, const model::ObjectSchema& object, Operation operation);
 
 // The rows on which the caller may perform the operation, by object rights, sharing and row policies. None that the
 // caller may not read.
-Condition permitted_rows(const Context& context, const model::Object& object, Operation operation);
+Condition permitted_rows(const Context& context, const model::ObjectSchema& object, Operation operation);
 
 // The same, but for the test of the organization.
-Condition reachable_rows(const Context& context, const model::Object& object, Operation operation);
+Condition reachable_rows(const Context& context, const model::ObjectSchema& object, Operation operation);
 
 // The error for an object whose definition is stored and cannot be served.
 Error broken_object(std::string_view name, std::string_view fault);

@@ -19,7 +19,7 @@ bool is_one_value(const model::ActionParam& param, const model::FieldType* type,
   return value.is_string() && model::to_stored(type->storage, value).has_value();
 }
 
-bool suits(const model::ActionParam& param, const json::Value& value) {
+bool suits_param(const model::ActionParam& param, const json::Value& value) {
   const model::FieldType* type = model::find_field_type(param.type);
   const auto is_one = [&](const json::Value& one) { return is_one_value(param, type, one); };
   const bool is_list = param.multiple || (type != nullptr && type->storage == Storage::list);
@@ -29,8 +29,8 @@ bool suits(const model::ActionParam& param, const json::Value& value) {
 }  // namespace
 
 model::ActionParam completed(const catalog::Catalog& catalog, std::string_view object, model::ActionParam param) {
-  const model::Object* holder = catalog.object(param.object.empty() ? object : param.object);
-  const model::Field* field = holder != nullptr ? holder->find(param.field) : nullptr;
+  const model::ObjectSchema* holder = catalog.object(param.object.empty() ? object : param.object);
+  const model::FieldSchema* field = holder != nullptr ? holder->find(param.field) : nullptr;
   if (field == nullptr) return param;
   if (param.type.empty()) param.type = field->type->name;
   param.required = param.required.value_or(field->required);
@@ -51,7 +51,7 @@ void check_params(const catalog::Catalog& catalog, std::string_view object, cons
     const json::Value& value = given[param.name];
     if (value.is_null() || value == "") {
       if (param.required == true) complaints.push_back(fmt::format("'{}' is required.", param.name));
-    } else if (!suits(param, value)) {
+    } else if (!suits_param(param, value)) {
       complaints.push_back(fmt::format("'{}' must be {}.", param.name,
                                        param.options.empty() ? "of the type " + param.type : "among its options"));
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "model/action.h"
+#include "model/automation/action.h"
 
 namespace lockstep::plan {
 

@@ -6,7 +6,7 @@
 
 #include "api/refusal.h"
 #include "base/text.h"
-#include "model/placement.h"
+#include "model/objects/placement.h"
 #include "plan/paths.h"
 
 namespace lockstep::plan {
@@ -17,7 +17,7 @@ constexpr std::size_t kMaxGroups = 10'000;
 constexpr std::size_t kMaxCells = 500'000;  // In all the reads of one query.
 constexpr std::size_t kMaxCharacters = 1000;
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(api::kDatasetInvalid, message); }
+[[noreturn]] void refuse_analysis(const std::string& message) { throw Error(api::kDatasetInvalid, message); }
 
 template <typename Range, typename Test>
 std::optional<std::size_t> index_in(const Range& range, Test test) {
@@ -85,8 +85,9 @@ class Planner {
     std::vector<Output>& keys = keys_.emplace_back();
     keys.push_back(key_output(*axis.field, granularity, paths_.join(target.hops)));
 
-    if (const model::Object* related = axis.field->is_reference() ? readable_target(context_, *axis.field) : nullptr) {
-      const std::vector<const model::Field*> names = name_fields(context_, *axis.field, *related);
+    if (const model::ObjectSchema* related =
+            axis.field->is_reference() ? readable_target(context_, *axis.field) : nullptr) {
+      const std::vector<const model::FieldSchema*> names = name_fields(context_, *axis.field, *related);
       // A title in another database cannot be joined, so there the id is the label.
       axis.has_title = !names.empty() && model::datasource_of(*related) == model::datasource_of(*target.object);
       target.hops.push_back({axis.field, related});
@@ -99,14 +100,15 @@ class Planner {
     if (const std::optional<std::size_t> known = figure_named(name)) return *known;
     const api::Measure* measure = dataset_.measure(name);
     if (measure == nullptr) throw api::invalid_field(name, fmt::format("is not a measure of '{}'", dataset_.name));
-    if (depth > kMaxFigures) refuse(fmt::format("The measure '{}' is derived from itself, or too many others.", name));
+    if (depth > kMaxFigures)
+      refuse_analysis(fmt::format("The measure '{}' is derived from itself, or too many others.", name));
 
     Figure figure{measure};
     if (measure->operands.size() > kMaxFigures) refuse_figures();
     for (const std::string& operand : measure->operands) {
       const Figure& input = plan_.figures[figure.operands.emplace_back(add_figure(operand, depth + 1))];
       if (base::has_word("min max", input.measure->function) && input.field->storage != model::Storage::number) {
-        refuse(fmt::format("The measure '{}' is derived from '{}', which is not a number.", name, operand));
+        refuse_analysis(fmt::format("The measure '{}' is derived from '{}', which is not a number.", name, operand));
       }
     }
     if (!measure->is_derived()) {
@@ -122,7 +124,8 @@ class Planner {
   }
 
   [[noreturn]] static void refuse_figures() {
-    refuse(fmt::format("A query may need at most {} measures, with those that others are made from.", kMaxFigures));
+    refuse_analysis(
+        fmt::format("A query may need at most {} measures, with those that others are made from.", kMaxFigures));
   }
 
   void require_distinct_columns() const {
@@ -130,7 +133,8 @@ class Planner {
       const std::string earlier = fmt::format("{}{}", name, kComparedSuffix);
       if (axis_named(name) ||
           (query_.comparison && (axis_named(earlier) || base::contains(query_.measures, earlier)))) {
-        refuse(fmt::format("The measure '{}' would share a column with something else that is selected.", name));
+        refuse_analysis(
+            fmt::format("The measure '{}' would share a column with something else that is selected.", name));
       }
     }
   }
@@ -142,8 +146,10 @@ class Planner {
         candidates.push_back(&time);
       }
     }
-    if (candidates.empty()) refuse("compareTo needs an entry in timeDimensions with the dateRange to compare.");
-    if (candidates.size() > 1) refuse("Several timeDimensions have a dateRange, so compareTo must name its dimension.");
+    if (candidates.empty())
+      refuse_analysis("compareTo needs an entry in timeDimensions with the dateRange to compare.");
+    if (candidates.size() > 1)
+      refuse_analysis("Several timeDimensions have a dateRange, so compareTo must name its dimension.");
     return *candidates.front();
   }
 
@@ -153,7 +159,7 @@ class Planner {
     const api::TimeDimension* compared = query_.comparison ? &compared_time(*query_.comparison) : nullptr;
     for (const api::TimeDimension& time : query_.times) {
       const std::string path = dimension_named(time.name).path;
-      const model::Field& field = *paths_.find(path).field;
+      const model::FieldSchema& field = *paths_.find(path).field;
       if (!holds_dates(field.storage)) throw api::invalid_field(time.name, "is not a date, so it is no time dimension");
       if (time.range.empty()) continue;
       const Window window(paths_.local_context(), field, time.range.front(), time.range.back());
@@ -189,7 +195,7 @@ class Planner {
         return {Rank::Kind::figure_before, figure, sort.descending};
       }
     }
-    refuse(fmt::format("'{}' in the order is not a selected dimension or measure.", sort.field));
+    refuse_analysis(fmt::format("'{}' in the order is not a selected dimension or measure.", sort.field));
   }
 
   Groups groups_for(const std::vector<std::size_t>& axes, const Condition& rows) const {

@@ -10,15 +10,15 @@ namespace lockstep::plan {
 // A selected dimension.
 struct Axis {
   api::Dimension dimension;  // Its granularity is the one that applies, and is set exactly for dates.
-  const model::Field* field = nullptr;
+  const model::FieldSchema* field = nullptr;
   bool has_title = false;  // A key with the title of the record that it points at follows its own.
 };
 
 // A measure that is selected, or that a selected one is derived from.
 struct Figure {
   const api::Measure* measure = nullptr;
-  const model::Object* object = nullptr;
-  const model::Field* field = nullptr;
+  const model::ObjectSchema* object = nullptr;
+  const model::FieldSchema* field = nullptr;
   std::vector<std::size_t> operands;  // Earlier figures.
 };
 
@@ -46,7 +46,7 @@ struct Compared {
 };
 
 struct Analysis {
-  std::vector<const model::Object*> objects;  // All that it reads, the dataset's own first.
+  std::vector<const model::ObjectSchema*> objects;  // All that it reads, the dataset's own first.
   intl::Zone zone;
   std::vector<Axis> axes;
   std::vector<Figure> figures;

@@ -10,15 +10,15 @@ namespace lockstep::plan {
 namespace {
 
 using api::Operator;
-using model::Field;
+using model::FieldSchema;
 using model::Storage;
 
-[[noreturn]] void refuse(const Field& field, std::string_view complaint) {
+[[noreturn]] void refuse(const FieldSchema& field, std::string_view complaint) {
   throw api::Refusal(errors::kInvalidFilter, fmt::format("The filter on '{}' {}.", field.name, complaint),
                      {{"field", field.name}});
 }
 
-const Field& require_plain(const Field& field) {
+const FieldSchema& require_plain(const FieldSchema& field) {
   if (!field.is_stored()) throw api::invalid_field(field.name, "is computed, so a query cannot use it");
   if (field.storage == Storage::secret) throw api::invalid_field(field.name, "is secret, so a query cannot use it");
   return field;
@@ -33,7 +33,7 @@ std::string literal_pattern(std::string_view text) {
   return pattern;
 }
 
-Condition text_test(const Field& field, Operator op, const std::string& text) {
+Condition text_test(const FieldSchema& field, Operator op, const std::string& text) {
   if (field.storage == Storage::number) return never();
   if (field.storage == Storage::list && op == Operator::contains) return one_of(field, {text});
   if (field.storage == Storage::list) refuse(field, "can test its members with $contains and $notContains only");
@@ -51,7 +51,7 @@ class Resolver {
   enum class Origin { request, definition, policy };
 
   // A definition has no context.
-  Resolver(Origin origin, const Context* context, const model::Object& object)
+  Resolver(Origin origin, const Context* context, const model::ObjectSchema& object)
       : origin_(origin), context_(context), object_(object) {}
 
   Condition resolve(const api::Filter& filter) const {
@@ -64,12 +64,12 @@ class Resolver {
   }
 
  private:
-  const Field& field_named(std::string_view name) const {
+  const FieldSchema& field_named(std::string_view name) const {
     return origin_ == Origin::request ? queried_field(*context_, object_, name)
                                       : require_plain(require_field(object_, name));
   }
 
-  json::Value value_of(const Field& field, const json::Value& operand) const {
+  json::Value value_of(const FieldSchema& field, const json::Value& operand) const {
     if (!json::is_storable(operand)) refuse(field, "holds a NUL character or invalid UTF-8");
     const std::optional<std::string_view> token = token_in(operand.string());
     if (!token || origin_ == Origin::policy) return operand;
@@ -78,15 +78,15 @@ class Resolver {
   }
 
   // Members are joined, never cached, so one who joins or leaves evicts nobody else.
-  Condition is_member(const Field& field) const {
+  Condition is_member(const FieldSchema& field) const {
     if (field.storage != Storage::text) refuse(field, "needs the id of a user");
-    const model::Object& members = *context_->catalog.object("sys_member");
+    const model::ObjectSchema& members = *context_->catalog.object("sys_member");
     return through(field, members, *members.find("user_id"),
                    equals(*members.find(model::Role::organization), context_->caller.principal().organization));
   }
 
   Condition test(const api::Filter& filter) const {
-    const Field& field = field_named(filter.field);
+    const FieldSchema& field = field_named(filter.field);
     Condition condition{filter.op, &field};
     if (filter.op == Operator::is_null) return condition;
     if (filter.op == Operator::is_member) return is_member(field);
@@ -114,24 +114,25 @@ class Resolver {
 
   Origin origin_;
   const Context* context_;
-  const model::Object& object_;
+  const model::ObjectSchema& object_;
 };
 
 }  // namespace
 
 Condition never() { return {Operator::any}; }
 
-Condition equals(const Field& field, std::string value) { return {Operator::equal, &field, {std::move(value)}}; }
+Condition equals(const FieldSchema& field, std::string value) { return {Operator::equal, &field, {std::move(value)}}; }
 
-Condition one_of(const Field& field, std::vector<std::string> values) {
+Condition one_of(const FieldSchema& field, std::vector<std::string> values) {
   return {Operator::one_of, &field, std::move(values)};
 }
 
-Condition contains_ignoring_case(const Field& field, std::string_view text) {
+Condition contains_ignoring_case(const FieldSchema& field, std::string_view text) {
   return {Operator::ilike, &field, {"%" + literal_pattern(intl::fold(text)) + "%"}};
 }
 
-Condition through(const Field& field, const model::Object& object, const Field& key, Condition where) {
+Condition through(const FieldSchema& field, const model::ObjectSchema& object, const FieldSchema& key,
+                  Condition where) {
   Condition joined{.field = &field, .through = &object, .key = &key};
   joined.children.push_back(std::move(where));
   return joined;
@@ -153,44 +154,44 @@ bool pins_id(const Condition& condition) {
   return condition.op == Operator::equal && condition.field->role == model::Role::id;
 }
 
-Condition resolve(const Context& context, const api::Filter& filter, const model::Object& object) {
+Condition resolve(const Context& context, const api::Filter& filter, const model::ObjectSchema& object) {
   return Resolver(Resolver::Origin::request, &context, object).resolve(filter);
 }
 
-Condition resolve_stored(const api::Filter& filter, const model::Object& object) {
+Condition resolve_stored(const api::Filter& filter, const model::ObjectSchema& object) {
   return Resolver(Resolver::Origin::definition, nullptr, object).resolve(filter);
 }
 
-Condition resolve_policy(const Context& context, const api::Filter& filter, const model::Object& object) {
+Condition resolve_policy(const Context& context, const api::Filter& filter, const model::ObjectSchema& object) {
   return Resolver(Resolver::Origin::policy, &context, object).resolve(filter);
 }
 
-std::string resolve_value(const Field& field, const json::Value& operand) {
+std::string resolve_value(const FieldSchema& field, const json::Value& operand) {
   model::Cell stored = json::is_storable(operand) ? model::to_stored(field.storage, operand) : std::nullopt;
   if (!stored) refuse(field, fmt::format("has a value that a {} field cannot hold", field.type->name));
   if (field.storage != Storage::number) return std::move(*stored);
   return model::as_kept(base::Decimal::parse(*stored).value()).to_string();
 }
 
-bool mentions(const Condition& condition, const Field& field) {
+bool mentions(const Condition& condition, const FieldSchema& field) {
   return condition.field == &field || condition.other == &field ||
          std::ranges::any_of(condition.children, [&](const Condition& child) { return mentions(child, field); });
 }
 
-const Field& require_field(const model::Object& object, std::string_view name) {
-  const Field* field = object.find(name);
+const FieldSchema& require_field(const model::ObjectSchema& object, std::string_view name) {
+  const FieldSchema* field = object.find(name);
   if (field == nullptr) throw api::invalid_field(name, fmt::format("is not a field of '{}'", object.name));
   return *field;
 }
 
-void require_readable(const model::Object& object, const Field& field, const auth::Caller& caller) {
+void require_readable(const model::ObjectSchema& object, const FieldSchema& field, const auth::Caller& caller) {
   if (!caller.may_read(object, field)) {
     throw Error(errors::kPermissionDenied, fmt::format("You may not read the field '{}'.", field.name));
   }
 }
 
-const Field& queried_field(const Context& context, const model::Object& object, std::string_view name) {
-  const Field& field = require_field(object, name);
+const FieldSchema& queried_field(const Context& context, const model::ObjectSchema& object, std::string_view name) {
+  const FieldSchema& field = require_field(object, name);
   require_readable(object, field, context.caller);
   return require_plain(field);
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/filter.h"
-#include "model/object.h"
+#include "model/objects/object.h"
 #include "plan/context.h"
 
 namespace lockstep::plan {
@@ -14,54 +14,56 @@ namespace lockstep::plan {
 // `one_of` asks whether any member is among the values.
 struct Condition {
   api::Operator op = api::Operator::all;
-  const model::Field* field = nullptr;
+  const model::FieldSchema* field = nullptr;
   std::vector<std::string> values;
   std::vector<Condition> children;
 
   // If set, `op` and `children` test the rows of this object whose `key` equals `field`, and one must pass.
-  const model::Object* through = nullptr;
-  const model::Field* key = nullptr;
+  const model::ObjectSchema* through = nullptr;
+  const model::FieldSchema* key = nullptr;
 
   // Those rows are few, and many are tested against them, so they are best gathered first.
   bool is_gathered = false;
 
-  const model::Field* other = nullptr;  // If set, a comparison is with this field, and two nulls are equal.
+  const model::FieldSchema* other = nullptr;  // If set, a comparison is with this field, and two nulls are equal.
 
   bool is_always() const { return op == api::Operator::all && children.empty() && through == nullptr; }
 };
 
 Condition never();
-Condition equals(const model::Field& field, std::string value);
-Condition one_of(const model::Field& field, std::vector<std::string> values);
-Condition contains_ignoring_case(const model::Field& field, std::string_view text);
-Condition through(const model::Field& field, const model::Object& object, const model::Field& key, Condition where);
+Condition equals(const model::FieldSchema& field, std::string value);
+Condition one_of(const model::FieldSchema& field, std::vector<std::string> values);
+Condition contains_ignoring_case(const model::FieldSchema& field, std::string_view text);
+Condition through(const model::FieldSchema& field, const model::ObjectSchema& object, const model::FieldSchema& key,
+                  Condition where);
 Condition both(Condition a, Condition b);
 
 // Throws Error for an unknown or hidden field, or an operand that does not suit its field.
-Condition resolve(const Context& context, const api::Filter& filter, const model::Object& object);
+Condition resolve(const Context& context, const api::Filter& filter, const model::ObjectSchema& object);
 
 // For a filter in a definition. It may use any field, and no token, since it must mean the same for all and for ever.
-Condition resolve_stored(const api::Filter& filter, const model::Object& object);
+Condition resolve_stored(const api::Filter& filter, const model::ObjectSchema& object);
 
 // For a row policy. It may use any field, and its operands are literal.
-Condition resolve_policy(const Context& context, const api::Filter& filter, const model::Object& object);
+Condition resolve_policy(const Context& context, const api::Filter& filter, const model::ObjectSchema& object);
 
 // An operand in the stored form of a comparable field. Throws Error (INVALID_FILTER) if it does not suit the field.
-std::string resolve_value(const model::Field& field, const json::Value& operand);
+std::string resolve_value(const model::FieldSchema& field, const json::Value& operand);
 
 // Whether it tests the field.
-bool mentions(const Condition& condition, const model::Field& field);
+bool mentions(const Condition& condition, const model::FieldSchema& field);
 
 // Whether only the row with one id can pass.
 bool pins_id(const Condition& condition);
 
 // Throws Error (INVALID_FIELD) if the object has no such field.
-const model::Field& require_field(const model::Object& object, std::string_view name);
+const model::FieldSchema& require_field(const model::ObjectSchema& object, std::string_view name);
 
 // Throws Error (PERMISSION_DENIED) if the field is hidden from the caller.
-void require_readable(const model::Object& object, const model::Field& field, const auth::Caller& caller);
+void require_readable(const model::ObjectSchema& object, const model::FieldSchema& field, const auth::Caller& caller);
 
 // Both of those, and it must be a field whose values a query may use: neither computed nor secret.
-const model::Field& queried_field(const Context& context, const model::Object& object, std::string_view name);
+const model::FieldSchema& queried_field(const Context& context, const model::ObjectSchema& object,
+                                        std::string_view name);
 
 }  // namespace lockstep::plan

@@ -3,7 +3,7 @@
 #include "auth/caller.h"
 #include "catalog/catalog.h"
 #include "intl/zone.h"
-#include "model/secret_key.h"
+#include "model/fields/secret_key.h"
 
 namespace lockstep::plan {
 

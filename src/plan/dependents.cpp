@@ -3,7 +3,7 @@
 namespace lockstep::plan {
 namespace {
 
-Dependents::Effect effect_of(const model::Field& field) {
+Dependents::Effect effect_of(const model::FieldSchema& field) {
   using Effect = Dependents::Effect;
   if (field.on_delete == model::OnDelete::cascade) return Effect::cascade;
   if (field.on_delete == model::OnDelete::restrict) return Effect::restrict;
@@ -13,7 +13,7 @@ Dependents::Effect effect_of(const model::Field& field) {
 
 }  // namespace
 
-std::vector<Dependents> dependents_of(const Context& context, const model::Object& target) {
+std::vector<Dependents> dependents_of(const Context& context, const model::ObjectSchema& target) {
   std::vector<Dependents> all;
   for (const auto& [object, field] : context.catalog.referrers(target.name)) {
     Dependents& dependents = all.emplace_back(Dependents{object, field, effect_of(*field)});

@@ -15,12 +15,12 @@ struct Dependents {
     restrict,
   };
 
-  const model::Object* object = nullptr;
-  const model::Field* field = nullptr;
+  const model::ObjectSchema* object = nullptr;
+  const model::FieldSchema* field = nullptr;
   Effect effect = Effect::clear;
   Condition permitted;  // For a cascade.
 };
 
-std::vector<Dependents> dependents_of(const Context& context, const model::Object& target);
+std::vector<Dependents> dependents_of(const Context& context, const model::ObjectSchema& target);
 
 }  // namespace lockstep::plan

@@ -3,14 +3,14 @@
 #include <map>
 
 #include "base/function_ref.h"
-#include "model/expression.h"
+#include "model/automation/expression.h"
 #include "plan/context.h"
 
 namespace lockstep::plan {
 
 // Who is there when an expression is evaluated, and when that is.
-struct Scene {
-  static Scene of(const Context& context);
+struct EvalContext {
+  static EvalContext of(const Context& context);
 
   base::Instant now;
   intl::Zone zone;
@@ -20,18 +20,18 @@ struct Scene {
 };
 
 // The value of a stored field, as a read would give it.
-using FieldValues = base::FunctionRef<json::Value(const model::Field&)>;
+using FieldValues = base::FunctionRef<json::Value(const model::FieldSchema&)>;
 
 // Evaluates expressions about one record. Formula fields are worked out when they are first read.
 class Evaluation final : private expr::Activation {
  public:
   // For an expression about no record.
-  explicit Evaluation(const Scene& scene) : scene_(scene) {}
+  explicit Evaluation(const EvalContext& eval_context) : eval_context_(eval_context) {}
 
   // All must outlive this. Without `previous`, that variable is an error, unless `binds_null_previous`.
-  Evaluation(const Scene& scene, const model::Object& object, FieldValues record, const Evaluation* previous = nullptr,
-             bool binds_null_previous = false)
-      : scene_(scene),
+  Evaluation(const EvalContext& eval_context, const model::ObjectSchema& object, FieldValues record,
+             const Evaluation* previous = nullptr, bool binds_null_previous = false)
+      : eval_context_(eval_context),
         object_(&object),
         record_(record),
         previous_(previous),
@@ -40,22 +40,22 @@ class Evaluation final : private expr::Activation {
   expr::Result run(const model::Expression& expression) const;
 
   // A formula that fails is null.
-  json::Value value_of(const model::Field& field) const;
+  json::Value value_of(const model::FieldSchema& field) const;
   json::Object whole_record() const;
 
  private:
-  const json::Value& compute(const model::Field& field) const;
+  const json::Value& compute(const model::FieldSchema& field) const;
 
   std::optional<json::Value> field(std::string_view variable, std::string_view name) const override;
   std::optional<json::Value> whole(std::string_view variable) const override;
 
-  const Scene& scene_;
-  const model::Object* object_ = nullptr;
+  const EvalContext& eval_context_;
+  const model::ObjectSchema* object_ = nullptr;
   std::optional<FieldValues> record_;
   const Evaluation* previous_ = nullptr;
   bool binds_null_previous_ = false;
-  mutable std::map<const model::Field*, json::Value> formulas_;
-  mutable const model::Field* computing_ = nullptr;
+  mutable std::map<const model::FieldSchema*, json::Value> formulas_;
+  mutable const model::FieldSchema* computing_ = nullptr;
 };
 
 }  // namespace lockstep::plan

@@ -12,7 +12,7 @@ namespace {
 using model::ObjectRights;
 
 template <typename Predicate>
-std::vector<std::string_view> sets_that(const Context& context, const model::Object& object, Predicate grants) {
+std::vector<std::string_view> sets_that(const Context& context, const model::ObjectSchema& object, Predicate grants) {
   std::vector<std::string_view> names;
   for (const model::PermissionSet* set : context.caller.sets()) {
     if (grants(auth::granted_by(*set, object))) names.emplace_back(set->name);
@@ -20,11 +20,11 @@ std::vector<std::string_view> sets_that(const Context& context, const model::Obj
   return names;
 }
 
-std::string why_no_right(const Context& context, const model::Object& object, Operation operation) {
+std::string why_no_right(const Context& context, const model::ObjectSchema& object, Operation operation) {
   for (const model::PermissionSet* set : context.caller.sets()) {
     if (set->is_broken) return fmt::format("The user holds the set '{}', which is broken.", set->name);
   }
-  const model::Object::Required& required = object.required;
+  const model::ObjectSchema::Required& required = object.required;
   const auto* own = std::array{&required.read, &required.read, &required.create, &required.update, &required.remove}.at(
       static_cast<std::size_t>(operation));
   for (const auto* needed : {own, operation == Operation::create ? own : &required.read}) {
@@ -36,8 +36,8 @@ std::string why_no_right(const Context& context, const model::Object& object, Op
                      method_of(operation), object.name);
 }
 
-Layer rights_layer(const Context& context, const model::Object& object, Operation operation) {
-  Layer layer{"object_crud", why_no_right(context, object, operation)};
+AccessLayer rights_layer(const Context& context, const model::ObjectSchema& object, Operation operation) {
+  AccessLayer layer{"object_crud", why_no_right(context, object, operation)};
   if (!offers(object, method_of(operation)))
     layer.refusal = fmt::format("The object's API does not offer {}.", method_of(operation));
   if (!offers(object, method_of(operation)) || !allows(context.caller.rights(object), operation)) return layer;
@@ -51,7 +51,7 @@ Layer rights_layer(const Context& context, const model::Object& object, Operatio
   return layer;
 }
 
-Reason reason_for(const Context& context, const model::Object& object, Operation operation, Ground ground) {
+Reason reason_for(const Context& context, const model::ObjectSchema& object, Operation operation, Ground ground) {
   switch (ground.kind) {
     case Ground::Kind::bypass: {
       const auto lifts = [&](const ObjectRights& r) {
@@ -73,9 +73,9 @@ Reason reason_for(const Context& context, const model::Object& object, Operation
   return {"record_share", "sys_record_share", "The record is shared with the user.", std::move(ground.rows)};
 }
 
-void add_policies(BindingPolicies policies, std::vector<Layer>& layers) {
+void add_policies(BindingPolicies policies, std::vector<AccessLayer>& layers) {
   if (policies.empty()) return;
-  Layer& layer = layers.emplace_back(Layer{"rls"});
+  AccessLayer& layer = layers.emplace_back(AccessLayer{"rls"});
   std::vector<std::string> all;
   for (BindingPolicy& binding : policies) {
     const std::string& policy = all.emplace_back(
@@ -89,14 +89,15 @@ void add_policies(BindingPolicies policies, std::vector<Layer>& layers) {
 
 }  // namespace
 
-std::vector<Layer> explain_access(const Context& context, const model::Object& object, Operation operation) {
-  std::vector<Layer> layers{rights_layer(context, object, operation)};
+std::vector<AccessLayer> explain_access(const Context& context, const model::ObjectSchema& object,
+                                        Operation operation) {
+  std::vector<AccessLayer> layers{rights_layer(context, object, operation)};
   if (operation == Operation::create) {
     add_policies(checking_policies(context, object, "insert"), layers);
     return layers;
   }
-  Layer& sharing = layers.emplace_back(
-      Layer{"sharing", "Neither the sharing model, nor ownership, nor a share gives the user this access."});
+  AccessLayer& sharing = layers.emplace_back(
+      AccessLayer{"sharing", "Neither the sharing model, nor ownership, nor a share gives the user this access."});
   for (Ground& ground : sharing_grounds(context, object, operation)) {
     sharing.reasons.push_back(reason_for(context, object, operation, std::move(ground)));
   }

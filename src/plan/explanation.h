@@ -13,13 +13,13 @@ struct Reason {
 };
 
 // A record must pass every layer, and passes one if any of its reasons holds.
-struct Layer {
+struct AccessLayer {
   std::string name;
   std::string refusal;  // What to say if none does.
   std::vector<Reason> reasons;
 };
 
 // The parts that permitted_rows() is made of, in the order in which they are asked.
-std::vector<Layer> explain_access(const Context& context, const model::Object& object, Operation operation);
+std::vector<AccessLayer> explain_access(const Context& context, const model::ObjectSchema& object, Operation operation);
 
 }  // namespace lockstep::plan

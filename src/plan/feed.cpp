@@ -10,12 +10,12 @@
 namespace lockstep::plan {
 namespace {
 
-using model::Field;
+using model::FieldSchema;
 
 constexpr ErrorCode kRecordNotAccessible{403, "RECORD_NOT_ACCESSIBLE"};
 
 // Null unless the object has this kind of feed, and the API would show the caller its records.
-const model::Object* subject_of(const Context& context, const catalog::Item* item, bool is_comments) {
+const model::ObjectSchema* subject_of(const Context& context, const catalog::LiveItem* item, bool is_comments) {
   if (item == nullptr || !item->object || item->object->system) return nullptr;
   return (is_comments ? item->object->has_comments : item->object->has_activity) ? readable_object(context, item->name)
                                                                                  : nullptr;
@@ -31,7 +31,7 @@ Condition either(Condition a, Condition b) {
   return {.op = api::Operator::any, .children = {std::move(a), std::move(b)}};
 }
 
-bool may_be_shown(const model::Object& object, const Field& field) {
+bool may_be_shown(const model::ObjectSchema& object, const FieldSchema& field) {
   return field.is_tracked || base::contains(object.name_fields, field.name);
 }
 
@@ -43,7 +43,7 @@ std::string shortened(std::string text) {
   return text.substr(0, end) + "…";
 }
 
-std::string text_of(const Field& field, const json::Value& value) {
+std::string text_of(const FieldSchema& field, const json::Value& value) {
   if (value.is_null()) return "(empty)";
   if (value.is_array()) {
     std::vector<std::string> members;
@@ -57,16 +57,17 @@ std::string text_of(const Field& field, const json::Value& value) {
 }
 
 // An id would tell a reader nothing, and the name behind it may not be theirs to see.
-std::string describe_change(const Field& field, const Record& old, const Record& now) {
+std::string describe_change(const FieldSchema& field, const Record& old, const Record& now) {
   if (field.is_reference() || field.storage == model::Storage::secret || field.storage == model::Storage::json)
     return fmt::format("Changed {}", field.label);
   return fmt::format("{}: {} → {}", field.label, text_of(field, old(field)), text_of(field, now(field)));
 }
 
-Activity whole_record(std::string_view type, std::string_view verb, const model::Object& object, const Record& record) {
+Activity whole_record(std::string_view type, std::string_view verb, const model::ObjectSchema& object,
+                      const Record& record) {
   Activity entry{type, fmt::format("{} {}", verb, object.label.empty() ? object.name : object.label)};
   if (type != "deleted") entry.record_id = record.id();
-  const Field* title = object.name_fields.empty() ? nullptr : object.find(object.name_fields.front());
+  const FieldSchema* title = object.name_fields.empty() ? nullptr : object.find(object.name_fields.front());
   if (const model::Cell text = title != nullptr ? record[*title] : std::nullopt) {
     entry.record_label = shortened(*text);
     entry.summary += fmt::format(" \"{}\"", shortened(*text));
@@ -77,19 +78,19 @@ Activity whole_record(std::string_view type, std::string_view verb, const model:
 
 }  // namespace
 
-bool is_feed(const model::Object& object) { return object.system && object.system->is_feed; }
+bool is_feed(const model::ObjectSchema& object) { return object.system && object.system->is_feed; }
 
-Condition visible_feed(const Context& context, const model::Object& feed) {
+Condition visible_feed(const Context& context, const model::ObjectSchema& feed) {
   const bool is_comments = feed.name == "sys_comment";
-  const Field& object_name = *feed.find("object_name");
-  const Field& record_id = *feed.find("record_id");
+  const FieldSchema& object_name = *feed.find("object_name");
+  const FieldSchema& record_id = *feed.find("record_id");
   std::vector<std::string> open_objects;
   std::vector<std::string> readable_fields;
   Condition rows = never();
-  for (const catalog::Item* item : context.catalog.items("object")) {
-    const model::Object* object = subject_of(context, item, is_comments);
+  for (const catalog::LiveItem* item : context.catalog.items("object")) {
+    const model::ObjectSchema* object = subject_of(context, item, is_comments);
     if (object == nullptr) continue;
-    for (const Field& field : object->fields) {
+    for (const FieldSchema& field : object->fields) {
       if (may_be_shown(*object, field) && context.caller.may_read(*object, field))
         readable_fields.push_back(object->name + "." + field.name);
     }
@@ -107,41 +108,41 @@ Condition visible_feed(const Context& context, const model::Object& feed) {
   }
   if (!open_objects.empty()) rows.children.push_back(one_of(object_name, std::move(open_objects)));
   if (is_comments) return rows;
-  const Field& shown = *feed.find("shown_field");
+  const FieldSchema& shown = *feed.find("shown_field");
   Condition harmless{api::Operator::is_null, &shown};
   if (!readable_fields.empty()) harmless = either(std::move(harmless), one_of(shown, std::move(readable_fields)));
   return both(std::move(harmless), std::move(rows));
 }
 
-void prepare_comment(const Context& context, Draft& draft) {
-  const model::Object& comments = *draft.object;
-  if (draft.old != nullptr) {
-    const json::Value* body = draft.values.find("body");
-    const json::Value* mentions = draft.values.find("mentions");
-    const bool is_reworded = body != nullptr && *body != (*draft.old)(*comments.find("body"));
-    if ((is_reworded || mentions != nullptr) && (*draft.old)[*comments.find("author_id")] != context.caller.user_id())
+void prepare_comment(const Context& context, PendingWrite& pending) {
+  const model::ObjectSchema& comments = *pending.object;
+  if (pending.old != nullptr) {
+    const json::Value* body = pending.values.find("body");
+    const json::Value* mentions = pending.values.find("mentions");
+    const bool is_reworded = body != nullptr && *body != (*pending.old)(*comments.find("body"));
+    if ((is_reworded || mentions != nullptr) && (*pending.old)[*comments.find("author_id")] != context.caller.user_id())
       deny("Only its author may reword a comment.");
     if (!is_reworded) return;
-    draft.values.set("is_edited", true);
-    draft.values.set("edited_at", base::format_instant(context.now));
+    pending.values.set("is_edited", true);
+    pending.values.set("edited_at", base::format_instant(context.now));
     return;
   }
-  const std::string thread = model::to_stored(model::Storage::text, draft.values["thread_id"]).value_or("");
+  const std::string thread = model::to_stored(model::Storage::text, pending.values["thread_id"]).value_or("");
   if (thread.empty()) return;  // The field's own check refuses it.
   const std::size_t colon = thread.find(':');
   const std::string object = thread.substr(0, colon);
   if (colon == std::string::npos || subject_of(context, context.catalog.item("object", object), true) == nullptr)
     refuse_thread(thread);
-  draft.values.set("object_name", object);
-  draft.values.set("record_id", thread.substr(colon + 1));
-  draft.values.set("author_id", context.caller.user_id());
-  draft.values.set("author_name", context.caller.principal().name);
+  pending.values.set("object_name", object);
+  pending.values.set("record_id", thread.substr(colon + 1));
+  pending.values.set("author_id", context.caller.user_id());
+  pending.values.set("author_name", context.caller.principal().name);
 }
 
 Check thread_check(const Context& context, const Record& comment) {
-  const model::Object& comments = *context.catalog.object("sys_comment");
-  const model::Object& subject = *context.catalog.object(comment[*comments.find("object_name")].value_or(""));
-  const Field* record_id = comments.find("record_id");
+  const model::ObjectSchema& comments = *context.catalog.object("sys_comment");
+  const model::ObjectSchema& subject = *context.catalog.object(comment[*comments.find("object_name")].value_or(""));
+  const FieldSchema* record_id = comments.find("record_id");
   return {Check::Kind::readable,
           record_id,
           &subject,
@@ -155,13 +156,13 @@ void refuse_thread(std::string_view thread) {
       fmt::format("'{}' is not the `object:id` of a record that you may read and that takes comments.", thread));
 }
 
-std::vector<Activity> activity_of(const model::Object& object, const Record* old, const Record* now) {
+std::vector<Activity> activity_of(const model::ObjectSchema& object, const Record* old, const Record* now) {
   if (object.system || !object.has_activity) return {};
   if (old == nullptr) return {whole_record("created", "Created", object, *now)};
   if (now == nullptr) return {whole_record("deleted", "Deleted", object, *old)};
   std::vector<Activity> entries;
   bool has_other_changes = false;
-  for (const Field& field : object.fields) {
+  for (const FieldSchema& field : object.fields) {
     if (field.role == model::Role::updated_by || (*old)[field] == (*now)[field] || (*old)(field) == (*now)(field))
       continue;
     has_other_changes |= !field.is_tracked;

@@ -8,13 +8,13 @@
 // A record's feed: its comments (`sys_comment`) and what happened to it (`sys_activity`).
 namespace lockstep::plan {
 
-bool is_feed(const model::Object& object);
+bool is_feed(const model::ObjectSchema& object);
 
 // The rows of such an object that the caller may see: those about records that they may read.
-Condition visible_feed(const Context& context, const model::Object& feed);
+Condition visible_feed(const Context& context, const model::ObjectSchema& feed);
 
 // Signs a new comment and finds its record, or marks an old one as edited. Throws Error if it may not be written.
-void prepare_comment(const Context& context, Draft& draft);
+void prepare_comment(const Context& context, PendingWrite& pending);
 
 // A new comment's author must be able to read its record.
 Check thread_check(const Context& context, const Record& comment);
@@ -32,6 +32,6 @@ struct Activity {
 };
 
 // The entries for one write. `old` is null for an insert, and `now` for a delete.
-std::vector<Activity> activity_of(const model::Object& object, const Record* old, const Record* now);
+std::vector<Activity> activity_of(const model::ObjectSchema& object, const Record* old, const Record* now);
 
 }  // namespace lockstep::plan

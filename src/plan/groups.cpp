@@ -15,7 +15,7 @@ bool suits(std::string_view function, Storage storage) {
   return function == "count" || is_comparable(storage);
 }
 
-model::Field field_for(const Output& output) {
+model::FieldSchema field_for(const Output& output) {
   const model::FieldType* type = output.function.starts_with("count") ? model::find_field_type("number")
                                  : output.granularity.empty()         ? output.field->type
                                                                       : model::find_field_type("text");
@@ -25,7 +25,7 @@ model::Field field_for(const Output& output) {
 }  // namespace
 
 Groups for_groups(const Context& context, std::string_view object, const api::ListQuery& query) {
-  const model::Object& opened = open_object(context, object, Operation::list);
+  const model::ObjectSchema& opened = open_object(context, object, Operation::list);
   if (!query.selection.expand.empty()) throw Error(errors::kInvalidQuery, "Groups cannot be expanded.");
   for (const std::string& name : query.selection.fields) require_field(opened, name);
 
@@ -35,7 +35,7 @@ Groups for_groups(const Context& context, std::string_view object, const api::Li
     groups.outputs.back().alias = key.alias;
   }
   for (const api::Aggregation& aggregation : query.grouping.aggregations) {
-    const model::Field* field =
+    const model::FieldSchema* field =
         aggregation.field.empty() ? nullptr : &queried_field(context, opened, aggregation.field);
     groups.outputs.push_back(
         aggregate_output(aggregation.function, field, resolve(context, aggregation.where, opened), 0));
@@ -43,8 +43,8 @@ Groups for_groups(const Context& context, std::string_view object, const api::Li
   }
 
   groups.result = result_of(groups);
-  model::Object& result = *groups.result;
-  std::vector<const model::Field*> keys;
+  model::ObjectSchema& result = *groups.result;
+  std::vector<const model::FieldSchema*> keys;
   for (std::size_t i = 0; i < query.grouping.keys.size(); ++i) keys.push_back(&result.fields[i]);
   groups.having = resolve(context, query.grouping.having, result);
   groups.paging = paging_for(context, result, query, keys);
@@ -52,7 +52,7 @@ Groups for_groups(const Context& context, std::string_view object, const api::Li
   return groups;
 }
 
-Output key_output(const model::Field& field, const std::string& granularity, std::size_t source) {
+Output key_output(const model::FieldSchema& field, const std::string& granularity, std::size_t source) {
   if (!is_comparable(field.storage))
     throw api::invalid_field(field.name, "holds several values, so it cannot be a key");
   if (!granularity.empty() && !holds_dates(field.storage)) {
@@ -61,22 +61,23 @@ Output key_output(const model::Field& field, const std::string& granularity, std
   return {.field = &field, .granularity = granularity, .source = source};
 }
 
-Output aggregate_output(const std::string& function, const model::Field* field, Condition where, std::size_t source) {
+Output aggregate_output(const std::string& function, const model::FieldSchema* field, Condition where,
+                        std::size_t source) {
   if (field != nullptr && !suits(function, field->storage)) {
     throw api::invalid_field(field->name, fmt::format("is a {} field, which has no {}", field->type->name, function));
   }
   return {.field = field, .function = function, .where = std::move(where), .source = source};
 }
 
-std::unique_ptr<model::Object> result_of(const Groups& groups) {
-  auto result = std::make_unique<model::Object>();
+std::unique_ptr<model::ObjectSchema> result_of(const Groups& groups) {
+  auto result = std::make_unique<model::ObjectSchema>();
   result->name = "the groups of " + groups.object->name;
   for (const Output& output : groups.outputs) result->fields.push_back(field_for(output));
   return result;
 }
 
 // An alias is a user's text, so it must not name a column.
-void name_columns(model::Object& result) {
+void name_columns(model::ObjectSchema& result) {
   for (std::size_t i = 0; i < result.fields.size(); ++i) result.fields[i].name = fmt::format("c{}", i);
 }
 

@@ -9,7 +9,7 @@ namespace lockstep::plan {
 // One column of a grouped result: a key if it has no function, and otherwise an aggregate.
 struct Output {
   std::string alias;
-  const model::Field* field = nullptr;  // Null to count rows.
+  const model::FieldSchema* field = nullptr;  // Null to count rows.
   std::string granularity;
   std::string function;
   Condition where;         // On the rows that are grouped, wherever the field is.
@@ -19,18 +19,18 @@ struct Output {
 // The record that a lookup points at. If there is none that passes `where`, its fields are null.
 struct Join {
   std::size_t from = 0;  // As Output::source.
-  const model::Field* reference = nullptr;
-  const model::Object* object = nullptr;
+  const model::FieldSchema* reference = nullptr;
+  const model::ObjectSchema* object = nullptr;
   Condition where;
 };
 
 struct Groups {
-  const model::Object* object = nullptr;
+  const model::ObjectSchema* object = nullptr;
   Condition where;
   std::vector<Output> outputs;  // The keys come first.
 
   // The result as if it were an object, with a field for each output. `having` and the order are in its terms.
-  std::unique_ptr<model::Object> result;
+  std::unique_ptr<model::ObjectSchema> result;
   Condition having;
   Paging paging;
 
@@ -44,11 +44,12 @@ struct Groups {
 Groups for_groups(const Context& context, std::string_view object, const api::ListQuery& query);
 
 // These two give an output without an alias, and throw Error if the field does not suit.
-Output key_output(const model::Field& field, const std::string& granularity, std::size_t source);
-Output aggregate_output(const std::string& function, const model::Field* field, Condition where, std::size_t source);
+Output key_output(const model::FieldSchema& field, const std::string& granularity, std::size_t source);
+Output aggregate_output(const std::string& function, const model::FieldSchema* field, Condition where,
+                        std::size_t source);
 
 // Its fields are named by their aliases until name_columns(), which must come before it is rendered.
-std::unique_ptr<model::Object> result_of(const Groups& groups);
-void name_columns(model::Object& result);
+std::unique_ptr<model::ObjectSchema> result_of(const Groups& groups);
+void name_columns(model::ObjectSchema& result);
 
 }  // namespace lockstep::plan

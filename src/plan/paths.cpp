@@ -37,7 +37,7 @@ Paths::Target Paths::find(std::string_view path) {
   }
   Target target{.object = &object_};
   for (const std::string_view name : std::span(names).first(names.size() - 1)) {
-    const model::Field& reference = queried_field(context_, *target.object, name);
+    const model::FieldSchema& reference = queried_field(context_, *target.object, name);
     if (!reference.is_reference() || reference.storage != model::Storage::text) {
       throw api::invalid_field(name, "is not a lookup of one record, so a path cannot go through it");
     }
@@ -90,7 +90,7 @@ void Paths::count_conditions(std::size_t more) {
   }
 }
 
-void Paths::note_read(const model::Object& object) {
+void Paths::note_read(const model::ObjectSchema& object) {
   if (!base::contains(objects_read_, &object)) objects_read_.push_back(&object);
 }
 

@@ -12,19 +12,19 @@ class Paths {
   // A field, and the lookups that lead to its object.
   struct Target {
     struct Hop {
-      const model::Field* reference;
-      const model::Object* object;
+      const model::FieldSchema* reference;
+      const model::ObjectSchema* object;
     };
 
     std::vector<Hop> hops;
-    const model::Object* object;
-    const model::Field* field;
+    const model::ObjectSchema* object;
+    const model::FieldSchema* field;
   };
 
   // Days in filters are those of `zone`, while permissions go by the context alone. The references must outlive this.
   Paths(const Context& context, const api::Dataset& dataset, intl::Zone zone);
 
-  const model::Object& object() const { return object_; }
+  const model::ObjectSchema& object() const { return object_; }
   const Context& local_context() const { return local_; }
 
   Target find(std::string_view path);
@@ -36,11 +36,11 @@ class Paths {
   std::size_t join(const std::vector<Target::Hop>& hops);
 
   const std::vector<Join>& joins() const { return joins_; }
-  const std::vector<const model::Object*>& objects_read() const { return objects_read_; }
+  const std::vector<const model::ObjectSchema*>& objects_read() const { return objects_read_; }
 
  private:
   void count_conditions(std::size_t more);
-  void note_read(const model::Object& object);
+  void note_read(const model::ObjectSchema& object);
   void require_included(std::string_view lookups) const;
   Condition resolve_test(api::Filter test);
   void move_days_to_zone(api::Filter& test) const;
@@ -48,9 +48,9 @@ class Paths {
   const Context& context_;
   Context local_;
   const api::Dataset& dataset_;
-  const model::Object& object_;
+  const model::ObjectSchema& object_;
   std::vector<Join> joins_;
-  std::vector<const model::Object*> objects_read_;
+  std::vector<const model::ObjectSchema*> objects_read_;
   std::size_t conditions_ = 0;
 };
 

@@ -65,7 +65,8 @@ int Period::since(const Period& earlier) const {
   return static_cast<int>((month_of(start) - month_of(earlier.start)).count()) / months_in(unit);
 }
 
-Window::Window(const Context& context, const model::Field& field, const std::string& first, const std::string& last)
+Window::Window(const Context& context, const model::FieldSchema& field, const std::string& first,
+               const std::string& last)
     : zone_(context.zone), is_of_dates_(field.storage == model::Storage::date) {
   const auto read = [&](const std::string& given) {
     const std::optional<std::string_view> token = token_in(given);
@@ -129,7 +130,7 @@ std::optional<Period> counterpart(const Period& period, const Window& before, co
   return moved.start < around(now.first_day()).start ? std::nullopt : std::optional(moved);
 }
 
-std::string start_of_day(const model::Field& field, const intl::Zone& zone, Date day) {
+std::string start_of_day(const model::FieldSchema& field, const intl::Zone& zone, Date day) {
   return field.storage == model::Storage::date ? base::format_date(day) : base::format_instant(zone.instant_at(day));
 }
 

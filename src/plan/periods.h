@@ -26,7 +26,7 @@ struct Period {
 class Window {
  public:
   // Both ends are included. Each is a day in the context's zone, an instant or a token. Throws Error.
-  Window(const Context& context, const model::Field& field, const std::string& first, const std::string& last);
+  Window(const Context& context, const model::FieldSchema& field, const std::string& first, const std::string& last);
 
   Window span_before() const;
   Window year_before() const;
@@ -52,6 +52,6 @@ class Window {
 std::optional<Period> counterpart(const Period& period, const Window& before, const Window& now, bool is_year_before);
 
 // Where a day starts, in the stored form of a date or datetime field.
-std::string start_of_day(const model::Field& field, const intl::Zone& zone, base::Date day);
+std::string start_of_day(const model::FieldSchema& field, const intl::Zone& zone, base::Date day);
 
 }  // namespace lockstep::plan

@@ -8,14 +8,15 @@ namespace {
 
 using model::Policy;
 
-bool binds(const Policy& policy, const auth::Caller& caller, const model::Object& object, std::string_view operation) {
+bool binds(const Policy& policy, const auth::Caller& caller, const model::ObjectSchema& object,
+           std::string_view operation) {
   const auto is_held = [&](const std::string& position) { return base::contains(caller.positions(), position); };
   return (policy.object == object.name || policy.object == "*") &&
          (policy.operation == operation || policy.operation == "all") &&
          (policy.positions.empty() || std::ranges::any_of(policy.positions, is_held));
 }
 
-std::optional<Condition> condition_of(const Context& context, const model::Object& object,
+std::optional<Condition> condition_of(const Context& context, const model::ObjectSchema& object,
                                       const Policy::Expression& expression) {
   const auth::Principal& user = context.caller.principal();
   const json::Object current_user{{"id", user.user_id},
@@ -31,7 +32,7 @@ std::optional<Condition> condition_of(const Context& context, const model::Objec
   }
 }
 
-BindingPolicies find_policies(const Context& context, const model::Object& object, std::string_view operation,
+BindingPolicies find_policies(const Context& context, const model::ObjectSchema& object, std::string_view operation,
                               std::optional<Policy::Expression> Policy::*part) {
   BindingPolicies found;
   for (const model::PermissionSet* set : context.caller.sets()) {
@@ -48,11 +49,13 @@ BindingPolicies find_policies(const Context& context, const model::Object& objec
 
 }  // namespace
 
-BindingPolicies picking_policies(const Context& context, const model::Object& object, std::string_view operation) {
+BindingPolicies picking_policies(const Context& context, const model::ObjectSchema& object,
+                                 std::string_view operation) {
   return find_policies(context, object, operation, &Policy::picks);
 }
 
-BindingPolicies checking_policies(const Context& context, const model::Object& object, std::string_view operation) {
+BindingPolicies checking_policies(const Context& context, const model::ObjectSchema& object,
+                                  std::string_view operation) {
   return find_policies(context, object, operation, &Policy::checks);
 }
 

@@ -16,10 +16,11 @@ struct BindingPolicy {
 using BindingPolicies = std::vector<BindingPolicy>;
 
 // Those whose `using` picks the rows for an operation: select, update or delete.
-BindingPolicies picking_policies(const Context& context, const model::Object& object, std::string_view operation);
+BindingPolicies picking_policies(const Context& context, const model::ObjectSchema& object, std::string_view operation);
 
 // Those that judge the row as an insert or an update would leave it.
-BindingPolicies checking_policies(const Context& context, const model::Object& object, std::string_view operation);
+BindingPolicies checking_policies(const Context& context, const model::ObjectSchema& object,
+                                  std::string_view operation);
 
 // The rows that any of them admits. Without policies, all.
 Condition admitted_by(BindingPolicies policies);

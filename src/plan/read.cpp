@@ -24,7 +24,7 @@ constexpr int kMaxLevels = 3;  // Deeper ids stay ids.
 }
 
 // A hidden field is left out, even if it is named.
-Shape select(const Context& context, const model::Object& object, const std::vector<std::string>& names) {
+Shape select(const Context& context, const model::ObjectSchema& object, const std::vector<std::string>& names) {
   if (names.size() > kMaxColumns) refuse_width();
   Shape shape = readable_shape(context, object);
   for (const std::string& name : names) require_field(object, name);
@@ -46,16 +46,16 @@ struct Size {
   std::size_t expansions = 0;
 };
 
-Shape shape_for(const Context& context, const model::Object& object, const api::Selection& selection, int level,
+Shape shape_for(const Context& context, const model::ObjectSchema& object, const api::Selection& selection, int level,
                 Size& size) {
   Shape shape = select(context, object, selection.fields);
   size.columns += 1 + shape.columns.size();
   size.expansions += selection.expand.size();
   if (size.columns > kMaxColumns || size.expansions > kMaxExpansions) refuse_width();
   for (const api::Expand& expand : selection.expand) {
-    const model::Field& field = require_field(object, expand.field);
+    const model::FieldSchema& field = require_field(object, expand.field);
     if (!field.is_reference()) throw api::invalid_field(field.name, "is not a reference, so it cannot be expanded");
-    const model::Object* target = readable_target(context, field);
+    const model::ObjectSchema* target = readable_target(context, field);
     if (target == nullptr) continue;
     auto related = std::make_unique<Shape>(shape_for(context, *target, expand.selection, level + 1, size));
     related->where = both(permitted_rows(context, *target, Operation::get), resolve(context, expand.where, *target));
@@ -65,20 +65,21 @@ Shape shape_for(const Context& context, const model::Object& object, const api::
   return shape;
 }
 
-Shape shape_for(const Context& context, const model::Object& object, const api::Selection& selection) {
+Shape shape_for(const Context& context, const model::ObjectSchema& object, const api::Selection& selection) {
   Size size;
   return shape_for(context, object, selection, 0, size);
 }
 
-api::Selection export_selection(const Context& context, const model::Object& object, const api::ExportQuery& query) {
+api::Selection export_selection(const Context& context, const model::ObjectSchema& object,
+                                const api::ExportQuery& query) {
   api::Selection selection{query.list.selection.fields};
   for (const Column& column : select(context, object, selection.fields).columns) {
     if (!column.is_shown) continue;
-    const model::Field& field = *column.field;
+    const model::FieldSchema& field = *column.field;
     if (query.list.selection.fields.empty() && field.role != model::Role::id) selection.fields.push_back(field.name);
-    const model::Object* target = field.is_reference() ? readable_target(context, field) : nullptr;
+    const model::ObjectSchema* target = field.is_reference() ? readable_target(context, field) : nullptr;
     if (target == nullptr || selection.expand.size() == kMaxExpansions) continue;
-    const std::vector<const model::Field*> names = name_fields(context, field, *target);
+    const std::vector<const model::FieldSchema*> names = name_fields(context, field, *target);
     if (!names.empty()) selection.expand.push_back({field.name, {{"id", names.front()->name}}});
   }
   if (query.format == "json" && query.list.selection.fields.empty()) {
@@ -97,8 +98,8 @@ void find_lists(const Shape& shape, Path& path, std::vector<Path>& found) {
   }
 }
 
-Order order_for(const Context& context, const model::Object& object, const api::Sort& sort) {
-  const model::Field* field = object.find(sort.field);
+Order order_for(const Context& context, const model::ObjectSchema& object, const api::Sort& sort) {
+  const model::FieldSchema* field = object.find(sort.field);
   if (field != nullptr) require_readable(object, *field, context.caller);
   if (field == nullptr || !is_comparable(field->storage)) {
     throw api::Refusal(errors::kInvalidSort,
@@ -111,14 +112,14 @@ Order order_for(const Context& context, const model::Object& object, const api::
 }  // namespace
 
 Read for_get(const Context& context, std::string_view object, std::string_view id, const api::Selection& selection) {
-  const model::Object& opened = open_object(context, object, Operation::get);
+  const model::ObjectSchema& opened = open_object(context, object, Operation::get);
   Read read{shape_for(context, opened, selection)};
   read.shape.where = both(row_with_id(opened, id), permitted_rows(context, opened, Operation::get));
   return read;
 }
 
 Read for_list(const Context& context, std::string_view object, const api::ListQuery& query) {
-  const model::Object& opened = open_object(context, object, Operation::list);
+  const model::ObjectSchema& opened = open_object(context, object, Operation::list);
   // With ties broken by id, pages never overlap and both stores agree.
   const bool is_ordered = !query.order.empty() || query.limit || query.offset > 0;
   Read read{shape_for(context, opened, query.selection)};
@@ -128,7 +129,7 @@ Read for_list(const Context& context, std::string_view object, const api::ListQu
 }
 
 Read for_export(const Context& context, std::string_view object, const api::ExportQuery& query) {
-  const model::Object& found = find_object(context, object);
+  const model::ObjectSchema& found = find_object(context, object);
   require_method(found, "list");
   if (!context.caller.rights(found).export_records) {
     throw Error(errors::kExportNotPermitted,
@@ -142,14 +143,14 @@ Read for_export(const Context& context, std::string_view object, const api::Expo
   return read;
 }
 
-Condition listed_rows(const Context& context, const model::Object& object, const api::ListQuery& query) {
+Condition listed_rows(const Context& context, const model::ObjectSchema& object, const api::ListQuery& query) {
   Condition filtered = resolve(context, query.where, object);
   return both(permitted_rows(context, object, Operation::list),
               both(std::move(filtered), search_rows(context, object, query.search)));
 }
 
-Paging paging_for(const Context& context, const model::Object& object, const api::ListQuery& query,
-                  const std::vector<const model::Field*>& ties) {
+Paging paging_for(const Context& context, const model::ObjectSchema& object, const api::ListQuery& query,
+                  const std::vector<const model::FieldSchema*>& ties) {
   Paging paging{.limit = query.limit, .offset = query.offset, .wants_total = query.count || !query.limit};
   const auto add = [&](const Order& order) {
     if (std::ranges::find(paging.order, order.field, &Order::field) == paging.order.end())
@@ -157,15 +158,15 @@ Paging paging_for(const Context& context, const model::Object& object, const api
   };
   if (query.order.size() > kMaxColumns) refuse_width();
   for (const api::Sort& sort : query.order) add(order_for(context, object, sort));
-  for (const model::Field* field : ties) add({field});
+  for (const model::FieldSchema* field : ties) add({field});
   return paging;
 }
 
-std::vector<const model::Field*> name_fields(const Context& context, const model::Field& reference,
-                                             const model::Object& target) {
-  std::vector<const model::Field*> fields;
+std::vector<const model::FieldSchema*> name_fields(const Context& context, const model::FieldSchema& reference,
+                                                   const model::ObjectSchema& target) {
+  std::vector<const model::FieldSchema*> fields;
   const auto add = [&](const std::string& name) {
-    const model::Field* field = target.find(name);
+    const model::FieldSchema* field = target.find(name);
     if (field == nullptr || field->storage != model::Storage::text || base::contains(fields, field)) return;
     if (context.caller.may_read(target, *field)) fields.push_back(field);
   };
@@ -181,16 +182,16 @@ std::vector<Path> expanded_lists(const Shape& shape) {
   return found;
 }
 
-Shape readable_shape(const Context& context, const model::Object& object) {
+Shape readable_shape(const Context& context, const model::ObjectSchema& object) {
   Shape shape{&object};
   shape.columns.reserve(object.fields.size());
-  for (const model::Field& field : object.fields) {
+  for (const model::FieldSchema& field : object.fields) {
     if (context.caller.may_read(object, field)) shape.columns.push_back({&field});
   }
   return shape;
 }
 
-Condition row_with_id(const model::Object& object, std::string_view id) {
+Condition row_with_id(const model::ObjectSchema& object, std::string_view id) {
   return base::is_storable(id) ? equals(object.id(), std::string(id)) : never();
 }
 

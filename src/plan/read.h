@@ -15,7 +15,7 @@ namespace lockstep::plan {
 struct Shape;
 
 struct Column {
-  const model::Field* field = nullptr;
+  const model::FieldSchema* field = nullptr;
   std::unique_ptr<Shape> expansion;  // Null unless the related record takes the place of its id.
 
   bool is_shown = true;  // If not, it is read only for a formula.
@@ -26,13 +26,13 @@ struct Column {
 
 // Which rows of an object, and which of their fields.
 struct Shape {
-  const model::Object* object = nullptr;
+  const model::ObjectSchema* object = nullptr;
   std::vector<Column> columns;
   Condition where;
 };
 
 struct Order {
-  const model::Field* field = nullptr;
+  const model::FieldSchema* field = nullptr;
   bool descending = false;
 };
 
@@ -59,24 +59,24 @@ Read for_list(const Context& context, std::string_view object, const api::ListQu
 Read for_export(const Context& context, std::string_view object, const api::ExportQuery& query);
 
 // The rows that a query's filter and search pick, among those that the caller may list.
-Condition listed_rows(const Context& context, const model::Object& object, const api::ListQuery& query);
+Condition listed_rows(const Context& context, const model::ObjectSchema& object, const api::ListQuery& query);
 
 // The page that a query asks for, of rows with these fields. `ties` are the last sort keys.
-Paging paging_for(const Context& context, const model::Object& object, const api::ListQuery& query,
-                  const std::vector<const model::Field*>& ties);
+Paging paging_for(const Context& context, const model::ObjectSchema& object, const api::ListQuery& query,
+                  const std::vector<const model::FieldSchema*>& ties);
 
 // The fields that the caller may read and that name the records of a reference's target, its title first.
-std::vector<const model::Field*> name_fields(const Context& context, const model::Field& reference,
-                                             const model::Object& target);
+std::vector<const model::FieldSchema*> name_fields(const Context& context, const model::FieldSchema& reference,
+                                                   const model::ObjectSchema& target);
 
 // The way from a shape to each expanded list in it, at any depth.
 using Path = std::vector<const Column*>;
 std::vector<Path> expanded_lists(const Shape& shape);
 
 // Every field that the caller may read, of every row.
-Shape readable_shape(const Context& context, const model::Object& object);
+Shape readable_shape(const Context& context, const model::ObjectSchema& object);
 
 // The row with this id. Text that no store can hold matches none.
-Condition row_with_id(const model::Object& object, std::string_view id);
+Condition row_with_id(const model::ObjectSchema& object, std::string_view id);
 
 }  // namespace lockstep::plan

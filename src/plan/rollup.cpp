@@ -7,53 +7,56 @@
 namespace lockstep::plan {
 namespace {
 
-using model::Field;
+using model::FieldSchema;
 
-constexpr int kMaxLevels = 5;
+constexpr int kMaxSummaryLevels = 5;
 
-[[noreturn]] void refuse(const model::Object& parent, const Field& summary, std::string_view complaint) {
+[[noreturn]] void refuse_summary(const model::ObjectSchema& parent, const FieldSchema& summary,
+                                 std::string_view complaint) {
   const std::string message = fmt::format("The summary '{}.{}' {}", parent.name, summary.name, complaint);
   const model::Issue issue{fmt::format("fields.{}.summaryOperations", summary.name), "custom", message};
   throw api::Refusal(errors::kInvalidMetadata, message, {{"issues", model::to_json({issue})}});
 }
 
-bool can_link(const Field& field, const model::Object& parent) {
+bool can_link(const FieldSchema& field, const model::ObjectSchema& parent) {
   return field.reference == parent.name && field.storage == model::Storage::text;
 }
 
-Total total_for(const model::Object& parent, const Field& field, const model::Object& child) {
+Total total_for(const model::ObjectSchema& parent, const FieldSchema& field, const model::ObjectSchema& child) {
   const model::Summary& summary = *field.summary;
   Total total{&field};
   if (summary.function != "count") {
     total.source = child.find(summary.field);
     if (total.source == nullptr || total.source->storage != model::Storage::number) {
-      refuse(parent, field, fmt::format("needs '{}.{}' to be a number field.", child.name, summary.field));
+      refuse_summary(parent, field, fmt::format("needs '{}.{}' to be a number field.", child.name, summary.field));
     }
   }
   try {
     total.where = resolve_stored(api::parse_filter(summary.filter, {}), child);
   } catch (const Error& error) {
-    refuse(parent, field, fmt::format("cannot use its filter. {}", error.what()));
+    refuse_summary(parent, field, fmt::format("cannot use its filter. {}", error.what()));
   }
   return total;
 }
 
 // With `below`, only the totals that read one of its own.
-std::vector<Rollup> find_rollups(FindObject find_object, const model::Object& child, const Rollup* below, int level) {
+std::vector<Rollup> find_rollups(FindObject find_object, const model::ObjectSchema& child, const Rollup* below,
+                                 int level) {
   std::vector<Rollup> rollups;
-  for (const Field& link : child.fields) {
-    const model::Object* parent =
+  for (const FieldSchema& link : child.fields) {
+    const model::ObjectSchema* parent =
         link.is_reference() && link.role == model::Role::none ? find_object(link.reference) : nullptr;
     if (parent == nullptr) continue;
     Rollup rollup{parent, &child, &link};
-    for (const Field& field : parent->fields) {
+    for (const FieldSchema& field : parent->fields) {
       if (!field.summary || field.summary->object != child.name || link_of(*parent, field, child) != &link) continue;
       Total total = total_for(*parent, field, child);
       const auto is_read = [&](const Total& lower) { return total.reads(*lower.field); };
       if (below != nullptr && std::ranges::none_of(below->totals, is_read)) continue;
-      if (level == kMaxLevels) {
-        refuse(*parent, field,
-               fmt::format("depends on itself, or on more than {} levels of summaries.", kMaxLevels - 1));
+      if (level == kMaxSummaryLevels) {
+        refuse_summary(
+            *parent, field,
+            fmt::format("depends on itself, or on more than {} levels of summaries.", kMaxSummaryLevels - 1));
       }
       rollup.totals.push_back(std::move(total));
     }
@@ -71,7 +74,7 @@ bool reaches(const Rollup& rollup, std::string_view object) {
 }
 
 bool is_changed(const Rollup& rollup, const Record& before, const Record& after) {
-  return std::ranges::any_of(rollup.child->fields, [&](const Field& field) {
+  return std::ranges::any_of(rollup.child->fields, [&](const FieldSchema& field) {
     if (before[field] == after[field] && field.role != model::Role::updated_at) return false;
     return &field == rollup.link || std::ranges::any_of(rollup.totals, [&](const Total& t) { return t.reads(field); });
   });
@@ -79,23 +82,25 @@ bool is_changed(const Rollup& rollup, const Record& before, const Record& after)
 
 }  // namespace
 
-std::vector<Rollup> rollups_of(FindObject find_object, const model::Object& child) {
+std::vector<Rollup> rollups_of(FindObject find_object, const model::ObjectSchema& child) {
   return find_rollups(find_object, child, nullptr, 0);
 }
 
-const Field* link_of(const model::Object& parent, const Field& summary, const model::Object& child) {
+const FieldSchema* link_of(const model::ObjectSchema& parent, const FieldSchema& summary,
+                           const model::ObjectSchema& child) {
   if (const std::string& name = summary.summary->relationship; !name.empty()) {
-    const Field* named = child.find(name);
+    const FieldSchema* named = child.find(name);
     if (named != nullptr && can_link(*named, parent)) return named;
-    refuse(parent, summary,
-           fmt::format("needs '{}.{}' to refer to one record of '{}'.", child.name, name, parent.name));
+    refuse_summary(parent, summary,
+                   fmt::format("needs '{}.{}' to refer to one record of '{}'.", child.name, name, parent.name));
   }
-  if (const Field* master = child.master(); master != nullptr && can_link(*master, parent)) return master;
-  const auto first = std::ranges::find_if(child.fields, [&](const Field& field) { return can_link(field, parent); });
+  if (const FieldSchema* master = child.master(); master != nullptr && can_link(*master, parent)) return master;
+  const auto first =
+      std::ranges::find_if(child.fields, [&](const FieldSchema& field) { return can_link(field, parent); });
   return first == child.fields.end() ? nullptr : &*first;
 }
 
-std::vector<Outdated::Entry>& Outdated::of(const model::Object& child) {
+std::vector<StaleSummaries::Entry>& StaleSummaries::of(const model::ObjectSchema& child) {
   const auto [known, is_new] = entries_.try_emplace(child.name);
   if (is_new) {
     for (Rollup& rollup : rollups_of([&](std::string_view name) { return catalog_.object(name); }, child)) {
@@ -105,7 +110,7 @@ std::vector<Outdated::Entry>& Outdated::of(const model::Object& child) {
   return known->second;
 }
 
-void Outdated::note(const model::Object& object, const Record* before, const Record* after) {
+void StaleSummaries::note(const model::ObjectSchema& object, const Record* before, const Record* after) {
   for (auto& [rollup, parents] : of(object)) {
     if (before != nullptr && after != nullptr && !is_changed(rollup, *before, *after)) continue;
     for (const Record* row : {before, after}) {
@@ -114,20 +119,20 @@ void Outdated::note(const model::Object& object, const Record* before, const Rec
   }
 }
 
-bool Outdated::has_parents_in(std::string_view object) const {
+bool StaleSummaries::has_parents_in(std::string_view object) const {
   return std::ranges::any_of(entries_, [&](const auto& of_child) {
     return std::ranges::any_of(
         of_child.second, [&](const Entry& entry) { return !entry.parents.empty() && reaches(entry.rollup, object); });
   });
 }
 
-void Outdated::clear() {
+void StaleSummaries::clear() {
   for (auto& [child, entries] : entries_) {
     for (Entry& entry : entries) entry.parents.clear();
   }
 }
 
-void Outdated::note(const Write& write, const Record* old) {
+void StaleSummaries::note(const Write& write, const Record* old) {
   if (of(write.object()).empty()) return;
   const Record after = write.outcome(old);
   note(write.object(), old, &after);

@@ -10,46 +10,47 @@
 namespace lockstep::plan {
 
 // Null for a name that is not an object's.
-using FindObject = base::FunctionRef<const model::Object*(std::string_view)>;
+using FindObject = base::FunctionRef<const model::ObjectSchema*(std::string_view)>;
 
 struct Total {
-  const model::Field* field = nullptr;
-  const model::Field* source = nullptr;  // Null for a count.
+  const model::FieldSchema* field = nullptr;
+  const model::FieldSchema* source = nullptr;  // Null for a count.
   Condition where;
 
-  bool reads(const model::Field& input) const { return source == &input || mentions(where, input); }
+  bool reads(const model::FieldSchema& input) const { return source == &input || mentions(where, input); }
 };
 
 // The summaries of `parent` over the rows of `child` that point at it through `link`.
 struct Rollup {
-  const model::Object* parent = nullptr;
-  const model::Object* child = nullptr;
-  const model::Field* link = nullptr;
+  const model::ObjectSchema* parent = nullptr;
+  const model::ObjectSchema* child = nullptr;
+  const model::FieldSchema* link = nullptr;
   std::vector<Total> totals;
   std::vector<Rollup> above;  // Those that read these totals in turn.
 };
 
 // All that a write to `child` may change. Throws Error (INVALID_METADATA) for a summary that does not fit its child,
 // or that depends on itself.
-std::vector<Rollup> rollups_of(FindObject find_object, const model::Object& child);
+std::vector<Rollup> rollups_of(FindObject find_object, const model::ObjectSchema& child);
 
 // The field through which a summary finds its children. Null while they have none that points here.
-const model::Field* link_of(const model::Object& parent, const model::Field& summary, const model::Object& child);
+const model::FieldSchema* link_of(const model::ObjectSchema& parent, const model::FieldSchema& summary,
+                                  const model::ObjectSchema& child);
 
 // Gathers the records whose summaries the writes of one transaction put out of date.
-class Outdated {
+class StaleSummaries {
  public:
   struct Entry {
     Rollup rollup;
     std::set<std::string> parents;
   };
 
-  explicit Outdated(const catalog::Catalog& catalog) : catalog_(catalog) {}
+  explicit StaleSummaries(const catalog::Catalog& catalog) : catalog_(catalog) {}
 
-  std::vector<Entry>& of(const model::Object& child);
+  std::vector<Entry>& of(const model::ObjectSchema& child);
 
   // One of the two rows is null for an insert or a delete.
-  void note(const model::Object& object, const Record* before, const Record* after);
+  void note(const model::ObjectSchema& object, const Record* before, const Record* after);
   void note(const Write& write, const Record* old);
 
   // Whether the summaries of some record of this object are out of date.

@@ -5,12 +5,12 @@
 #include "api/refusal.h"
 #include "json/parse.h"
 #include "json/write.h"
-#include "model/object_logic.h"
+#include "model/objects/object_logic.h"
 
 namespace lockstep::plan {
 namespace {
 
-using model::Field;
+using model::FieldSchema;
 using model::Rule;
 
 constexpr std::size_t kPatternSteps = 10'000'000;
@@ -18,14 +18,15 @@ constexpr std::size_t kPatternSteps = 10'000'000;
 // The record before a write and after it.
 class Transition {
  public:
-  Transition(const Scene& scene, const Draft& draft, const Write& write) : write_(write), old_(draft.old) {
-    if (old_ != nullptr) before_.emplace(scene, write.object(), *old_);
-    after_.emplace(scene, write.object(), *this, before_ ? &*before_ : nullptr);
+  Transition(const EvalContext& eval_context, const PendingWrite& pending, const Write& write)
+      : write_(write), old_(pending.old) {
+    if (old_ != nullptr) before_.emplace(eval_context, write.object(), *old_);
+    after_.emplace(eval_context, write.object(), *this, before_ ? &*before_ : nullptr);
   }
   Transition(const Transition&) = delete;
   Transition& operator=(const Transition&) = delete;
 
-  json::Value operator()(const Field& field) const {
+  json::Value operator()(const FieldSchema& field) const {
     const Assignment* assigned = write_.find(field.name);
     if (assigned == nullptr) return old_ != nullptr ? (*old_)(field) : json::Value();
     if (!assigned->value || field.storage == model::Storage::secret) return assigned->value;
@@ -36,7 +37,7 @@ class Transition {
   const Evaluation* before() const { return before_ ? &*before_ : nullptr; }
 
   // Adds a problem, and gives false, if it cannot be evaluated.
-  bool holds(const model::Expression& condition, std::string_view key, const Field& field,
+  bool holds(const model::Expression& condition, std::string_view key, const FieldSchema& field,
              model::Problems& problems) const {
     const expr::Result result = after().run(condition);
     if (result.failure) {
@@ -56,7 +57,7 @@ class Transition {
   std::optional<Evaluation> after_;
 };
 
-void check_conditional_field(const Transition& change, const Write& write, const Field& field,
+void check_conditional_field(const Transition& change, const Write& write, const FieldSchema& field,
                              model::Problems& problems) {
   if (field.required_when && change.holds(*field.required_when, "requiredWhen", field, problems) &&
       model::is_blank(change(field))) {
@@ -79,15 +80,15 @@ void check_conditional_field(const Transition& change, const Write& write, const
 
 class Judge {
  public:
-  Judge(const Transition& change, const Draft& draft, const Write& write)
-      : change_(change), draft_(draft), write_(write) {}
+  Judge(const Transition& change, const PendingWrite& pending, const Write& write)
+      : change_(change), pending_(pending), write_(write) {}
 
   // A rule about one field waits for a write that names it, unless this write has brought the rule into force.
   void apply(const Rule& rule, bool is_newly_chosen = false) {
-    if (!(draft_.old == nullptr ? rule.on_insert : rule.on_update)) return;
+    if (!(pending_.old == nullptr ? rule.on_insert : rule.on_update)) return;
     if (rule.condition) return apply_condition(rule, is_newly_chosen);
-    const Field& field = *write_.object().find(rule.field);
-    const bool is_untouched = draft_.old != nullptr && field.is_stored() && write_.find(field.name) == nullptr;
+    const FieldSchema& field = *write_.object().find(rule.field);
+    const bool is_untouched = pending_.old != nullptr && field.is_stored() && write_.find(field.name) == nullptr;
     if (is_untouched && (!is_newly_chosen || field.storage == model::Storage::secret)) return;
     const json::Value value = change_.after().value_of(field);
     if (rule.type == Rule::Type::state_machine) return apply_states(rule, field, value);
@@ -132,8 +133,8 @@ class Judge {
     }
   }
 
-  void apply_states(const Rule& rule, const Field& field, const json::Value& to) {
-    if (draft_.creation == Creation::historical) return;
+  void apply_states(const Rule& rule, const FieldSchema& field, const json::Value& to) {
+    if (pending_.creation == Creation::historical) return;
     const auto name_of = [](const json::Value& state) {
       return state.is_string() ? state.string() : json::to_string(state);
     };
@@ -162,25 +163,26 @@ class Judge {
   }
 
   const Transition& change_;
-  const Draft& draft_;
+  const PendingWrite& pending_;
   const Write& write_;
   json::Array entries_;
 };
 
 }  // namespace
 
-void drop_frozen_fields(const Scene& scene, const Draft& draft, Write& write, model::Problems& problems) {
+void drop_frozen_fields(const EvalContext& eval_context, const PendingWrite& pending, Write& write,
+                        model::Problems& problems) {
   // Dropping one value may bring back the state that freezes another.
-  for (bool has_dropped = draft.old != nullptr && !draft.sent.empty(); has_dropped;) {
-    std::vector<const Field*> frozen;
+  for (bool has_dropped = pending.old != nullptr && !pending.sent.empty(); has_dropped;) {
+    std::vector<const FieldSchema*> frozen;
     model::Problems failures;
-    const Transition change(scene, draft, write);
-    for (const std::string& name : draft.sent) {
-      const Field& field = *draft.object->find(name);
+    const Transition change(eval_context, pending, write);
+    for (const std::string& name : pending.sent) {
+      const FieldSchema& field = *pending.object->find(name);
       if (write.find(name) != nullptr && change.holds(*field.readonly_when, "readonlyWhen", field, failures))
         frozen.push_back(&field);
     }
-    for (const Field* field : frozen) write.dropped.push_back({field->name, "readonly_when"});
+    for (const FieldSchema* field : frozen) write.dropped.push_back({field->name, "readonly_when"});
     std::erase_if(write.values, [&](const Assignment& value) { return base::contains(frozen, value.field); });
     std::erase_if(problems, [&](const model::Problem& problem) { return base::contains(frozen, problem.field); });
     has_dropped = !frozen.empty();
@@ -188,13 +190,13 @@ void drop_frozen_fields(const Scene& scene, const Draft& draft, Write& write, mo
   }
 }
 
-void check_rules(const Scene& scene, const Draft& draft, const Write& write) {
-  const Transition change(scene, draft, write);
+void check_rules(const EvalContext& eval_context, const PendingWrite& pending, const Write& write) {
+  const Transition change(eval_context, pending, write);
   model::Problems problems;
-  for (const Field& field : draft.object->fields) check_conditional_field(change, write, field, problems);
+  for (const FieldSchema& field : pending.object->fields) check_conditional_field(change, write, field, problems);
   if (!problems.empty()) throw api::validation_failed(problems);
-  Judge judge(change, draft, write);
-  for (const Rule& rule : draft.object->logic->rules) judge.apply(rule);
+  Judge judge(change, pending, write);
+  for (const Rule& rule : pending.object->logic->rules) judge.apply(rule);
   judge.conclude();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/value_check.h"
+#include "model/fields/value_check.h"
 #include "plan/write.h"
 
 // What an object's CEL and validation rules say of a write whose values have been converted. Secrets are still in
@@ -8,9 +8,10 @@
 namespace lockstep::plan {
 
 // Takes out of an update each field that the caller sent and whose `readonlyWhen` holds, with its problems.
-void drop_frozen_fields(const Scene& scene, const Draft& draft, Write& write, model::Problems& problems);
+void drop_frozen_fields(const EvalContext& eval_context, const PendingWrite& pending, Write& write,
+                        model::Problems& problems);
 
 // Throws Error (VALIDATION_FAILED) for the conditional fields or else for all the rules that the write breaks.
-void check_rules(const Scene& scene, const Draft& draft, const Write& write);
+void check_rules(const EvalContext& eval_context, const PendingWrite& pending, const Write& write);
 
 }  // namespace lockstep::plan

@@ -10,17 +10,17 @@ namespace {
 
 constexpr std::size_t kMaxWords = 32;
 
-std::vector<const model::Field*> fields_of(const Context& context, const model::Object& object,
-                                           const std::vector<std::string>& named) {
+std::vector<const model::FieldSchema*> fields_of(const Context& context, const model::ObjectSchema& object,
+                                                 const std::vector<std::string>& named) {
   for (const std::string& name : named) {
     if (!base::contains(object.search_fields, name)) {
       throw api::invalid_field(name, fmt::format("is not a field that '{}' is searched by", object.name));
     }
     queried_field(context, object, name);
   }
-  std::vector<const model::Field*> fields;
+  std::vector<const model::FieldSchema*> fields;
   for (const std::string& name : object.search_fields) {
-    const model::Field& field = *object.find(name);
+    const model::FieldSchema& field = *object.find(name);
     const bool holds_text = field.storage == model::Storage::text || field.storage == model::Storage::list;
     if (holds_text && (named.empty() || base::contains(named, name)) && context.caller.may_read(object, field)) {
       fields.push_back(&field);
@@ -29,7 +29,7 @@ std::vector<const model::Field*> fields_of(const Context& context, const model::
   return fields;
 }
 
-Condition occurs_in(const model::Field& field, const std::string& word) {
+Condition occurs_in(const model::FieldSchema& field, const std::string& word) {
   std::vector<std::string> labelled;
   for (const model::Option& option : field.options) {
     if (intl::fold(option.label).find(word) != std::string::npos) labelled.push_back(option.value);
@@ -60,17 +60,17 @@ std::set<std::string> search_words(std::string_view text) {
   return words;
 }
 
-std::vector<const model::Field*> searched_fields(const Context& context, const model::Object& object) {
+std::vector<const model::FieldSchema*> searched_fields(const Context& context, const model::ObjectSchema& object) {
   return fields_of(context, object, {});
 }
 
-Condition search_rows(const Context& context, const model::Object& object, const api::Search& search) {
+Condition search_rows(const Context& context, const model::ObjectSchema& object, const api::Search& search) {
   Condition every_word;
   if (search.text.empty() && search.fields.empty()) return every_word;
-  const std::vector<const model::Field*> fields = fields_of(context, object, search.fields);
+  const std::vector<const model::FieldSchema*> fields = fields_of(context, object, search.fields);
   for (const std::string& word : search_words(search.text)) {
     Condition& some_field = every_word.children.emplace_back(never());
-    for (const model::Field* field : fields) some_field.children.push_back(occurs_in(*field, word));
+    for (const model::FieldSchema* field : fields) some_field.children.push_back(occurs_in(*field, word));
   }
   return every_word;
 }

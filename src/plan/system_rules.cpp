@@ -12,9 +12,9 @@ namespace {
 }
 
 // The row as it would be after the write.
-class Outcome {
+class WrittenRow {
  public:
-  Outcome(const Write& write, const Record* old) : write_(write), old_(old) {}
+  WrittenRow(const Write& write, const Record* old) : write_(write), old_(old) {}
 
   std::string operator[](std::string_view name) const {
     const Assignment* assigned = write_.find(name);
@@ -22,7 +22,7 @@ class Outcome {
   }
 
   std::string before(std::string_view name) const {
-    const model::Field* field = write_.object().find(name);
+    const model::FieldSchema* field = write_.object().find(name);
     return old_ != nullptr && field != nullptr ? (*old_)[*field].value_or("") : "";
   }
 
@@ -33,7 +33,7 @@ class Outcome {
   const Record* old_;
 };
 
-void check_window(const model::Object& object, const Outcome& row) {
+void check_window(const model::ObjectSchema& object, const WrittenRow& row) {
   const auto from = base::parse_instant(row["valid_from"]);
   const auto until = base::parse_instant(row["valid_until"]);
   if (from && until && *until <= *from) {
@@ -41,7 +41,7 @@ void check_window(const model::Object& object, const Outcome& row) {
   }
 }
 
-void check_binding(const Context& context, const Outcome& row) {
+void check_binding(const Context& context, const WrittenRow& row) {
   const catalog::Position* position = context.catalog.position(row["position_id"]);
   const catalog::Set* set = context.catalog.set(row["permission_set_id"]);
   if (position != nullptr && position->name == "everyone" && set != nullptr && !set->definition.is_low_privilege()) {
@@ -62,8 +62,8 @@ void protect_admin_grant(const Context& context, std::string_view organization, 
 }  // namespace
 
 void check_system_write(const Context& context, const Write& write, const Record* old) {
-  const model::Object& object = write.object();
-  const Outcome row(write, old);
+  const model::ObjectSchema& object = write.object();
+  const WrittenRow row(write, old);
   check_window(object, row);
 
   const std::string_view user_field = object.system->user_field;
@@ -93,7 +93,7 @@ void check_system_write(const Context& context, const Write& write, const Record
   }
 }
 
-void check_system_delete(const Context& context, const model::Object& object, const Record& old) {
+void check_system_delete(const Context& context, const model::ObjectSchema& object, const Record& old) {
   const auto value = [&](std::string_view field) { return old[*object.find(field)].value_or(""); };
   if (object.name == "sys_permission_set" && !context.defines_sets) refuse_set_definition();
   if (object.name == "sys_user_permission_set")

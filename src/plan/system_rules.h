@@ -8,6 +8,6 @@ namespace lockstep::plan {
 // `old` is null for an insert.
 void check_system_write(const Context& context, const Write& write, const Record* old);
 
-void check_system_delete(const Context& context, const model::Object& object, const Record& old);
+void check_system_delete(const Context& context, const model::ObjectSchema& object, const Record& old);
 
 }  // namespace lockstep::plan

@@ -15,7 +15,7 @@
 namespace lockstep::plan {
 namespace {
 
-using model::Field;
+using model::FieldSchema;
 using model::Role;
 
 std::string choose_id(const json::Value& given) {
@@ -29,7 +29,7 @@ std::string choose_id(const json::Value& given) {
 }
 
 void add_numbers(base::Date today, Write& write, model::Problems& problems) {
-  for (const Field& field : write.object().fields) {
+  for (const FieldSchema& field : write.object().fields) {
     if (field.type->family != model::Family::autonumber) continue;
     const Assignment* given = write.find(field.name);
     const auto text_of = [&](std::string_view name) {
@@ -62,11 +62,11 @@ void seal_secrets(const model::SecretKey* key, Write& write, model::Problems& pr
 }
 
 // An insert assigns every stored field but its new autonumbers, and an update those that it names.
-void assign_values(const Draft& draft, Write& write, model::Problems& problems) {
-  const bool is_new = draft.old == nullptr;
-  write.values.reserve(is_new ? draft.object->fields.size() : draft.values.size());
-  for (const Field& field : draft.object->fields) {
-    const json::Value* given = draft.values.find(field.name);
+void assign_values(const PendingWrite& pending, Write& write, model::Problems& problems) {
+  const bool is_new = pending.old == nullptr;
+  write.values.reserve(is_new ? pending.object->fields.size() : pending.values.size());
+  for (const FieldSchema& field : pending.object->fields) {
+    const json::Value* given = pending.values.find(field.name);
     if (given != nullptr && field.storage == model::Storage::secret && given->string() == model::kMask) given = nullptr;
     if (!is_new && (given == nullptr || field.role == Role::id || field.role == Role::updated_at || field.summary))
       continue;
@@ -85,17 +85,17 @@ void assign_values(const Draft& draft, Write& write, model::Problems& problems) 
   }
 }
 
-void fill(const Scene& scene, Draft& draft, const model::SecretKey* key, Write& write) {
+void fill(const EvalContext& eval_context, PendingWrite& pending, const model::SecretKey* key, Write& write) {
   model::Problems problems;
   const auto require_no_problems = [&] {
     if (!problems.empty()) throw api::validation_failed(problems);
   };
-  write.dropped = std::move(draft.dropped);
-  assign_values(draft, write, problems);
-  drop_frozen_fields(scene, draft, write, problems);
+  write.dropped = std::move(pending.dropped);
+  assign_values(pending, write, problems);
+  drop_frozen_fields(eval_context, pending, write, problems);
   require_no_problems();
-  check_rules(scene, draft, write);
-  if (draft.old == nullptr) add_numbers(scene.zone.day(scene.now), write, problems);
+  check_rules(eval_context, pending, write);
+  if (pending.old == nullptr) add_numbers(eval_context.zone.day(eval_context.now), write, problems);
   seal_secrets(key, write, problems);
   require_no_problems();
 }
@@ -104,13 +104,13 @@ void add_policy(const Context& context, const Record* old, Write& write) {
   write.policy = admitted_by(checking_policies(context, write.object(), old != nullptr ? "update" : "insert"));
   if (write.policy.is_always()) return;
   const Record outcome = write.outcome(old);
-  for (const Field& field : write.object().fields) {
+  for (const FieldSchema& field : write.object().fields) {
     if (mentions(write.policy, field)) write.policy_inputs.push_back({&field, outcome[field]});
   }
 }
 
 void add_checks(const Context& context, const Record* old, Write& write) {
-  const model::Object& object = write.object();
+  const model::ObjectSchema& object = write.object();
   add_policy(context, old, write);
   for (const auto& [field, value] : write.values) {
     const bool is_stamp =
@@ -127,7 +127,7 @@ void add_checks(const Context& context, const Record* old, Write& write) {
         field->storage == model::Storage::list ? json::strings_in(json::parse(*value)) : std::vector{*value};
     if (field->reference == object.name) std::erase(ids, write.id);  // A new record may refer to itself.
     if (ids.empty()) continue;
-    const model::Object* target = context.catalog.object(field->reference);
+    const model::ObjectSchema* target = context.catalog.object(field->reference);
     if (target == nullptr) {
       throw api::validation_failed(
           {{field, "reference_not_found",
@@ -154,21 +154,21 @@ Record Write::outcome(const Record* old) const {
   return record;
 }
 
-Write for_draft(const Context& context, Draft draft) {
-  const model::Object& object = *draft.object;
-  Write write{readable_shape(context, object), draft.old != nullptr ? draft.old->id() : choose_id(draft.values["id"]),
-              context.now};
-  if (is_feed(object)) prepare_comment(context, draft);
-  fill(Scene::of(context), draft, context.secret_key, write);
-  if (object.system) check_system_write(context, write, draft.old);
-  add_checks(context, draft.old, write);
-  if (is_feed(object) && draft.old == nullptr) write.checks.push_back(thread_check(context, write.outcome(nullptr)));
+Write for_draft(const Context& context, PendingWrite pending) {
+  const model::ObjectSchema& object = *pending.object;
+  Write write{readable_shape(context, object),
+              pending.old != nullptr ? pending.old->id() : choose_id(pending.values["id"]), context.now};
+  if (is_feed(object)) prepare_comment(context, pending);
+  fill(EvalContext::of(context), pending, context.secret_key, write);
+  if (object.system) check_system_write(context, write, pending.old);
+  add_checks(context, pending.old, write);
+  if (is_feed(object) && pending.old == nullptr) write.checks.push_back(thread_check(context, write.outcome(nullptr)));
   return write;
 }
 
 Targets for_targets(const Context& context, std::string_view object, std::vector<std::string> ids,
                     Operation operation) {
-  const model::Object& opened = open_object(context, object, operation);
+  const model::ObjectSchema& opened = open_object(context, object, operation);
   std::erase_if(ids, [](const std::string& id) { return !base::is_storable(id); });
   Condition rows = ids.size() == 1 ? equals(opened.id(), ids.front()) : one_of(opened.id(), std::move(ids));
   return {&opened, operation, both(std::move(rows), tenant_rows(context, opened)),
@@ -181,24 +181,26 @@ Read for_clone(const Context& context, std::string_view object, std::string_view
   }
   Read source = for_get(context, object, id, {});
   std::erase_if(source.shape.columns, [&](const Column& column) {
-    const Field& field = *column.field;
+    const FieldSchema& field = *column.field;
     return field.role != Role::none || field.readonly || !field.is_stored() ||
            field.storage == model::Storage::secret || !context.caller.rights(object, field.name).editable;
   });
   return source;
 }
 
-std::string place_of_secret(const model::Object& object, const Field& field) { return object.name + "." + field.name; }
+std::string place_of_secret(const model::ObjectSchema& object, const FieldSchema& field) {
+  return object.name + "." + field.name;
+}
 
-Write for_seed(const Scene& scene, const model::Object& object, const std::string& id, const Record* old,
-               json::Object values, const model::SecretKey* secret_key) {
+Write for_seed(const EvalContext& eval_context, const model::ObjectSchema& object, const std::string& id,
+               const Record* old, json::Object values, const model::SecretKey* secret_key) {
   require_stored_fields(object, values);
-  Draft draft{&object, old, Creation::historical, std::move(values)};
-  if (old == nullptr) add_defaults(scene, "", draft);
-  if (const Field* editor = object.find(Role::updated_by); editor != nullptr && old != nullptr)
-    draft.values.set(editor->name, {});
-  Write write{{&object}, choose_id(id), scene.now};
-  fill(scene, draft, secret_key, write);
+  PendingWrite pending{&object, old, Creation::historical, std::move(values)};
+  if (old == nullptr) add_defaults(eval_context, "", pending);
+  if (const FieldSchema* editor = object.find(Role::updated_by); editor != nullptr && old != nullptr)
+    pending.values.set(editor->name, {});
+  Write write{{&object}, choose_id(id), eval_context.now};
+  fill(eval_context, pending, secret_key, write);
   return write;
 }
 

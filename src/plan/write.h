@@ -4,20 +4,20 @@
 #include <string_view>
 #include <vector>
 
-#include "model/autonumber.h"
-#include "plan/draft.h"
+#include "model/fields/autonumber.h"
+#include "plan/pending_write.h"
 #include "plan/read.h"
 
 // Plans for writes. They do no I/O, and throw Error for whatever can be refused without asking the database.
 namespace lockstep::plan {
 
 struct Assignment {
-  const model::Field* field = nullptr;
+  const model::FieldSchema* field = nullptr;
   model::Cell value;
 };
 
 struct Numbering {
-  const model::Field* field = nullptr;
+  const model::FieldSchema* field = nullptr;
   model::Autonumber format;
 };
 
@@ -32,8 +32,8 @@ struct Check {
   enum class Kind { exists, permitted, readable };
 
   Kind kind = Kind::exists;
-  const model::Field* field = nullptr;
-  const model::Object* target = nullptr;
+  const model::FieldSchema* field = nullptr;
+  const model::ObjectSchema* target = nullptr;
   std::vector<std::string> ids;
   Condition where;
 };
@@ -51,7 +51,7 @@ struct Write {
   std::vector<Assignment> policy_inputs;  // That row's values in the fields that it tests.
   std::vector<Dropped> dropped;
 
-  const model::Object& object() const { return *reply.object; }
+  const model::ObjectSchema& object() const { return *reply.object; }
   const Assignment* find(std::string_view field) const;
 
   // The row as the write leaves it, but for its new autonumbers and version. `old` is null for an insert.
@@ -60,14 +60,14 @@ struct Write {
 
 // The rows that updates or deletes lock first.
 struct Targets {
-  const model::Object* object = nullptr;
+  const model::ObjectSchema* object = nullptr;
   Operation operation = Operation::update;
   Condition rows;       // An id that none of these has does not exist.
   Condition permitted;  // If a row fails this, the caller is refused.
 };
 
 // Checks a draft's values against its fields, its rules and the caller's policies.
-Write for_draft(const Context& context, Draft draft);
+Write for_draft(const Context& context, PendingWrite pending);
 
 Targets for_targets(const Context& context, std::string_view object, std::vector<std::string> ids, Operation operation);
 
@@ -76,11 +76,11 @@ Targets for_targets(const Context& context, std::string_view object, std::vector
 Read for_clone(const Context& context, std::string_view object, std::string_view id);
 
 // What a secret of this field is sealed for.
-std::string place_of_secret(const model::Object& object, const model::Field& field);
+std::string place_of_secret(const model::ObjectSchema& object, const model::FieldSchema& field);
 
 // A seed row is checked like any other, but answers to no permission and no state machine, and may set read-only
 // fields. It belongs to the scene's user, and nobody is its creator. `old` is null for a new one.
-Write for_seed(const Scene& scene, const model::Object& object, const std::string& id, const Record* old,
-               json::Object values, const model::SecretKey* secret_key);
+Write for_seed(const EvalContext& eval_context, const model::ObjectSchema& object, const std::string& id,
+               const Record* old, json::Object values, const model::SecretKey* secret_key);
 
 }  // namespace lockstep::plan

@@ -39,7 +39,7 @@ bool holds_unread_bytes(PGconn* handle) {
 
 }  // namespace
 
-Connection::Connection(Target& target) : handle_(target.connect()) {
+PostgresConnection::PostgresConnection(Target& target) : handle_(target.connect()) {
   PGconn* handle = handle_.get();
   require(PQstatus(handle) == CONNECTION_OK);
   PQsetNoticeProcessor(
@@ -55,7 +55,7 @@ Connection::Connection(Target& target) : handle_(target.connect()) {
   require(PQsetnonblocking(handle, 1) == 0 && PQenterPipelineMode(handle) == 1);
 }
 
-Connection::Survey Connection::survey(Target& target, bool asks_for_processes) {
+PostgresConnection::Survey PostgresConnection::survey(Target& target, bool asks_for_processes) {
   if (asks_for_processes) {
     const Handle handle = target.connect();
     const Result found(
@@ -73,7 +73,7 @@ Connection::Survey Connection::survey(Target& target, bool asks_for_processes) {
   return {target.answers()};
 }
 
-store::Results Connection::run(const store::Round& statements, Patience patience, const store::Stream* stream) {
+store::Results PostgresConnection::run(const store::Round& statements, Patience patience, const store::Stream* stream) {
   const bool deallocates = prepared_.size() > (must_deallocate_ ? 0 : kMaxPrepared) && !is_in_transaction();
   if (deallocates) {
     must_deallocate_ = false;
@@ -114,7 +114,7 @@ store::Results Connection::run(const store::Round& statements, Patience patience
   return results;
 }
 
-bool Connection::await_notification(net::Deadline deadline) {
+bool PostgresConnection::await_notification(net::Deadline deadline) {
   for (;;) {
     bool is_notified = false;
     while (PGnotify* notification = PQnotifies(handle_.get())) {
@@ -127,12 +127,12 @@ bool Connection::await_notification(net::Deadline deadline) {
   }
 }
 
-bool Connection::has_closed() {
+bool PostgresConnection::has_closed() {
   // The first read takes the server's last words, and the second finds the end.
   return PQconsumeInput(handle_.get()) == 0 || PQconsumeInput(handle_.get()) == 0;
 }
 
-void Connection::send(const sql::Statement& statement, std::vector<Step>& steps) {
+void PostgresConnection::send(const sql::Statement& statement, std::vector<Step>& steps) {
   std::vector<const char*> values;
   values.reserve(statement.params.size());
   for (const sql::Param& param : statement.params)
@@ -156,7 +156,7 @@ void Connection::send(const sql::Statement& statement, std::vector<Step>& steps)
   steps.push_back({Step::Kind::execute, &statement});
 }
 
-Connection::Result Connection::receive(Patience patience) {
+PostgresConnection::Result PostgresConnection::receive(Patience patience) {
   PGconn* handle = handle_.get();
   // A null stands between the results of two statements.
   for (int nulls = 0; nulls < 2; ++nulls) {
@@ -177,8 +177,9 @@ Connection::Result Connection::receive(Patience patience) {
 }
 
 // Gives the result that ends the rows. A statement must have come before this one.
-Connection::Result Connection::receive_streamed(const store::Stream& stream, std::span<const store::Rows> earlier,
-                                                Patience patience) {
+PostgresConnection::Result PostgresConnection::receive_streamed(const store::Stream& stream,
+                                                                std::span<const store::Rows> earlier,
+                                                                Patience patience) {
   // Taking the null that ends the last statement moves libpq on to this one, whose mode can be set only now.
   require(PQgetResult(handle_.get()) == nullptr && PQsetSingleRowMode(handle_.get()) == 1);
   Result result = receive(patience);
@@ -194,7 +195,7 @@ Connection::Result Connection::receive_streamed(const store::Stream& stream, std
   return result;
 }
 
-void Connection::require(bool succeeded) const {
+void PostgresConnection::require(bool succeeded) const {
   if (!succeeded) throw ConnectionLost(error_of(handle_.get()));
 }
 

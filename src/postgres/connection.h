@@ -26,10 +26,10 @@ class ConnectionLost : public std::runtime_error {
 using Patience = base::FunctionRef<bool()>;
 
 // One libpq connection in pipeline mode. One fiber uses it at a time, on any loop.
-class Connection {
+class PostgresConnection {
  public:
   // Blocks its thread, as name lookups and authentication do. Throws ConnectionLost.
-  explicit Connection(Target& target);
+  explicit PostgresConnection(Target& target);
 
   // What a fresh connection finds at an address.
   struct Survey {

@@ -109,12 +109,12 @@ class PostgresDriver : public store::Driver {
   }
 
   // Silence may be a slow statement, a dead server or a dead connection. A fresh connection tells them apart.
-  Results run(Connection& connection, const Round& round, milliseconds time_for_each,
+  Results run(PostgresConnection& connection, const Round& round, milliseconds time_for_each,
               const store::Stream* stream = nullptr) {
     const net::Deadline give_up = net::after(time_for_each * round.size() + kConnectionWait - milliseconds(100));
     const auto waits_on = [&] {
       if (net::Clock::now() >= give_up) return false;
-      const Connection::Survey server = pool_.survey();
+      const PostgresConnection::Survey server = pool_.survey();
       return server.working ? base::contains(*server.working, connection.process()) : server.is_answering;
     };
     return connection.run(round, waits_on, stream);

@@ -12,13 +12,13 @@ constexpr std::chrono::seconds kHeartbeat{5};
 
 }  // namespace
 
-Listener::Listener(std::string url, net::Bell& bell) : url_(std::move(url)), bell_(bell) {
+BusListener::BusListener(std::string url, net::Bell& bell) : url_(std::move(url)), bell_(bell) {
   task_.spawn([this] { run(); });
 }
 
-Listener::~Listener() { stop_.set(); }
+BusListener::~BusListener() { stop_.set(); }
 
-void Listener::run() {
+void BusListener::run() {
   do {
     try {
       return listen();
@@ -28,7 +28,7 @@ void Listener::run() {
   } while (!stop_.wait(net::after(std::chrono::seconds(1))));
 }
 
-void Listener::listen() {
+void BusListener::listen() {
   Pool pool(url_, 1);
   const Pool::Lease connection = pool.acquire(net::after(std::chrono::seconds(11)));
   if (connection->is_behind_pooler()) {

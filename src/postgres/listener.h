@@ -8,12 +8,12 @@
 namespace lockstep::postgres {
 
 // The bus on LISTEN and NOTIFY, with a connection of its own. One that dies or stalls is logged and made anew.
-class Listener final : public store::Bus {
+class BusListener final : public store::Bus {
  public:
   // Starts on the calling fiber's loop. The bell must outlive this.
-  Listener(std::string url, net::Bell& bell);
+  BusListener(std::string url, net::Bell& bell);
 
-  ~Listener() override;  // Suspends until it has stopped.
+  ~BusListener() override;  // Suspends until it has stopped.
 
   // The triggers have done so, with the commit.
   void announce(std::span<const store::Entry>) override {}
@@ -26,7 +26,7 @@ class Listener final : public store::Bus {
   const std::string url_;
   net::Bell& bell_;
   bool is_lost_ = false;
-  net::Event stop_;
+  net::Latch stop_;
   net::TaskGroup task_;
 };
 

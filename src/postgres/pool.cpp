@@ -7,8 +7,8 @@
 
 namespace lockstep::postgres {
 
-void Pool::Return::operator()(Connection* connection) const {
-  std::unique_ptr<Connection> owned(connection);
+void Pool::Return::operator()(PostgresConnection* connection) const {
+  std::unique_ptr<PostgresConnection> owned(connection);
   const std::lock_guard lock(pool->mutex_);
   if (owned->is_in_transaction()) {
     --pool->open_;
@@ -51,7 +51,7 @@ void Pool::close_idle() {
   idle_.clear();
 }
 
-Connection::Survey Pool::survey() {
+PostgresConnection::Survey Pool::survey() {
   std::unique_lock lock(mutex_);
   const bool is_first = !probe_;
   if (is_first) probe_ = std::make_shared<Probe>();
@@ -60,8 +60,8 @@ Connection::Survey Pool::survey() {
   lock.unlock();
 
   if (is_first) {
-    const auto found = std::make_shared<Connection::Survey>();
-    const auto look = [target = target_, is_direct, found] { *found = Connection::survey(*target, is_direct); };
+    const auto found = std::make_shared<PostgresConnection::Survey>();
+    const auto look = [target = target_, is_direct, found] { *found = PostgresConnection::survey(*target, is_direct); };
     if (net::run_detached(look, net::after(std::chrono::seconds(2)))) probe->found = *found;
     lock.lock();
     probe_.reset();
@@ -74,13 +74,13 @@ Connection::Survey Pool::survey() {
 
 void Pool::open_one() {
   struct Attempt {
-    std::unique_ptr<Connection> connection;
+    std::unique_ptr<PostgresConnection> connection;
     std::string failure;
   };
   const auto attempt = std::make_shared<Attempt>();
   const auto connect = [target = target_, attempt] {
     try {
-      attempt->connection = std::make_unique<Connection>(*target);
+      attempt->connection = std::make_unique<PostgresConnection>(*target);
     } catch (const std::exception& error) {
       attempt->failure = error.what();
     }

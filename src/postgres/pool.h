@@ -18,9 +18,9 @@ class Pool {
   // Puts the connection back, unless it was left inside a transaction or in the middle of a round.
   struct Return {
     Pool* pool = nullptr;
-    void operator()(Connection* connection) const;
+    void operator()(PostgresConnection* connection) const;
   };
-  using Lease = std::unique_ptr<Connection, Return>;
+  using Lease = std::unique_ptr<PostgresConnection, Return>;
 
   // Throws std::runtime_error for a malformed URL.
   Pool(std::string url, std::size_t size);
@@ -32,12 +32,12 @@ class Pool {
   void close_idle();
 
   // Suspends, for two seconds at most. Callers share one attempt to reach the server afresh.
-  Connection::Survey survey();
+  PostgresConnection::Survey survey();
 
  private:
   struct Probe {
-    net::Event done;
-    Connection::Survey found;
+    net::Latch done;
+    PostgresConnection::Survey found;
   };
 
   void open_one();
@@ -46,8 +46,8 @@ class Pool {
   const std::size_t size_;
 
   std::mutex mutex_;
-  net::Condition changed_;
-  std::vector<std::unique_ptr<Connection>> idle_;
+  net::ConditionVariable changed_;
+  std::vector<std::unique_ptr<PostgresConnection>> idle_;
   std::size_t open_ = 0;  // Idle, leased or opening.
   std::size_t opening_ = 0;
   std::size_t waiting_ = 0;

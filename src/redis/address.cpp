@@ -7,7 +7,7 @@
 
 namespace lockstep::redis {
 
-Address parse_address(std::string_view url) {
+ServerAddress parse_address(std::string_view url) {
   constexpr std::string_view kScheme = "redis://";
   if (url.starts_with("rediss://")) throw std::invalid_argument("TLS to Redis is not built; use redis://");
   const auto require = [](bool holds) {
@@ -16,7 +16,7 @@ Address parse_address(std::string_view url) {
   require(url.starts_with(kScheme));
   url.remove_prefix(kScheme.size());
 
-  Address address;
+  ServerAddress address;
   if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
     const std::size_t colon = url.find(':');
     require(colon < at);

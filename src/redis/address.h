@@ -5,7 +5,7 @@
 
 namespace lockstep::redis {
 
-struct Address {
+struct ServerAddress {
   std::string host;
   int port = 6379;
   std::string user;
@@ -14,6 +14,6 @@ struct Address {
 
 // Reads `redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]`. Channels are the same in every database.
 // Throws std::invalid_argument with a message that does not repeat the URL.
-Address parse_address(std::string_view url);
+ServerAddress parse_address(std::string_view url);
 
 }  // namespace lockstep::redis

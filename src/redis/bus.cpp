@@ -25,7 +25,7 @@ constexpr std::size_t kMaxQueued = 1000;
 
 class RedisBus final : public store::Bus {
  public:
-  RedisBus(Address address, net::Bell& heard) : address_(std::move(address)), heard_(heard) {
+  RedisBus(ServerAddress address, net::Bell& heard) : address_(std::move(address)), heard_(heard) {
     if (nudge_ < 0) throw std::system_error(errno, std::generic_category(), "eventfd");
     thread_ = std::thread([this] { run(); });
   }
@@ -62,8 +62,8 @@ class RedisBus final : public store::Bus {
 
   // A connection that has subscribed cannot publish, so there are two.
   void serve() {
-    Connection publisher(address_);
-    Connection subscriber(address_);
+    RedisConnection publisher(address_);
+    RedisConnection subscriber(address_);
     subscriber.run({"SUBSCRIBE", store::kBusChannel});
     if (std::exchange(is_lost_, false)) log::info("the bus is back");
     heard_.ring();  // For whatever was said meanwhile.
@@ -73,7 +73,7 @@ class RedisBus final : public store::Bus {
       for (const std::string& message : take_queue()) {
         if (!is_stopping_) publisher.run({"PUBLISH", store::kBusChannel, message});
       }
-      while (const std::optional<Connection::Push> push = subscriber.next_push()) {
+      while (const std::optional<RedisConnection::Push> push = subscriber.next_push()) {
         awaits_pong = false;
         if (push->kind == "message" && !store::is_own_message(push->payload)) heard_.ring();
       }
@@ -105,7 +105,7 @@ class RedisBus final : public store::Bus {
     return sources[0].revents != 0;
   }
 
-  const Address address_;
+  const ServerAddress address_;
   net::Bell& heard_;
   const int nudge_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   bool is_lost_ = false;
@@ -117,7 +117,7 @@ class RedisBus final : public store::Bus {
 
 }  // namespace
 
-std::unique_ptr<store::Bus> open_bus(Address address, net::Bell& heard) {
+std::unique_ptr<store::Bus> open_bus(ServerAddress address, net::Bell& heard) {
   return std::make_unique<RedisBus>(std::move(address), heard);
 }
 

@@ -23,9 +23,9 @@ Reply checked(void* raw) {
 
 }  // namespace
 
-void Connection::Free::operator()(redisContext* context) const { redisFree(context); }
+void RedisConnection::Free::operator()(redisContext* context) const { redisFree(context); }
 
-Connection::Connection(const Address& address)
+RedisConnection::RedisConnection(const ServerAddress& address)
     : context_(redisConnectWithTimeout(address.host.c_str(), address.port, kPatience)) {
   if (!context_) throw std::bad_alloc();
   require(context_->err == 0 ? redisSetTimeout(context_.get(), kPatience) : REDIS_ERR);
@@ -36,16 +36,16 @@ Connection::Connection(const Address& address)
   }
 }
 
-int Connection::descriptor() const { return context_->fd; }
+int RedisConnection::descriptor() const { return context_->fd; }
 
-void Connection::run(std::initializer_list<std::string_view> command) {
+void RedisConnection::run(std::initializer_list<std::string_view> command) {
   send(command);
   void* raw = nullptr;
   require(redisGetReply(context_.get(), &raw));
   checked(raw);
 }
 
-void Connection::send(std::initializer_list<std::string_view> command) {
+void RedisConnection::send(std::initializer_list<std::string_view> command) {
   std::vector<const char*> words;
   std::vector<std::size_t> lengths;
   for (const std::string_view word : command) {
@@ -56,9 +56,9 @@ void Connection::send(std::initializer_list<std::string_view> command) {
   for (int is_done = 0; is_done == 0;) require(redisBufferWrite(context_.get(), &is_done));
 }
 
-void Connection::receive() { require(redisBufferRead(context_.get())); }
+void RedisConnection::receive() { require(redisBufferRead(context_.get())); }
 
-std::optional<Connection::Push> Connection::next_push() {
+std::optional<RedisConnection::Push> RedisConnection::next_push() {
   void* raw = nullptr;
   require(redisGetReplyFromReader(context_.get(), &raw));
   const Reply reply = checked(raw);
@@ -67,7 +67,7 @@ std::optional<Connection::Push> Connection::next_push() {
   return Push{text_of(*reply->element[0]), text_of(*reply->element[reply->elements - 1])};
 }
 
-void Connection::require(int status) const {
+void RedisConnection::require(int status) const {
   if (status != REDIS_OK) throw std::runtime_error(std::string("Redis: ") + static_cast<const char*>(context_->errstr));
 }
 

@@ -13,9 +13,9 @@ struct redisContext;
 namespace lockstep::redis {
 
 // A connection whose calls block the thread, for 2 s at most. They throw std::runtime_error, which ends its use.
-class Connection {
+class RedisConnection {
  public:
-  explicit Connection(const Address& address);
+  explicit RedisConnection(const ServerAddress& address);
 
   int descriptor() const;
 

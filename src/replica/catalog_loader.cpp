@@ -113,7 +113,7 @@ store::LogPage log_in(const store::Rows& rows) {
 std::shared_ptr<const catalog::Catalog> apply_rows(const catalog::Catalog& base, std::span<const Entry> entries,
                                                    const store::Rows& rows) {
   const auto next = std::make_shared<catalog::Catalog>(base);
-  std::map<std::pair<std::string, std::string>, std::vector<catalog::Layer>> items;
+  std::map<std::pair<std::string, std::string>, std::vector<catalog::ItemLayer>> items;
   std::map<std::string, catalog::Bindings> bindings;
 
   // What is addressed and has no row is gone.

@@ -129,7 +129,7 @@ class Fence::Run {
       return transaction_ && transaction_->lock() == lock ? *transaction_ : open(lock, false);
     };
     View view(fence_.reader_, follower(), std::move(basis), fence_.driver_.dialect(), call_.trace, opener,
-              fence_.provisions_);
+              fence_.config_);
     // A refusal may come from a stale view as well as an answer may.
     try {
       attempt(view);
@@ -160,7 +160,7 @@ class Fence::Run {
     }
     call_.is_proved = true;
     call_.is_admin = view.has_caller() && (view.caller().is_platform_admin() || view.caller().is_organization_admin());
-    if (view.has_caller()) call_.is_stamped |= fence_.stamper_.note(view.caller().principal(), view.now());
+    if (view.has_caller()) call_.is_stamped |= fence_.last_use_writer_.note(view.caller().principal(), view.now());
     if (has_changed_catalog || (has_committed && !view.is_off_log())) fence_.wakeups_.note_commit(view.position());
     if (has_changed_catalog) warm_up();
   }
@@ -216,8 +216,8 @@ class Fence::Run {
   bool is_known_stranger_ = false;
 };
 
-Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower, Provisions provisions)
-    : driver_(driver), reader_(reader), follower_(follower), provisions_(std::move(provisions)) {}
+Fence::Fence(store::Driver& driver, store::Reader& reader, Follower& follower, NodeConfig config)
+    : driver_(driver), reader_(reader), follower_(follower), config_(std::move(config)) {}
 
 void Fence::run_until_proved(Call& call, base::FunctionRef<void(View&)> attempt) {
   Run run(*this, call);

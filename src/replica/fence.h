@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "auth/credential.h"
-#include "replica/stamper.h"
+#include "replica/last_use_writer.h"
 #include "replica/view.h"
 #include "replica/wakeups.h"
 #include "store/write_groups.h"
@@ -20,16 +20,16 @@ struct Call {
   // Set by the fence once it has proved who is calling, or that nobody is.
   bool is_proved = false;
   bool is_admin = false;
-  bool is_stamped = false;  // This use of the credential is being written down; see Stamper.
+  bool is_stamped = false;  // This use of the credential is being written down; see LastUseWriter.
 };
 
 // Runs requests against a catalog and a caller that are proved current. Any fiber may use it.
 class Fence {
  public:
   // The first three must outlive this.
-  Fence(store::Driver& driver, store::Reader& reader, Follower& follower, Provisions provisions = {});
+  Fence(store::Driver& driver, store::Reader& reader, Follower& follower, NodeConfig config = {});
 
-  const Provisions& provisions() const { return provisions_; }
+  const NodeConfig& config() const { return config_; }
 
   // It hears of each commit that may have grown the log.
   Wakeups& wakeups() { return wakeups_; }
@@ -58,11 +58,11 @@ class Fence {
   store::Driver& driver_;
   store::Reader& reader_;
   Follower& follower_;
-  const Provisions provisions_;
+  const NodeConfig config_;
   net::Semaphore changing_{1};  // Metadata changes queue here, not on connections.
   net::Semaphore holding_{1};   // One starved reader at a time holds changes off, for all the others too.
   store::WriteGroups groups_{driver_};
-  Stamper stamper_{driver_};
+  LastUseWriter last_use_writer_{driver_};
   Wakeups wakeups_;
 };
 

@@ -36,7 +36,7 @@ class Heartbeat {
   bool has_warned_ = false;
 
   std::atomic<bool> is_stopping_ = false;
-  net::Event stop_;
+  net::Latch stop_;
   net::TaskGroup task_;
 };
 

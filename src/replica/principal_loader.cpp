@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "replica/stamper.h"
+#include "replica/last_use_writer.h"
 
 namespace lockstep::replica {
 namespace {
@@ -68,7 +68,7 @@ std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
                             .must_change_password = first[7] != "0",
                             .organization = first.text(8),
                             .role = first.text(9)};
-  Stamper::schedule(principal, base::parse_instant(first.text(18)));
+  LastUseWriter::schedule(principal, base::parse_instant(first.text(18)));
   for (const store::Row row : rows) {
     const base::Interval window{instant_in(row[13], Instant::min(), Instant::max()),
                                 instant_in(row[14], Instant::max(), Instant::min())};

@@ -7,14 +7,14 @@
 namespace lockstep::replica {
 
 View::View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace,
-           Opener open, const Provisions& provisions)
+           Opener open, const NodeConfig& config)
     : reader_(reader),
       follower_(follower),
       basis_(std::move(basis)),
       dialect_(dialect),
       trace_(trace),
       open_(open),
-      provisions_(provisions) {
+      config_(config) {
   if (basis_.principal) caller_.emplace(basis_.principal, catalog(), follower.now());
 }
 

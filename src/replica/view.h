@@ -8,7 +8,7 @@
 #include "auth/caller.h"
 #include "base/function_ref.h"
 #include "replica/follower.h"
-#include "replica/provisions.h"
+#include "replica/node_config.h"
 #include "store/transaction.h"
 
 namespace lockstep::replica {
@@ -32,7 +32,7 @@ class View {
   using Opener = base::FunctionRef<store::Transaction&(store::Lock)>;
 
   View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect dialect, store::Trace& trace, Opener open,
-       const Provisions& provisions);
+       const NodeConfig& config);
 
   const catalog::Catalog& catalog() const { return *basis_.snapshot->catalog; }
   sql::Dialect dialect() const { return dialect_; }
@@ -43,8 +43,8 @@ class View {
   // For counting the rounds to other databases.
   store::Trace& trace() { return trace_; }
 
-  const Provisions& provisions() const { return provisions_; }
-  const model::SecretKey* secret_key() const { return provisions_.secret_key ? &*provisions_.secret_key : nullptr; }
+  const NodeConfig& config() const { return config_; }
+  const model::SecretKey* secret_key() const { return config_.secret_key ? &*config_.secret_key : nullptr; }
 
   bool has_caller() const { return caller_.has_value(); }
 
@@ -88,7 +88,7 @@ class View {
   const sql::Dialect dialect_;
   store::Trace& trace_;
   const Opener open_;
-  const Provisions& provisions_;
+  const NodeConfig& config_;
   bool is_checked_ = false;
   bool is_off_log_ = false;
 };

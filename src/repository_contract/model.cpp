@@ -30,9 +30,9 @@ Lines describe(const std::vector<Event>& events) {
   return lines;
 }
 
-class Run {
+class ModelRun {
  public:
-  Run(repository::Repository& repo, std::string org, std::uint32_t seed)
+  ModelRun(repository::Repository& repo, std::string org, std::uint32_t seed)
       : repo_(repo), org_(std::move(org)), random_(seed) {}
 
   void step() {
@@ -181,7 +181,7 @@ class Run {
 }  // namespace
 
 void check_against_model(repository::Repository& repo, const std::string& org, std::uint32_t seed, int steps) {
-  Run run(repo, org, seed);
+  ModelRun run(repo, org, seed);
   for (int step = 0; step < steps; ++step) {
     SCOPED_TRACE(fmt::format("seed {}, step {}", seed, step));
     run.step();

@@ -1,6 +1,6 @@
 #include "rest/route.h"
 
-#include "rest/ops_routes.h"
+#include "rest/routes/ops_routes.h"
 
 namespace lockstep::rest {
 

@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "base/log_context.h"
 #include "base/metrics.h"
-#include "engine/account_errors.h"
+#include "engine/accounts/account_errors.h"
 #include "http/url.h"
 #include "rest/credentials.h"
-#include "rest/ops_routes.h"
+#include "rest/routes/ops_routes.h"
 #include "rest/timing.h"
 
 namespace lockstep::rest {

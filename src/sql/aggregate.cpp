@@ -7,14 +7,14 @@
 namespace lockstep::sql {
 namespace {
 
-struct Period {
+struct PeriodFormat {
   std::string_view name;
   std::string_view postgres;  // For to_char().
   std::string_view sqlite;
 };
 
 // An ISO week belongs to the year of its Thursday.
-constexpr auto kPeriods = std::to_array<Period>({
+constexpr auto kPeriods = std::to_array<PeriodFormat>({
     {"day", "YYYY-MM-DD", "date({0})"},
     {"week", R"(IYYY-"W"IW)",
      "strftime('%Y-W', {0}, '-3 days', 'weekday 4') || "
@@ -33,10 +33,10 @@ Writer& write_call(Writer& sql, std::string_view opening, Operand operand, const
 
 }  // namespace
 
-void write_key(Writer& sql, const model::Field& field, std::string_view granularity, const std::string& zone,
+void write_key(Writer& sql, const model::FieldSchema& field, std::string_view granularity, const std::string& zone,
                int source) {
   const bool is_date = field.storage == model::Storage::date;
-  const auto* period = std::ranges::find(kPeriods, granularity, &Period::name);
+  const auto* period = std::ranges::find(kPeriods, granularity, &PeriodFormat::name);
   if (period == kPeriods.end()) {
     sql.column(source, field);
   } else if (sql.is_postgres()) {

@@ -7,12 +7,12 @@ namespace lockstep::sql {
 
 // A field of a row source. The field is null to count rows.
 struct Operand {
-  const model::Field* field;
+  const model::FieldSchema* field;
   int source;
 };
 
 // The field or, with a granularity, the name of its period in the IANA zone.
-void write_key(Writer& sql, const model::Field& field, std::string_view granularity, const std::string& zone,
+void write_key(Writer& sql, const model::FieldSchema& field, std::string_view granularity, const std::string& zone,
                int source);
 
 // A function of the rows of `source` that pass `where`. A sum or a mean is worked out exactly, and then kept as any

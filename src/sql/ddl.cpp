@@ -7,13 +7,13 @@
 #include "base/crypto.h"
 #include "base/text.h"
 #include "json/write.h"
-#include "model/value_check.h"
+#include "model/fields/value_check.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
 namespace {
 
-using model::Field;
+using model::FieldSchema;
 using model::Storage;
 
 constexpr std::string_view kIndexPrefix = "lockstep_index_";
@@ -34,19 +34,19 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kColumnT
 }};
 
 // An index is named by what it is, so comparing names compares definitions, and no name can be too long.
-std::string index_name(const model::Object& object, const model::Index& index) {
+std::string index_name(const model::ObjectSchema& object, const model::Index& index) {
   std::string identity = fmt::format("{} {}", object.name, static_cast<int>(index.unique));
   for (const std::string& name : index.fields)
     identity += fmt::format(" {} {}", name, static_cast<int>(object.find(name)->storage));
   return std::string(kIndexPrefix) + base::hex(base::sha256(identity).substr(0, 10));
 }
 
-Statement create_index(const model::Object& object, const model::Index& index) {
+Statement create_index(const model::ObjectSchema& object, const model::Index& index) {
   std::vector<std::string> keys;
   for (const std::string& name : index.fields) keys.push_back(quote_name(name));
   if (index.unique == model::Uniqueness::organization) keys.emplace_back("(coalesce(organization_id, ''))");
   // Every list tests the organization. With it in the index, a total needs no visit to the rows.
-  const Field* organization = object.find(model::Role::organization);
+  const FieldSchema* organization = object.find(model::Role::organization);
   if (index.unique == model::Uniqueness::none && organization != nullptr &&
       !base::contains(index.fields, organization->name))
     keys.push_back(quote_name(organization->name));
@@ -64,7 +64,7 @@ Statement refuse_rows(const std::string& path, const std::string& message, const
 }
 
 // The stores' own complaints name no row, and differ in how much text an index takes.
-void check_rows(const model::Object& object, const model::Index& index, Dialect dialect, Statements& steps) {
+void check_rows(const model::ObjectSchema& object, const model::Index& index, Dialect dialect, Statements& steps) {
   const std::string table = quote_name(object.name);
   std::vector<std::string> keys;
   for (const std::string& name : index.fields) {
@@ -89,9 +89,9 @@ void check_rows(const model::Object& object, const model::Index& index, Dialect 
       dialect));
 }
 
-void create_table(const model::Object& object, Dialect dialect, Statements& steps) {
+void create_table(const model::ObjectSchema& object, Dialect dialect, Statements& steps) {
   std::vector<std::string> parts;
-  for (const Field& field : object.fields) {
+  for (const FieldSchema& field : object.fields) {
     if (!field.is_stored()) continue;
     std::string& part = parts.emplace_back(column_definition(field, dialect));
     if (field.role == model::Role::id) part += " NOT NULL";
@@ -107,7 +107,7 @@ void create_table(const model::Object& object, Dialect dialect, Statements& step
 }
 
 // What rows that exist already read in a new column.
-model::Cell backfill_of(const Field& field) {
+model::Cell backfill_of(const FieldSchema& field) {
   const bool is_simple =
       field.storage == Storage::text || field.storage == Storage::number || field.storage == Storage::boolean;
   if (!is_simple || !field.default_value.fills_old_rows) return std::nullopt;
@@ -115,7 +115,7 @@ model::Cell backfill_of(const Field& field) {
   return model::check_value(field, field.default_value.literal, none);
 }
 
-void add_column(const model::Object& object, const Field& field, Dialect dialect, Statements& steps) {
+void add_column(const model::ObjectSchema& object, const FieldSchema& field, Dialect dialect, Statements& steps) {
   const std::string table = quote_name(object.name);
   const std::string add = fmt::format("ALTER TABLE {} ADD COLUMN {}", table, column_definition(field, dialect));
   const model::Cell backfill = backfill_of(field);
@@ -148,11 +148,11 @@ Statement describe_table(std::string_view name, Dialect dialect) {
   return {text, {name}};
 }
 
-TableChange fit_table(const model::Object& object, Table table, Dialect dialect) {
+TableChange fit_table(const model::ObjectSchema& object, Table table, Dialect dialect) {
   TableChange change = drop_old_indexes(object, table, dialect);
   const bool exists = !table.columns.empty();
   if (!exists) create_table(object, dialect, change.steps);
-  for (const Field& field : object.fields) {
+  for (const FieldSchema& field : object.fields) {
     if (exists && field.is_stored() && !table.columns.contains(field.name))
       add_column(object, field, dialect, change.steps);
   }
@@ -165,8 +165,8 @@ TableChange fit_table(const model::Object& object, Table table, Dialect dialect)
   return change;
 }
 
-Statement check_references(const model::Object& object, const Field& field, const model::Object* target,
-                           Dialect dialect) {
+Statement check_references(const model::ObjectSchema& object, const FieldSchema& field,
+                           const model::ObjectSchema* target, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
   const bool is_list = field.storage == Storage::list;
@@ -192,7 +192,8 @@ std::optional<Storage> storage_of(std::string_view described, Dialect dialect) {
   return std::nullopt;
 }
 
-TableChange drop_old_indexes(const model::Object& object, Table& table, Dialect dialect, std::string_view replaced) {
+TableChange drop_old_indexes(const model::ObjectSchema& object, Table& table, Dialect dialect,
+                             std::string_view replaced) {
   TableChange change;
   if (dialect == Dialect::postgres) change.locks.push_back(once("LOCK TABLE " + quote_name(object.name)));
   std::set<std::string> wanted;
@@ -207,7 +208,7 @@ TableChange drop_old_indexes(const model::Object& object, Table& table, Dialect 
   return change;
 }
 
-std::string column_definition(const Field& field, Dialect dialect) {
+std::string column_definition(const FieldSchema& field, Dialect dialect) {
   const std::string name = quote_name(field.name);
   std::string definition = fmt::format("{} {}", name, column_type(field.storage, dialect));
   if (dialect == Dialect::sqlite && (field.storage == Storage::json || field.storage == Storage::list)) {
@@ -266,7 +267,7 @@ std::string_view current_instant(Dialect dialect) {
   return dialect == Dialect::postgres ? "date_trunc('milliseconds', now())" : "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')";
 }
 
-std::vector<std::string> clashing_fields(const model::Object& object, std::string_view complaint) {
+std::vector<std::string> clashing_fields(const model::ObjectSchema& object, std::string_view complaint) {
   if (complaint.find("lockstep_key_") != std::string_view::npos || complaint.ends_with(": " + object.name + ".id"))
     return {"id"};
   for (const model::Index& index : object.indexes) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/object.h"
+#include "model/objects/object.h"
 #include "sql/statement.h"
 
 namespace lockstep::sql {
@@ -32,11 +32,11 @@ struct TableChange {
 // What makes `table` fit `object`, once no column has another type than its field. Values are never dropped: a column
 // that is no longer a field stays. If rows are in the way of an index, a step refuses with the JSON
 // {"path", "message", "rows": [id…]}.
-TableChange fit_table(const model::Object& object, Table table, Dialect dialect);
+TableChange fit_table(const model::ObjectSchema& object, Table table, Dialect dialect);
 
 // Refuses in the same way if a reference holds what is not the id of a record of `target`, which may be null.
-Statement check_references(const model::Object& object, const model::Field& field, const model::Object* target,
-                           Dialect dialect);
+Statement check_references(const model::ObjectSchema& object, const model::FieldSchema& field,
+                           const model::ObjectSchema* target, Dialect dialect);
 
 // A refusal names at most this many rows.
 inline constexpr std::size_t kRowsNamed = 10;
@@ -46,11 +46,11 @@ std::optional<model::Storage> storage_of(std::string_view described, Dialect dia
 
 // Locks the table, and drops those of Lockstep's indexes that the object no longer has, or that hold the field
 // `replaced`. `table` loses them too.
-TableChange drop_old_indexes(const model::Object& object, Table& table, Dialect dialect,
+TableChange drop_old_indexes(const model::ObjectSchema& object, Table& table, Dialect dialect,
                              std::string_view replaced = "");
 
 // The name and the type, for ADD COLUMN.
-std::string column_definition(const model::Field& field, Dialect dialect);
+std::string column_definition(const model::FieldSchema& field, Dialect dialect);
 
 Statements drop_table(std::string_view name);
 
@@ -67,6 +67,6 @@ std::string_view plain_column_type(model::Storage storage, Dialect dialect);  //
 std::string_view current_instant(Dialect dialect);
 
 // The fields of the unique index that a store's complaint is about. Empty if it names none of this object's.
-std::vector<std::string> clashing_fields(const model::Object& object, std::string_view complaint);
+std::vector<std::string> clashing_fields(const model::ObjectSchema& object, std::string_view complaint);
 
 }  // namespace lockstep::sql

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "model/placement.h"
+#include "model/objects/placement.h"
 #include "sql/ddl.h"
 
 namespace lockstep::sql {
@@ -11,12 +11,12 @@ namespace {
 
 using model::Storage;
 
-std::string table_of(const model::Object& object) {
+std::string table_of(const model::ObjectSchema& object) {
   const model::ExternalTable& table = *model::external_table(object);
   return (table.schema.empty() ? "" : quote_name(table.schema) + ".") + quote_name(table.name);
 }
 
-std::string column_of(const model::Object& object, const model::Field& field) {
+std::string column_of(const model::ObjectSchema& object, const model::FieldSchema& field) {
   return quote_name(model::external_table(object)->column_of(field));
 }
 
@@ -40,7 +40,7 @@ std::string_view on_sqlite(Storage storage) {
 }
 
 // Text keeps the column's collation, or the table's indexes would be of no use.
-std::string value_of(const model::Object& object, const model::Field& field, Dialect dialect) {
+std::string value_of(const model::ObjectSchema& object, const model::FieldSchema& field, Dialect dialect) {
   const std::string column = column_of(object, field);
   if (dialect == Dialect::sqlite) return fmt::format(fmt::runtime(on_sqlite(field.storage)), column);
   if (field.storage == Storage::list) return fmt::format("to_jsonb({})", column);
@@ -48,9 +48,9 @@ std::string value_of(const model::Object& object, const model::Field& field, Dia
   return fmt::format("CAST({} AS {})", column, plain_column_type(storage, dialect));
 }
 
-std::string values_of(const model::Object& object, Dialect dialect) {
+std::string values_of(const model::ObjectSchema& object, Dialect dialect) {
   std::vector<std::string> values;
-  for (const model::Field& field : object.fields) {
+  for (const model::FieldSchema& field : object.fields) {
     if (field.is_stored()) values.push_back(value_of(object, field, dialect) + " AS " + quote_name(field.name));
   }
   return base::join(values, ", ");
@@ -63,19 +63,20 @@ Statement unprepared(Writer& sql) {
   return statement;
 }
 
-Writer& write_targets(Writer& sql, const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+Writer& write_targets(Writer& sql, const model::ObjectSchema& object, const std::vector<std::string>& ids,
+                      Dialect dialect) {
   write_key_test(sql << " WHERE ", object, column_of(object, object.id()), ids);
   return (sql << value_of(object, object.id(), dialect)).is_one_of(Storage::text, ids);
 }
 
 }  // namespace
 
-std::string external_rows(const model::Object& object, Dialect dialect) {
+std::string external_rows(const model::ObjectSchema& object, Dialect dialect) {
   return fmt::format("(SELECT {}, {} AS {} FROM {})", values_of(object, dialect), column_of(object, object.id()),
                      kOwnKey, table_of(object));
 }
 
-void write_key_test(Writer& sql, const model::Object& object, std::string_view key,
+void write_key_test(Writer& sql, const model::ObjectSchema& object, std::string_view key,
                     const std::vector<std::string>& ids) {
   if (!model::external_table(object)->has_integer_key) {
     // Only SQLite sees a cast where text is cast to text. A column without a type compares numbers as numbers.
@@ -93,7 +94,7 @@ void write_key_test(Writer& sql, const model::Object& object, std::string_view k
 }
 
 Statement insert_external(const plan::Write& write, Dialect dialect) {
-  const model::Object& object = write.object();
+  const model::ObjectSchema& object = write.object();
   std::vector<plan::Assignment> values = write.values;
   // An id that the server made up is no integer, so the table must choose one.
   const bool chooses_id = model::external_table(object)->has_integer_key && !base::parse_integer(write.id);
@@ -109,9 +110,9 @@ Statement insert_external(const plan::Write& write, Dialect dialect) {
 }
 
 Statement update_external(const plan::Write& write, Dialect dialect) {
-  const model::Object& object = write.object();
+  const model::ObjectSchema& object = write.object();
   std::vector<plan::Assignment> values = write.values;
-  if (const model::Field* version = object.find(model::Role::updated_at)) {
+  if (const model::FieldSchema* version = object.find(model::Role::updated_at)) {
     values.push_back({version, base::format_instant(write.now)});
   }
   Writer sql(dialect);
@@ -127,7 +128,7 @@ Statement update_external(const plan::Write& write, Dialect dialect) {
   return unprepared(write_targets(sql, object, {write.id}, dialect) << " RETURNING " << values_of(object, dialect));
 }
 
-Statement delete_external(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+Statement delete_external(const model::ObjectSchema& object, const std::vector<std::string>& ids, Dialect dialect) {
   Writer sql(dialect);
   return unprepared(write_targets(sql << "DELETE FROM " << table_of(object), object, ids, dialect));
 }

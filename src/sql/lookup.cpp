@@ -14,12 +14,12 @@ Statement planned_anew(Writer& sql) {
 
 }  // namespace
 
-Statement find_keys(const model::Object& object, const std::vector<const model::Field*>& fields,
+Statement find_keys(const model::ObjectSchema& object, const std::vector<const model::FieldSchema*>& fields,
                     const std::vector<Key>& keys, const plan::Condition& where, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
   std::string columns;
-  for (const model::Field* field : fields) columns += (columns.empty() ? "" : ", ") + column_name(source, *field);
+  for (const model::FieldSchema* field : fields) columns += (columns.empty() ? "" : ", ") + column_name(source, *field);
   ((sql << "SELECT count(*), min(id), " << columns << " FROM ").table(object, source) << " WHERE ")
       .condition(where, source);
   if (fields.size() == 1) {
@@ -34,7 +34,7 @@ Statement find_keys(const model::Object& object, const std::vector<const model::
   return planned_anew(sql << " GROUP BY " << columns);
 }
 
-Statement test_rows(const model::Object& object, const plan::Condition& where,
+Statement test_rows(const model::ObjectSchema& object, const plan::Condition& where,
                     const std::vector<plan::Condition>& tests, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
@@ -43,7 +43,7 @@ Statement test_rows(const model::Object& object, const plan::Condition& where,
   return ((sql << " FROM ").table(object, source) << " WHERE ").condition(where, source).finish();
 }
 
-Statement find_values(const model::Object& object, const model::Field& field, const plan::Condition& where,
+Statement find_values(const model::ObjectSchema& object, const model::FieldSchema& field, const plan::Condition& where,
                       std::size_t limit, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
@@ -52,7 +52,7 @@ Statement find_values(const model::Object& object, const model::Field& field, co
   return ((sql << " IS NOT NULL AND ").condition(where, source) << " LIMIT ").bind(limit).finish();
 }
 
-Statement count_rows(const model::Object& object, const plan::Condition& where, Dialect dialect) {
+Statement count_rows(const model::ObjectSchema& object, const plan::Condition& where, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
   return ((sql << "SELECT count(*) FROM ").table(object, source) << " WHERE ").condition(where, source).finish();
@@ -68,7 +68,7 @@ Statement find_passing(const plan::Check& check, Dialect dialect) {
 Statement find_outside_policy(const std::vector<const plan::Write*>& writes, std::string_view result, Dialect dialect) {
   const plan::Write& first = *writes.front();
   Writer sql(dialect);
-  std::vector<const model::Field*> fields{&first.object().id()};
+  std::vector<const model::FieldSchema*> fields{&first.object().id()};
   sql << "SELECT " << result << " FROM (SELECT c0 AS \"its place\"";
   for (const plan::Assignment& input : first.policy_inputs) {
     sql << ", c" << std::to_string(fields.size());

@@ -10,18 +10,18 @@ namespace lockstep::sql {
 using Key = std::vector<model::Cell>;
 
 // For each of the keys that rows have: the number of those rows, the least of their ids, and then the key.
-Statement find_keys(const model::Object& object, const std::vector<const model::Field*>& fields,
+Statement find_keys(const model::ObjectSchema& object, const std::vector<const model::FieldSchema*>& fields,
                     const std::vector<Key>& keys, const plan::Condition& where, Dialect dialect);
 
 // For each row that passes `where`: its id, and whether it passes each test.
-Statement test_rows(const model::Object& object, const plan::Condition& where,
+Statement test_rows(const model::ObjectSchema& object, const plan::Condition& where,
                     const std::vector<plan::Condition>& tests, Dialect dialect);
 
 // The distinct values of a field in the rows that pass `where`, up to a limit.
-Statement find_values(const model::Object& object, const model::Field& field, const plan::Condition& where,
+Statement find_values(const model::ObjectSchema& object, const model::FieldSchema& field, const plan::Condition& where,
                       std::size_t limit, Dialect dialect);
 
-Statement count_rows(const model::Object& object, const plan::Condition& where, Dialect dialect);
+Statement count_rows(const model::ObjectSchema& object, const plan::Condition& where, Dialect dialect);
 
 // Those of the check's ids that pass it. They stay locked against deletion.
 Statement find_passing(const plan::Check& check, Dialect dialect);

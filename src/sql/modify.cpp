@@ -2,7 +2,7 @@
 
 #include "base/crypto.h"
 #include "json/write.h"
-#include "model/placement.h"
+#include "model/objects/placement.h"
 #include "sql/ddl.h"
 #include "sql/external.h"
 #include "sql/lookup.h"
@@ -48,7 +48,7 @@ Statements checks_of(const plan::Write& write, Dialect dialect) {
   return statements;
 }
 
-void write_number(Writer& sql, const model::Object& object, const plan::Numbering& number) {
+void write_number(Writer& sql, const model::ObjectSchema& object, const plan::Numbering& number) {
   const std::string width = std::to_string(number.format.width);
   sql << "(SELECT prefix || ";
   sql << (sql.is_postgres() ? "lpad(value::text, greatest(length(value::text), " + width + "), '0')"
@@ -57,15 +57,15 @@ void write_number(Writer& sql, const model::Object& object, const plan::Numberin
   ((sql << " AND field = ").bind(number.field->name) << " AND prefix = ").bind(number.format.prefix) << ")";
 }
 
-void write_returning(Writer& sql, const model::Object& object) {
+void write_returning(Writer& sql, const model::ObjectSchema& object) {
   std::string_view before = " RETURNING ";
-  for (const model::Field& field : object.fields) {
+  for (const model::FieldSchema& field : object.fields) {
     if (field.is_stored()) (sql << std::exchange(before, ", ")).name(field.name);
   }
 }
 
 // The version always moves forward, even within one millisecond or when replicas' clocks differ.
-void write_update_head(Writer& sql, const model::Object& object, int source, base::Instant now) {
+void write_update_head(Writer& sql, const model::ObjectSchema& object, int source, base::Instant now) {
   (sql << "UPDATE ").table(object, source) << " SET updated_at = ";
   (sql << (sql.is_postgres() ? "greatest(updated_at + interval '1 millisecond', "
                              : "max(coalesce(strftime('%Y-%m-%dT%H:%M:%fZ', updated_at, '+0.001 seconds'), ''), "))
@@ -119,24 +119,25 @@ Statements render_update(const plan::Write& write, Dialect dialect) {
   return statements;
 }
 
-Statement insert_rows(const model::Object& object, const std::vector<const plan::Record*>& rows, Dialect dialect) {
+Statement insert_rows(const model::ObjectSchema& object, const std::vector<const plan::Record*>& rows,
+                      Dialect dialect) {
   Writer sql(dialect);
   (sql << "INSERT INTO ").table(object, sql.new_source());
   // A value that all the rows share, such as a stamp, is sent and parsed once.
-  std::vector<const model::Field*> varying;
-  std::vector<const model::Field*> shared;
+  std::vector<const model::FieldSchema*> varying;
+  std::vector<const model::FieldSchema*> shared;
   const plan::Record& first = *rows.front();
-  for (const model::Field& field : object.fields) {
+  for (const model::FieldSchema& field : object.fields) {
     if (!field.is_stored()) continue;
     const auto is_alike = [&](const plan::Record* row) { return (*row)[field] == first[field]; };
     (field.role != model::Role::id && std::ranges::all_of(rows, is_alike) ? shared : varying).push_back(&field);
   }
   std::string_view before = " (";
   for (const auto* fields : {&varying, &shared}) {
-    for (const model::Field* field : *fields) (sql << std::exchange(before, ", ")).name(field->name);
+    for (const model::FieldSchema* field : *fields) (sql << std::exchange(before, ", ")).name(field->name);
   }
   sql << ") SELECT given.*";
-  for (const model::Field* field : shared) {
+  for (const model::FieldSchema* field : shared) {
     (sql << ", ").bind(*field, first[*field]);
     if (sql.is_postgres()) sql << "::" << plain_column_type(field->storage, dialect);
   }
@@ -151,7 +152,7 @@ Statement update_row(const plan::Write& write, Dialect dialect) {
   return write_update(sql, write).finish();
 }
 
-Statement advance_counter(const model::Object& object, const plan::Numbering& number, std::int64_t steps) {
+Statement advance_counter(const model::ObjectSchema& object, const plan::Numbering& number, std::int64_t steps) {
   return {
       "INSERT INTO lockstep_counter (object, field, prefix, value) VALUES ($1, $2, $3, $4) "
       "ON CONFLICT (object, field, prefix) DO UPDATE SET value = lockstep_counter.value + excluded.value RETURNING "
@@ -159,7 +160,7 @@ Statement advance_counter(const model::Object& object, const plan::Numbering& nu
       {object.name, number.field->name, number.format.prefix, steps}};
 }
 
-Statement pass_count(const model::Object& object, const plan::UsedCount& used) {
+Statement pass_count(const model::ObjectSchema& object, const plan::UsedCount& used) {
   return {
       "INSERT INTO lockstep_counter (object, field, prefix, value) VALUES ($1, $2, $3, $4) "
       "ON CONFLICT (object, field, prefix) DO UPDATE SET value = excluded.value WHERE lockstep_counter.value < "
@@ -171,7 +172,7 @@ Statement lock_targets(const plan::Targets& targets, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
   (sql << "SELECT ").condition(targets.permitted, source);
-  for (const model::Field& field : targets.object->fields) {
+  for (const model::FieldSchema& field : targets.object->fields) {
     if (field.is_stored()) (sql << ", ").column(source, field);
   }
   ((sql << " FROM ").table(*targets.object, source) << " WHERE ").condition(targets.rows, source);
@@ -181,11 +182,11 @@ Statement lock_targets(const plan::Targets& targets, Dialect dialect) {
 }
 
 Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids,
-                          const std::vector<const model::Field*>& more, Dialect dialect) {
+                          const std::vector<const model::FieldSchema*>& more, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();
   ((sql << "SELECT id, ").condition(dependents.permitted, source) << ", ").column(source, *dependents.field);
-  for (const model::Field* field : more) (sql << ", ").column(source, *field);
+  for (const model::FieldSchema* field : more) (sql << ", ").column(source, *field);
   ((sql << " FROM ").table(*dependents.object, source) << " WHERE ")
       .condition(plan::one_of(*dependents.field, ids), source);
   return sql.on_postgres(" ORDER BY id FOR UPDATE").finish();
@@ -200,7 +201,8 @@ Statement clear_references(const plan::Dependents& dependents, const std::vector
   return sql.condition(plan::one_of(*dependents.field, ids), source).finish();
 }
 
-Statement insert_activity(const plan::Context& context, const model::Object& object, const plan::Activity& entry) {
+Statement insert_activity(const plan::Context& context, const model::ObjectSchema& object,
+                          const plan::Activity& entry) {
   const auth::Principal& actor = context.caller.principal();
   const auto text = [](Param param) { return typed(std::move(param), "text"); };
   return {
@@ -213,7 +215,7 @@ Statement insert_activity(const plan::Context& context, const model::Object& obj
       .form = Statement::Form::new_fact};
 }
 
-Statements delete_belongings(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+Statements delete_belongings(const model::ObjectSchema& object, const std::vector<std::string>& ids, Dialect dialect) {
   Statements statements;
   for (const std::string_view table : kBelongings) {
     Writer sql(dialect);
@@ -223,7 +225,7 @@ Statements delete_belongings(const model::Object& object, const std::vector<std:
   return statements;
 }
 
-Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect) {
+Statement delete_rows(const model::ObjectSchema& object, const std::vector<std::string>& ids, Dialect dialect) {
   if (model::external_table(object) != nullptr) return delete_external(object, ids, dialect);
   Writer sql(dialect);
   ((sql << "DELETE FROM ").table(object, sql.new_source()) << " WHERE id").is_one_of(model::Storage::text, ids);

@@ -18,13 +18,13 @@ Statements render_insert(const plan::Write& write, Dialect dialect);
 Statements render_update(const plan::Write& write, Dialect dialect);
 
 // These two check nothing and return nothing.
-Statement insert_rows(const model::Object& object, const std::vector<const plan::Record*>& rows, Dialect dialect);
+Statement insert_rows(const model::ObjectSchema& object, const std::vector<const plan::Record*>& rows, Dialect dialect);
 Statement update_row(const plan::Write& write, Dialect dialect);
 
 // Moves an autonumber's counter on, and gives its new value. The counter stays locked until the commit, so replicas
 // never hand out one number twice.
-Statement advance_counter(const model::Object& object, const plan::Numbering& number, std::int64_t steps);
-Statement pass_count(const model::Object& object, const plan::UsedCount& used);
+Statement advance_counter(const model::ObjectSchema& object, const plan::Numbering& number, std::int64_t steps);
+Statement pass_count(const model::ObjectSchema& object, const plan::UsedCount& used);
 
 // Locks the rows, in the order of their ids. Gives whether the caller is permitted, and then every stored field.
 Statement lock_targets(const plan::Targets& targets, Dialect dialect);
@@ -32,16 +32,16 @@ Statement lock_targets(const plan::Targets& targets, Dialect dialect);
 // Locks the rows that point at any of `ids`. Gives each one's id, whether the caller is permitted, the field, and then
 // the `more` fields.
 Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids,
-                          const std::vector<const model::Field*>& more, Dialect dialect);
+                          const std::vector<const model::FieldSchema*>& more, Dialect dialect);
 
 Statement clear_references(const plan::Dependents& dependents, const std::vector<std::string>& ids, base::Instant now,
                            Dialect dialect);
 
-Statement insert_activity(const plan::Context& context, const model::Object& object, const plan::Activity& entry);
+Statement insert_activity(const plan::Context& context, const model::ObjectSchema& object, const plan::Activity& entry);
 
 // What other tables hold about these records: their shares, comments and activity. An id may be used again.
-Statements delete_belongings(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect);
+Statements delete_belongings(const model::ObjectSchema& object, const std::vector<std::string>& ids, Dialect dialect);
 
-Statement delete_rows(const model::Object& object, const std::vector<std::string>& ids, Dialect dialect);
+Statement delete_rows(const model::ObjectSchema& object, const std::vector<std::string>& ids, Dialect dialect);
 
 }  // namespace lockstep::sql

@@ -59,9 +59,9 @@ void refresh(const plan::Rollup& rollup, Climb climb, Dialect dialect, Statement
 
 }  // namespace
 
-Statements render_refresh(const plan::Outdated& outdated, Dialect dialect) {
+Statements render_refresh(const plan::StaleSummaries& stale_summaries, Dialect dialect) {
   Statements statements;
-  for (const auto& [child, entries] : outdated.entries()) {
+  for (const auto& [child, entries] : stale_summaries.entries()) {
     for (const auto& [rollup, parents] : entries) {
       const std::vector<std::string> ids(parents.begin(), parents.end());
       if (!ids.empty()) refresh(rollup, {&ids}, dialect, statements);
@@ -76,7 +76,7 @@ Statements render_backfill(const plan::Rollup& rollup, Dialect dialect) {
   return statements;
 }
 
-Statement empty_summary(const model::Object& parent, const model::Field& summary, Dialect dialect) {
+Statement empty_summary(const model::ObjectSchema& parent, const model::FieldSchema& summary, Dialect dialect) {
   Writer sql(dialect);
   ((sql << "UPDATE ").table(parent, sql.new_source()) << " SET ").name(summary.name);
   return (sql << (summary.summary->is_zero_when_empty() ? " = 0" : " = NULL")).finish();

@@ -10,13 +10,13 @@ namespace {
 
 constexpr std::int64_t kShortPage = 100;
 
-struct Join {
+struct ExpansionJoin {
   const plan::Column* column;
   int from;
   int source;
 };
 
-using Joins = std::vector<Join>;
+using Joins = std::vector<ExpansionJoin>;
 
 // `before` goes ahead of the first cell, and becomes a comma.
 void write_cells(Writer& sql, const plan::Shape& shape, int source, std::string_view& before, Joins& joins) {
@@ -24,13 +24,14 @@ void write_cells(Writer& sql, const plan::Shape& shape, int source, std::string_
     if (!column.field->is_stored()) continue;
     (sql << std::exchange(before, ", ")).column(source, *column.field);
     if (!column.expands_one()) continue;
-    const int related = joins.emplace_back(Join{&column, source, sql.new_source()}).source;
+    const int related = joins.emplace_back(ExpansionJoin{&column, source, sql.new_source()}).source;
     (sql << ", ").column(related, column.expansion->object->id());
     write_cells(sql, *column.expansion, related, before, joins);
   }
 }
 
-void write_join(Writer& sql, Operand reference, const model::Object& object, const plan::Condition& where, int source) {
+void write_join(Writer& sql, Operand reference, const model::ObjectSchema& object, const plan::Condition& where,
+                int source) {
   ((sql << " LEFT JOIN ").table(object, source) << " ON ").column(source, object.id()) << " = ";
   (sql.column(reference.source, *reference.field) << " AND ").condition(where, source);
 }
@@ -78,7 +79,7 @@ Statement select_rows(const plan::Read& read, Dialect dialect) {
   if (!joins.empty()) {
     // The page is a subquery under the same alias, so that only its rows are joined.
     before = " FROM (SELECT ";
-    for (const model::Field& field : read.shape.object->fields) {
+    for (const model::FieldSchema& field : read.shape.object->fields) {
       if (field.is_stored()) (sql << std::exchange(before, ", ")).column(source, field);
     }
   }
@@ -94,7 +95,7 @@ Statement select_rows(const plan::Read& read, Dialect dialect) {
 
 // Keeps the rows of a source whose ids are in the given step of a path.
 void write_reached(Writer& sql, const plan::Path& path, std::size_t step, int source) {
-  const model::Field& field = *path[step]->field;
+  const model::FieldSchema& field = *path[step]->field;
   const int holder = sql.new_source();
   (sql << " AND ").column(source, path[step]->expansion->object->id()) << " IN (SELECT ";
   if (path[step]->expands_list()) {
@@ -140,7 +141,7 @@ int write_groups(Writer& sql, const plan::Groups& groups) {
   std::string keys;
   for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
     const plan::Output& output = groups.outputs[i];
-    const model::Field& field = groups.result->fields[i];
+    const model::FieldSchema& field = groups.result->fields[i];
     const Operand operand{output.field, sources[output.source]};
     sql << (i == 0 ? " FROM (SELECT " : ", ");
     if (output.function.empty()) {
@@ -200,7 +201,7 @@ Statements render(const plan::Groups& groups, Dialect dialect) {
   Writer sql(dialect);
   for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
     const bool is_exact = groups.outputs[i].function == "sum" && groups.outputs[i].field->is_exact();
-    const model::Field& field = groups.result->fields[i];
+    const model::FieldSchema& field = groups.result->fields[i];
     sql << (i == 0 ? "SELECT " : ", ");
     if (groups.max_characters > 0 && field.storage == model::Storage::text) {
       sql << fmt::format("substr({}, 1, {})", field.name, groups.max_characters);

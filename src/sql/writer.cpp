@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "json/write.h"
-#include "model/placement.h"
+#include "model/objects/placement.h"
 #include "sql/ddl.h"
 #include "sql/external.h"
 #include "sql/pattern.h"
@@ -36,7 +36,7 @@ void add_to_array(std::string& array, std::optional<std::string_view> value) {
 }
 
 // A compiled field's name is snake case, so it holds no quote.
-void append_column(std::string& out, int source, const model::Field& field) {
+void append_column(std::string& out, int source, const model::FieldSchema& field) {
   out.append("t").append(std::to_string(source)).append(".\"").append(field.name) += '"';
 }
 
@@ -73,7 +73,7 @@ std::string quote_name(std::string_view name) {
   return quoted + '"';
 }
 
-std::string column_name(int source, const model::Field& field) {
+std::string column_name(int source, const model::FieldSchema& field) {
   std::string name;
   append_column(name, source, field);
   return name;
@@ -104,14 +104,14 @@ Writer& Writer::on_postgres(std::string_view text) { return is_postgres() ? *thi
 
 Writer& Writer::name(std::string_view name) { return *this << quote_name(name); }
 
-Writer& Writer::column(int source, const model::Field& field) {
+Writer& Writer::column(int source, const model::FieldSchema& field) {
   append_column(statement_.text, source, field);
   return *this;
 }
 
 Writer& Writer::alias(int source) { return *this << "t" << std::to_string(source); }
 
-Writer& Writer::table(const model::Object& object, int source) {
+Writer& Writer::table(const model::ObjectSchema& object, int source) {
   in_database_of(object);
   if (model::external_table(object) == nullptr) {
     return (name(object.name) << " /* " << object.layout << " */ AS ").alias(source);
@@ -120,7 +120,7 @@ Writer& Writer::table(const model::Object& object, int source) {
   return (*this << external_rows(object, dialect_) << " AS ").alias(source);
 }
 
-Writer& Writer::in_database_of(const model::Object& object) {
+Writer& Writer::in_database_of(const model::ObjectSchema& object) {
   if (first_ == nullptr) first_ = &object;
   const std::string& ours = model::datasource_of(*first_);
   if (const std::string& its = model::datasource_of(object); its != ours) {
@@ -149,7 +149,7 @@ Writer& Writer::bind(Param param) {
   return *this << "$" << std::to_string(statement_.params.size());
 }
 
-Writer& Writer::bind(const model::Field& field, const model::Cell& value) {
+Writer& Writer::bind(const model::FieldSchema& field, const model::Cell& value) {
   Param param(value);
   if (value && is_numeric(field.storage)) param.type = Param::Type::number;
   if (model::is_comparable(field.storage)) param.postgres_type = plain_column_type(field.storage, Dialect::postgres);
@@ -167,11 +167,11 @@ Writer& Writer::is_one_of(model::Storage storage, const std::vector<std::string>
   return bind(json::to_string(json::array_of(values))) << "))";
 }
 
-Writer& Writer::members(int source, const model::Field& list) {
+Writer& Writer::members(int source, const model::FieldSchema& list) {
   return (*this << (is_postgres() ? "jsonb_array_elements_text(" : "json_each(")).column(source, list) << ") AS listed";
 }
 
-Writer& Writer::rows(const std::vector<const model::Field*>& fields, std::size_t count, CellAt cell) {
+Writer& Writer::rows(const std::vector<const model::FieldSchema*>& fields, std::size_t count, CellAt cell) {
   if (!is_postgres()) {
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const char* convert = is_numeric(fields[i]->storage) ? "lockstep_number" : "";

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
-#include "model/object.h"
+#include "model/objects/object.h"
 #include "plan/condition.h"
 #include "sql/statement.h"
 
@@ -14,7 +14,7 @@ namespace lockstep::sql {
 std::string quote_name(std::string_view name);
 
 // A field of the row source with that number.
-std::string column_name(int source, const model::Field& field);
+std::string column_name(int source, const model::FieldSchema& field);
 
 // For the few places where no placeholder can stand.
 std::string quote_text(Dialect dialect, std::string_view text);
@@ -36,33 +36,33 @@ class Writer {
   Writer& on_postgres(std::string_view text);
 
   Writer& name(std::string_view name);
-  Writer& column(int source, const model::Field& field);
+  Writer& column(int source, const model::FieldSchema& field);
   Writer& alias(int source);
   int new_source() { return sources_++; }
 
   // The table under its alias. The text carries the object's layout, so that a prepared statement is never used
   // across a change of column types. Throws Error if the statement has a table of another database.
-  Writer& table(const model::Object& object, int source);
+  Writer& table(const model::ObjectSchema& object, int source);
 
   // Says which database the statement is for, ahead of its first table.
-  Writer& in_database_of(const model::Object& object);
+  Writer& in_database_of(const model::ObjectSchema& object);
 
   // Whether that database is sure to have Lockstep's functions.
   bool has_functions() const;
 
   Writer& bind(Param param);
-  Writer& bind(const model::Field& field, const model::Cell& value);
+  Writer& bind(const model::FieldSchema& field, const model::Cell& value);
 
   // What follows an expression to test it for being one of the values. The text is the same for any number of them.
   Writer& is_one_of(model::Storage storage, const std::vector<std::string>& values);
 
   // A row source `listed` with a column `value`: the members of a list.
-  Writer& members(int source, const model::Field& list);
+  Writer& members(int source, const model::FieldSchema& list);
 
   // A row source `given` with the columns `c0`, `c1`…, which have the types of the fields. The text is the same for any
   // number of rows.
   using CellAt = base::FunctionRef<const model::Cell&(std::size_t row, std::size_t column)>;
-  Writer& rows(const std::vector<const model::Field*>& fields, std::size_t count, CellAt cell);
+  Writer& rows(const std::vector<const model::FieldSchema*>& fields, std::size_t count, CellAt cell);
 
   // An expression that is true for the rows that pass, and false or null for the others. It may stand in an AND.
   Writer& condition(const plan::Condition& condition, int source);
@@ -84,8 +84,8 @@ class Writer {
   Dialect dialect_;
   Statement statement_;
   int sources_ = 0;
-  const model::Object* first_ = nullptr;
-  std::vector<std::pair<int, const model::Object*>> externals_;  // By source.
+  const model::ObjectSchema* first_ = nullptr;
+  std::vector<std::pair<int, const model::ObjectSchema*>> externals_;  // By source.
 };
 
 }  // namespace lockstep::sql

@@ -27,7 +27,7 @@ void add_cell(store::Rows& rows, sqlite3_stmt* prepared, int column) {
 
 }  // namespace
 
-Connection::Connection(const std::string& path, Access access, Journal journal) {
+SqliteConnection::SqliteConnection(const std::string& path, Access access, Journal journal) {
   sqlite3* handle = nullptr;
   const int code = sqlite3_open_v2(path.c_str(), &handle,
                                    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, nullptr);
@@ -38,12 +38,14 @@ Connection::Connection(const std::string& path, Access access, Journal journal) 
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DDL, 0, nullptr);
   add_functions(handle);
-  const auto is_late = [](void* self) { return Clock::now() > static_cast<Connection*>(self)->deadline_ ? 1 : 0; };
+  const auto is_late = [](void* self) {
+    return Clock::now() > static_cast<SqliteConnection*>(self)->deadline_ ? 1 : 0;
+  };
   sqlite3_progress_handler(handle, 10'000, is_late, this);
   configure(access, journal);
 }
 
-void Connection::configure(Access access, Journal journal) {
+void SqliteConnection::configure(Access access, Journal journal) {
   constexpr std::chrono::seconds kPatience{10};
   sql::Statements pragmas{sql::once(journal == Journal::wal ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode"),
                           sql::once(access == Access::write ? "PRAGMA synchronous = FULL" : "PRAGMA query_only = 1")};
@@ -64,8 +66,8 @@ void Connection::configure(Access access, Journal journal) {
   }
 }
 
-store::Results Connection::run(const store::Round& statements, std::chrono::milliseconds lock_wait,
-                               std::chrono::milliseconds time_for_each, const store::Stream* stream) {
+store::Results SqliteConnection::run(const store::Round& statements, std::chrono::milliseconds lock_wait,
+                                     std::chrono::milliseconds time_for_each, const store::Stream* stream) {
   if (prepared_.size() > kMaxPrepared) prepared_.clear();
   sqlite3_busy_timeout(handle_.get(), static_cast<int>(lock_wait.count()));
   store::Results results;
@@ -92,7 +94,8 @@ store::Results Connection::run(const store::Round& statements, std::chrono::mill
   return results;
 }
 
-int Connection::execute(const sql::Statement& statement, store::Rows& rows, base::FunctionRef<void()> after_each_row) {
+int SqliteConnection::execute(const sql::Statement& statement, store::Rows& rows,
+                              base::FunctionRef<void()> after_each_row) {
   Prepared single(nullptr, sqlite3_finalize);
   sqlite3_stmt* prepared = nullptr;
   if (const auto known = prepared_.find(statement.text); known != prepared_.end()) {
@@ -122,7 +125,7 @@ int Connection::execute(const sql::Statement& statement, store::Rows& rows, base
   return code;
 }
 
-store::Failure Connection::failure_of(int code) const {
+store::Failure SqliteConnection::failure_of(int code) const {
   using Kind = store::Failure::Kind;
   const std::string detail = sqlite3_errmsg(handle_.get());
   if (code == SQLITE_CONSTRAINT_FUNCTION) return {Kind::refused, detail};

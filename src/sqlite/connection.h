@@ -12,14 +12,14 @@
 namespace lockstep::sqlite {
 
 // One connection to the file. Every call blocks its thread, and one thread uses it at a time.
-class Connection {
+class SqliteConnection {
  public:
   enum class Access { read, write };
 
   enum class Journal { wal, as_it_is };
 
   // Throws std::runtime_error.
-  Connection(const std::string& path, Access access, Journal journal = Journal::wal);
+  SqliteConnection(const std::string& path, Access access, Journal journal = Journal::wal);
 
   // Waits up to `lock_wait` for other processes, and stops each statement after `time_for_each`.
   store::Results run(const store::Round& statements, std::chrono::milliseconds lock_wait,

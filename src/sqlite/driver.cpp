@@ -25,10 +25,10 @@ const sql::Statement kEnd{"ROLLBACK"};
 // Reading connections, each used by one of as many threads.
 class Readers {
  public:
-  Readers(const std::string& path, std::size_t count, Connection::Journal journal)
+  Readers(const std::string& path, std::size_t count, SqliteConnection::Journal journal)
       : limit_(metrics::pool_limit, count), threads_(count) {
     for (std::size_t i = 0; i < count; ++i)
-      idle_.push_back(std::make_unique<Connection>(path, Connection::Access::read, journal));
+      idle_.push_back(std::make_unique<SqliteConnection>(path, SqliteConnection::Access::read, journal));
   }
 
   // In one snapshot.
@@ -39,7 +39,7 @@ class Readers {
     threads_.run([&] {
       waiting.reset();
       const metrics::Raised in_use(metrics::pool_in_use);
-      std::unique_ptr<Connection> connection = take();
+      std::unique_ptr<SqliteConnection> connection = take();
       const base::ScopeExit give_back([&] {
         if (connection->is_in_transaction()) connection->run({&kEnd}, {}, time_for_each);
         const std::lock_guard lock(mutex_);
@@ -52,22 +52,22 @@ class Readers {
   }
 
  private:
-  std::unique_ptr<Connection> take() {
+  std::unique_ptr<SqliteConnection> take() {
     const std::lock_guard lock(mutex_);
-    std::unique_ptr<Connection> connection = std::move(idle_.back());
+    std::unique_ptr<SqliteConnection> connection = std::move(idle_.back());
     idle_.pop_back();
     return connection;
   }
 
   const metrics::Raised limit_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Connection>> idle_;
+  std::vector<std::unique_ptr<SqliteConnection>> idle_;
   net::Workers threads_;
 };
 
 class SqliteDriver : public store::Driver {
  public:
-  SqliteDriver(const std::string& path, const store::DriverOptions& options, Connection::Journal journal)
+  SqliteDriver(const std::string& path, const store::DriverOptions& options, SqliteConnection::Journal journal)
       : statement_timeout_(options.statement_timeout),
         writer_(path, options.statement_timeout, journal),
         quick_(path, kBatchLanes + 1, journal),
@@ -111,11 +111,11 @@ std::unique_ptr<store::Driver> open(const std::string& path, const store::Driver
   if (path.empty() || path == ":memory:") throw std::runtime_error("it must name a file");
   const std::string absolute = std::filesystem::absolute(path);  // So that SQLite cannot take it for a URI.
   create_privately(absolute);
-  return std::make_unique<SqliteDriver>(absolute, options, Connection::Journal::wal);
+  return std::make_unique<SqliteDriver>(absolute, options, SqliteConnection::Journal::wal);
 }
 
 std::unique_ptr<store::Driver> open_existing(const std::string& path, const store::DriverOptions& options) {
-  return std::make_unique<SqliteDriver>(std::filesystem::absolute(path), options, Connection::Journal::as_it_is);
+  return std::make_unique<SqliteDriver>(std::filesystem::absolute(path), options, SqliteConnection::Journal::as_it_is);
 }
 
 }  // namespace lockstep::sqlite

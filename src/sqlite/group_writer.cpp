@@ -15,7 +15,7 @@ using store::Round;
 
 constexpr std::size_t kMaxGroup = 64;
 
-const sql::Statement kBegin{"BEGIN IMMEDIATE"};
+const sql::Statement kBeginWrite{"BEGIN IMMEDIATE"};
 const sql::Statement kCommit{"COMMIT"};
 const sql::Statement kRollback{"ROLLBACK"};
 const sql::Statement kSavepoint{"SAVEPOINT member"};
@@ -53,7 +53,7 @@ class GroupWriter::Member final : public store::Session {
     take_turn();
     if (is_alone_ && writer_.group_) writer_.settle_group();
 
-    Round round = writer_.group_ ? Round{&kSavepoint} : Round{&kBegin, &kSavepoint};
+    Round round = writer_.group_ ? Round{&kSavepoint} : Round{&kBeginWrite, &kSavepoint};
     if (!writer_.group_) writer_.group_ = std::make_shared<Group>();
     ++writer_.group_->members;
     const std::size_t opening = round.size();
@@ -110,8 +110,8 @@ class GroupWriter::Member final : public store::Session {
   bool has_savepoint_ = false;
 };
 
-GroupWriter::GroupWriter(const std::string& path, milliseconds statement_timeout, Connection::Journal journal)
-    : connection_(path, Connection::Access::write, journal), statement_timeout_(statement_timeout) {}
+GroupWriter::GroupWriter(const std::string& path, milliseconds statement_timeout, SqliteConnection::Journal journal)
+    : connection_(path, SqliteConnection::Access::write, journal), statement_timeout_(statement_timeout) {}
 
 std::unique_ptr<store::Session> GroupWriter::begin(const store::Intent& intent) {
   return std::make_unique<Member>(*this, intent);

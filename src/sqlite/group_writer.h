@@ -19,7 +19,7 @@ namespace lockstep::sqlite {
 // with success or with a refusal, until its group is on disk.
 class GroupWriter {
  public:
-  GroupWriter(const std::string& path, std::chrono::milliseconds statement_timeout, Connection::Journal journal);
+  GroupWriter(const std::string& path, std::chrono::milliseconds statement_timeout, SqliteConnection::Journal journal);
 
   std::unique_ptr<store::Session> begin(const store::Intent& intent);
 
@@ -29,14 +29,14 @@ class GroupWriter {
   struct Group {
     std::size_t members = 0;
     std::optional<store::Failure> failure;
-    net::Event settled;
+    net::Latch settled;
   };
 
   // These need the turn.
   store::Results run(const store::Round& statements, std::chrono::milliseconds lock_wait = {});
   void settle_group();
 
-  Connection connection_;
+  SqliteConnection connection_;
   const std::chrono::milliseconds statement_timeout_;
   net::Workers thread_{1};
   net::Semaphore turn_{1};

@@ -8,7 +8,7 @@
 #include "json/canonical.h"
 #include "json/parse.h"
 #include "json/write.h"
-#include "model/system_objects.h"
+#include "model/platform/system_objects.h"
 #include "sql/ddl.h"
 
 namespace lockstep::store {

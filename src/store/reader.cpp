@@ -34,7 +34,7 @@ std::shared_ptr<const LogPage> take_page(Results& results) {
   return page;
 }
 
-struct Member {
+struct BatchMember {
   const sql::Statements& statements;
   const Stream* stream = nullptr;  // Null once it has been given the rows.
   Checked outcome;
@@ -42,10 +42,10 @@ struct Member {
 };
 
 struct Batch {
-  std::vector<Member*> members;
+  std::vector<BatchMember*> members;
   std::int64_t since = 0;
   std::exception_ptr thrown;
-  net::Event done;
+  net::Latch done;
 };
 
 struct Queue {
@@ -54,7 +54,7 @@ struct Queue {
   const std::size_t flights;  // With so many in flight, the next batch gathers for a while.
   std::shared_ptr<Batch> gathering;
   std::size_t in_flight = 0;
-  net::Condition landed;
+  net::ConditionVariable landed;
 };
 
 }  // namespace
@@ -67,7 +67,7 @@ class Reader::State {
 
  private:
   Checked read_alone(const sql::Statements& statements, Lane lane, std::int64_t since, const Stream* stream);
-  void join(Queue& queue, Member& member, std::int64_t since);
+  void join(Queue& queue, BatchMember& member, std::int64_t since);
   void lead(Queue& queue, const std::shared_ptr<Batch>& batch, std::unique_lock<std::mutex>& lock);
   void run(Lane lane, const Batch& batch);
 
@@ -97,7 +97,7 @@ Checked Reader::State::read(const sql::Statements& statements, Lane lane, std::i
   const bool is_slow_page = lane == Lane::page && slow_pages_.take_turn(statements.back().text);
   if (lane == Lane::batch || (lane == Lane::page && !is_slow_page)) {
     const net::Clock::time_point started = net::Clock::now();
-    Member member{statements, stream};
+    BatchMember member{statements, stream};
     join(lane == Lane::batch ? look_ups_ : pages_, member, since);
     trace.add_round(started, texts);
     const std::span<const Rows> rows = member.outcome.results.rows;
@@ -128,7 +128,7 @@ Checked Reader::State::read_alone(const sql::Statements& statements, Lane lane, 
   return outcome;
 }
 
-void Reader::State::join(Queue& queue, Member& member, std::int64_t since) {
+void Reader::State::join(Queue& queue, BatchMember& member, std::int64_t since) {
   std::unique_lock lock(mutex_);
   const bool leads = !queue.gathering || queue.gathering->members.size() == queue.max_members;
   if (leads) queue.gathering = std::make_shared<Batch>();
@@ -162,7 +162,7 @@ void Reader::State::lead(Queue& queue, const std::shared_ptr<Batch>& batch, std:
   try {
     if (!has_lane) throw Unavailable("The database is not answering reads in time.");
     driver_.require_no_outage_since(outages);
-    if (Member& only = *batch->members.front(); queue.lane == Lane::page && batch->members.size() == 1) {
+    if (BatchMember& only = *batch->members.front(); queue.lane == Lane::page && batch->members.size() == 1) {
       only.outcome = read_alone(only.statements, queue.lane, batch->since, std::exchange(only.stream, nullptr));
     } else {
       run(queue.lane, *batch);
@@ -178,19 +178,19 @@ void Reader::State::lead(Queue& queue, const std::shared_ptr<Batch>& batch, std:
 
 void Reader::State::run(Lane lane, const Batch& batch) {
   const sql::Statement check = check_statement(driver_.dialect(), batch.since);
-  std::vector<Member*> waiting = batch.members;
-  std::erase_if(waiting, [](const Member* member) { return member->statements.empty(); });
+  std::vector<BatchMember*> waiting = batch.members;
+  std::erase_if(waiting, [](const BatchMember* member) { return member->statements.empty(); });
 
   // A failure aborts the statements behind it, so those go out again.
   for (;;) {
     Round round;
     round.reserve(2 * waiting.size());
-    for (const Member* member : waiting) {
+    for (const BatchMember* member : waiting) {
       for (const sql::Statement& statement : member->statements) round.push_back(&statement);
     }
     Results results = driver_.read(round, check, lane, nullptr);
     if (lane == Lane::page && results.time > kSlowPage * waiting.size()) {
-      for (const Member* member : waiting) slow_pages_.note(member->statements.back().text, kRunsAfterSlow);
+      for (const BatchMember* member : waiting) slow_pages_.note(member->statements.back().text, kRunsAfterSlow);
     }
 
     auto unanswered = waiting.begin();
@@ -202,15 +202,15 @@ void Reader::State::run(Lane lane, const Batch& batch) {
     }
     if (unanswered == waiting.end()) {
       const std::shared_ptr<const LogPage> page = take_page(results);
-      for (Member* member : batch.members) member->outcome.page = page;
+      for (BatchMember* member : batch.members) member->outcome.page = page;
       return;
     }
     // Whoever sent the same statement would meet the same lock, or the same missing column.
     const std::string& failed = (*unanswered)->statements.back().text;
     if (lane == Lane::page) slow_pages_.note(failed, kRunsAfterFailure);
     waiting.erase(waiting.begin(), unanswered);
-    for (Member* member : waiting) member->must_run_alone = member->statements.back().text == failed;
-    std::erase_if(waiting, [](const Member* member) { return member->must_run_alone; });
+    for (BatchMember* member : waiting) member->must_run_alone = member->statements.back().text == failed;
+    std::erase_if(waiting, [](const BatchMember* member) { return member->must_run_alone; });
   }
 }
 

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "model/system_objects.h"
+#include "model/platform/system_objects.h"
 #include "sql/ddl.h"
 #include "store/bus.h"
 

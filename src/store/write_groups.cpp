@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMaxMembers = 64;
 
-constexpr std::chrono::milliseconds kLinger{2};  // For the group in flight to land. Then the next goes beside it.
+constexpr std::chrono::milliseconds kGroupLinger{2};  // For the group in flight to land. Then the next goes beside it.
 constexpr std::chrono::milliseconds kLockWait{50};
 
 Results dissolved() { return {{}, Failure{Failure::Kind::busy, "another write of the group failed"}}; }
@@ -20,7 +20,7 @@ bool is_same(const sql::Statement* one, const sql::Statement* other) {
 }
 
 // What one member sends in a round, and gets back.
-struct Part {
+struct GroupPart {
   std::string_view row;
   std::span<const sql::Statement* const> statements;
   Results results;
@@ -31,10 +31,10 @@ struct Part {
 // The shared transaction. One member sends each round, while the others wait for its event.
 class WriteGroups::Group {
  public:
-  std::vector<Part*> parts;
+  std::vector<GroupPart*> parts;
   std::unique_ptr<Session> session;
   std::size_t ready = 0;  // Members that have given their second round.
-  std::array<net::Event, 2> answered;
+  std::array<net::Latch, 2> answered;
   std::exception_ptr thrown;
 
   // Returns whether the transaction goes on.
@@ -43,14 +43,14 @@ class WriteGroups::Group {
       const std::size_t guards = is_first ? 1 : 0;
       Round round = is_first ? distinct_guards() : Round();
       const std::size_t opening = round.size();
-      for (const Part* part : parts)
+      for (const GroupPart* part : parts)
         round.insert(round.end(), part->statements.begin() + static_cast<std::ptrdiff_t>(guards),
                      part->statements.end());
 
       Results all = commits ? session->commit(round) : session->round(round);
       auto rows = std::make_move_iterator(all.rows.begin());
       if (!all.failure) rows += static_cast<std::ptrdiff_t>(opening);
-      for (Part* part : parts) {
+      for (GroupPart* part : parts) {
         part->results = all.failure ? dissolved() : Results{std::vector<Rows>(guards)};
         while (!all.failure && part->results.rows.size() < part->statements.size())
           part->results.rows.push_back(*rows++);
@@ -66,7 +66,7 @@ class WriteGroups::Group {
  private:
   Round distinct_guards() const {
     Round guards;
-    for (const Part* part : parts) {
+    for (const GroupPart* part : parts) {
       const sql::Statement* guard = part->statements.front();
       if (std::ranges::none_of(guards, [&](const sql::Statement* other) { return is_same(guard, other); }))
         guards.push_back(guard);
@@ -142,7 +142,7 @@ class WriteGroups::Member final : public Session {
 
   void lead(std::unique_lock<std::mutex>& lock, bool commits) {
     // A group of two rounds leaves its connection idle between them, so another may fly beside it.
-    queue_.landed.wait_until(lock, net::after(kLinger), [&] { return queue_.in_flight < (commits ? 1U : 2U); });
+    queue_.landed.wait_until(lock, net::after(kGroupLinger), [&] { return queue_.in_flight < (commits ? 1U : 2U); });
     ++queue_.in_flight;
     is_flying_ = true;
     lock.unlock();
@@ -156,7 +156,7 @@ class WriteGroups::Member final : public Session {
       return;
     }
     // Groups that lock rows in one order seldom deadlock over them, and the short wait ends it if they do.
-    std::ranges::stable_sort(group_->parts, {}, &Part::row);
+    std::ranges::stable_sort(group_->parts, {}, &GroupPart::row);
     group_->session = owner_.driver_.begin({.lock_wait = kLockWait, .is_group = true});
     if (!group_->send(true, commits)) land();
     group_->answered.front().set();
@@ -186,7 +186,7 @@ class WriteGroups::Member final : public Session {
   WriteGroups& owner_;
   const std::string row_;
   Queue& queue_;
-  Part part_;
+  GroupPart part_;
   std::shared_ptr<Group> group_;
   std::unique_ptr<Session> alone_;
   bool holds_row_ = false;

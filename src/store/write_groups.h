@@ -30,7 +30,7 @@ class WriteGroups {
   struct Queue {
     std::shared_ptr<Group> gathering;
     std::size_t in_flight = 0;
-    net::Condition landed;
+    net::ConditionVariable landed;
   };
 
   Driver& driver_;

@@ -16,7 +16,7 @@ std::optional<char> declared_delimiter(std::string_view text);
 bool looks_like_formula(std::string_view text);
 
 // RFC 4180 with any line ends, and with spaces allowed around a quoted cell.
-class CsvReader final : public Reader {
+class CsvReader final : public RowReader {
  public:
   CsvReader(std::string_view text, char delimiter);  // `text` is UTF-8 and must outlive this.
 

@@ -11,7 +11,7 @@ bool looks_like_json(std::string_view text);
 
 // Reads an array of objects, JSON Lines, or an object that wraps one array of objects. Every object is a row, and
 // only one is in memory at a time.
-class JsonReader final : public Reader {
+class JsonReader final : public RowReader {
  public:
   // `text` must outlive this. `is_column` tells a wrapper from a single record that has an array in one column.
   JsonReader(std::string_view text, std::size_t max_depth, base::FunctionRef<bool(std::string_view)> is_column);

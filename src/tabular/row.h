@@ -31,9 +31,9 @@ struct Row {
 };
 
 // The rows of a file, one at a time. Its calls throw Error for a file that is malformed or past a limit.
-class Reader {
+class RowReader {
  public:
-  virtual ~Reader() = default;
+  virtual ~RowReader() = default;
 
   // False after the last. Skips blank rows, except those that a Writer has marked as records.
   virtual bool next(Row& row) = 0;

@@ -8,7 +8,7 @@
 namespace lockstep::tabular {
 namespace {
 
-class CsvWriter final : public Writer {
+class CsvWriter final : public RowWriter {
  public:
   explicit CsvWriter(base::Spool& out) : out_(out) { out_.append("\uFEFF"); }
 
@@ -51,7 +51,7 @@ class CsvWriter final : public Writer {
   bool is_empty_ = true;
 };
 
-class JsonWriter final : public Writer {
+class JsonWriter final : public RowWriter {
  public:
   JsonWriter(base::Spool& out, std::vector<std::string> keys) : out_(out), keys_(std::move(keys)) { out_.append("["); }
 
@@ -76,9 +76,9 @@ class JsonWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_csv_writer(base::Spool& out) { return std::make_unique<CsvWriter>(out); }
+std::unique_ptr<RowWriter> make_csv_writer(base::Spool& out) { return std::make_unique<CsvWriter>(out); }
 
-std::unique_ptr<Writer> make_json_writer(base::Spool& out, std::vector<std::string> keys) {
+std::unique_ptr<RowWriter> make_json_writer(base::Spool& out, std::vector<std::string> keys) {
   return std::make_unique<JsonWriter>(out, std::move(keys));
 }
 

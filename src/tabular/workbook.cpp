@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMaxIndexBytes = std::size_t{4} << 20U;  // Of the parts that list other parts.
 constexpr std::size_t kMaxStyleBytes = std::size_t{64} << 20U;
 
-struct Link {
+struct Relationship {
   std::string id;
   std::string type;  // The last word of its URI.
   std::string path;
@@ -40,10 +40,10 @@ void refuse_other_kinds(const Archive& archive) {
   if (!archive.has("_rels/.rels")) refuse("The file is a zip archive and no .xlsx workbook. Send the file in it.");
 }
 
-std::vector<Link> links_of(const Archive& archive, const std::filesystem::path& owner) {
+std::vector<Relationship> links_of(const Archive& archive, const std::filesystem::path& owner) {
   const std::filesystem::path folder = owner.parent_path();
   XmlPart part(archive, folder / "_rels" / (owner.filename().string() + ".rels"), kMaxIndexBytes);
-  std::vector<Link> links;
+  std::vector<Relationship> links;
   while (part.next_element()) {
     if (part.name() != "Relationship") continue;
     const std::string_view type = part.attribute("Type");
@@ -54,7 +54,7 @@ std::vector<Link> links_of(const Archive& archive, const std::filesystem::path& 
 }
 
 // Empty if there is no such link.
-std::string path_of(const std::vector<Link>& links, std::string Link::*key, std::string_view wanted) {
+std::string path_of(const std::vector<Relationship>& links, std::string Relationship::*key, std::string_view wanted) {
   const auto link = std::ranges::find(links, wanted, key);
   return link == links.end() ? "" : link->path;
 }
@@ -79,7 +79,7 @@ const Sheet& choose(const std::vector<Sheet>& sheets, const json::Value& wanted)
 
 Workbook::Workbook(const Archive& archive, const json::Value& sheet, const WorkbookLimits& limits) {
   refuse_other_kinds(archive);
-  const std::string book_path = path_of(links_of(archive, ""), &Link::type, "officeDocument");
+  const std::string book_path = path_of(links_of(archive, ""), &Relationship::type, "officeDocument");
   if (book_path.empty()) refuse_damaged("it has no main part");
 
   std::vector<Sheet> sheets;
@@ -89,15 +89,16 @@ Workbook::Workbook(const Archive& archive, const json::Value& sheet, const Workb
     sheets.push_back({std::string(part.attribute("name")), std::string(part.attribute("id")),
                       !base::has_word("hidden veryHidden", part.attribute("state"))});
   }
-  const std::vector<Link> links = links_of(archive, book_path);
-  sheet_path = path_of(links, &Link::id, choose(sheets, sheet).link);
+  const std::vector<Relationship> links = links_of(archive, book_path);
+  sheet_path = path_of(links, &Relationship::id, choose(sheets, sheet).link);
   if (sheet_path.empty()) refuse_damaged("its sheet is missing");
 
-  if (const std::string path = path_of(links, &Link::type, "sharedStrings"); !path.empty() && archive.has(path)) {
+  if (const std::string path = path_of(links, &Relationship::type, "sharedStrings");
+      !path.empty() && archive.has(path)) {
     XmlPart part(archive, path, limits.unzipped_bytes);
     read_strings(part, limits.shared_string_bytes);
   }
-  if (const std::string path = path_of(links, &Link::type, "styles"); !path.empty()) {
+  if (const std::string path = path_of(links, &Relationship::type, "styles"); !path.empty()) {
     XmlPart part(archive, path, kMaxStyleBytes);
     read_styles(part);
   }

@@ -8,7 +8,7 @@
 namespace lockstep::tabular {
 
 // Reads one sheet. Only the workbook's shared strings and one row are in memory.
-class XlsxReader final : public Reader {
+class XlsxReader final : public RowReader {
  public:
   // `bytes` must outlive this. Workbook says what `sheet` may be.
   XlsxReader(std::string_view bytes, const json::Value& sheet, const WorkbookLimits& limits = {});

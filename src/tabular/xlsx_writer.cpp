@@ -54,7 +54,7 @@ void abandon(lxw_workbook* workbook) {
   lxw_workbook_free(workbook);
 }
 
-class XlsxWriter final : public Writer {
+class XlsxWriter final : public RowWriter {
  public:
   XlsxWriter(base::Spool& out, const std::string& sheet, std::vector<std::string> names)
       : out_(out), names_(std::move(names)) {
@@ -126,7 +126,8 @@ class XlsxWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_xlsx_writer(base::Spool& out, const std::string& sheet, std::vector<std::string> names) {
+std::unique_ptr<RowWriter> make_xlsx_writer(base::Spool& out, const std::string& sheet,
+                                            std::vector<std::string> names) {
   return std::make_unique<XlsxWriter>(out, sheet, std::move(names));
 }
 

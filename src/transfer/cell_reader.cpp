@@ -27,7 +27,7 @@ struct Complaint {
   std::string_view wanted;
 };
 
-Complaint complaint_for(const model::Field& field, const tabular::Cell& cell) {
+Complaint complaint_for(const model::FieldSchema& field, const tabular::Cell& cell) {
   if (!field.options.empty() && !cell.value.is_object()) return {"invalid_option", "the value or label of one option"};
   switch (field.storage) {
     case Storage::number:
@@ -64,10 +64,10 @@ std::vector<std::string_view> split_list(std::string_view text) {
   return parts;
 }
 
-CellReader::CellReader(const model::Field& field, Convention convention, Context context)
+CellReader::CellReader(const model::FieldSchema& field, Convention convention, Context context)
     : field_(field), convention_(convention), context_(std::move(context)), options_(field.options) {}
 
-Result CellReader::read(Entry& entry) const {
+Result CellReader::read(MappingEntry& entry) const {
   tabular::Cell& cell = entry.cell;
   if (cell.is_error) return std::nullopt;
   if (field_.storage == Storage::json) return read_structure(entry);
@@ -125,7 +125,7 @@ Result CellReader::read_list(const tabular::Cell& cell) const {
   return json::Value(std::move(members));
 }
 
-Result CellReader::read_structure(Entry& entry) const {
+Result CellReader::read_structure(MappingEntry& entry) const {
   const bool is_value = field_.type->name == "json" && (context_.is_json || entry.is_from_mapping);
   if (is_value || !entry.cell.value.is_string()) return std::move(entry.cell.value);
   return parse(entry.cell.text());
@@ -149,7 +149,7 @@ Result CellReader::parse(std::string_view text) const {
   }
 }
 
-Fault CellReader::fault_of(const Entry& entry) const {
+RowFault CellReader::fault_of(const MappingEntry& entry) const {
   const tabular::Cell& cell = entry.cell;
   const auto [code, wanted] = complaint_for(field_, cell);
   std::string message = fmt::format("{} must be {}", field_.label, wanted);

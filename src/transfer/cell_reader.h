@@ -20,22 +20,22 @@ class CellReader {
     std::size_t json_depth = 0;
   };
 
-  CellReader(const model::Field& field, Convention convention, Context context);  // `field` must outlive this.
+  CellReader(const model::FieldSchema& field, Convention convention, Context context);  // `field` must outlive this.
 
   // Takes the entry's value. Nothing if it does not fit the field, and then the entry is as it was.
-  std::optional<json::Value> read(Entry& entry) const;
+  std::optional<json::Value> read(MappingEntry& entry) const;
 
   // Why `read` gave nothing.
-  Fault fault_of(const Entry& entry) const;
+  RowFault fault_of(const MappingEntry& entry) const;
 
  private:
   std::optional<json::Value> read_option(std::string_view text) const;
   std::optional<json::Value> read_list(const tabular::Cell& cell) const;
-  std::optional<json::Value> read_structure(Entry& entry) const;
+  std::optional<json::Value> read_structure(MappingEntry& entry) const;
   std::optional<json::Value> read_date(std::string_view text, DateOrder order) const;
   std::optional<json::Value> parse(std::string_view text) const;
 
-  const model::Field& field_;
+  const model::FieldSchema& field_;
   Convention convention_;
   Context context_;
   NameIndex options_;

@@ -3,29 +3,29 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "model/secret_key.h"
+#include "model/fields/secret_key.h"
 
 namespace lockstep::transfer {
 namespace {
 
-using model::Field;
+using model::FieldSchema;
 using model::Storage;
 using tabular::refuse;
 
-bool is_written(const Field& field, const WriteOptions& writing) {
+bool is_written(const FieldSchema& field, const RowWriteOptions& writing) {
   return field.is_stored() && (writing.keeps(field) || base::contains(writing.match_fields, field.name));
 }
 
 // Whether white space can be all or part of the field's value.
-bool holds_text(const Field& field) {
+bool holds_text(const FieldSchema& field) {
   return field.storage == Storage::secret || field.storage == Storage::json ||
          (field.storage == Storage::text && field.type->family != model::Family::choice);
 }
 
 }  // namespace
 
-Columns::Columns(const model::Object& object, const Mapping& mapping, const ReadOptions& reading,
-                 const WriteOptions& writing)
+Columns::Columns(const model::ObjectSchema& object, const Mapping& mapping, const ReadOptions& reading,
+                 const RowWriteOptions& writing)
     : object_(object),
       mapping_(mapping),
       reading_(reading),
@@ -33,9 +33,9 @@ Columns::Columns(const model::Object& object, const Mapping& mapping, const Read
       claimants_(object.fields.size()),
       has_claimed_(mapping_.rules.size()),
       cells_(mapping_.sources.size()) {
-  for (const Field& field : object.fields) is_written_.push_back(is_written(field, writing));
+  for (const FieldSchema& field : object.fields) is_written_.push_back(is_written(field, writing));
   for (const std::string& source : mapping_.sources) sources_.add(source, "");
-  for (const Rule& rule : mapping_.rules) {
+  for (const MappingRule& rule : mapping_.rules) {
     if (rule.sources.empty()) claim(rule.targets.front(), "a constant of the mapping");
   }
 }
@@ -71,10 +71,10 @@ void Columns::add(std::string_view header) {
   if (column.source) {
     const auto rival = std::ranges::find(columns_, column.source, &Column::source);
     for (std::size_t i = 0; i < mapping_.rules.size(); ++i) {
-      const Rule& rule = mapping_.rules[i];
+      const MappingRule& rule = mapping_.rules[i];
       if (!base::contains(rule.sources, *column.source) || (has_claimed_[i] && rival == columns_.end())) continue;
       has_claimed_[i] = true;
-      for (const Field* target : rule.targets) claim(target, claimant);
+      for (const FieldSchema* target : rule.targets) claim(target, claimant);
     }
   } else if (const std::vector<std::size_t>& found = fields_.find(header); !mapping_.drops_unlisted && !found.empty()) {
     column.field = &object_.fields[found.front()];
@@ -87,22 +87,22 @@ void Columns::add(std::string_view header) {
   columns_.push_back(std::move(column));
 }
 
-void Columns::claim(const Field* field, const std::string& claimant) {
+void Columns::claim(const FieldSchema* field, const std::string& claimant) {
   if (field == nullptr) return;
   std::string& first = claimants_[index_of(field)];
   if (!first.empty()) refuse(fmt::format("Both {} and {} are for the field '{}'.", first, claimant, field->name));
   first = claimant;
 }
 
-std::optional<Fault> Columns::route(tabular::Row& row, std::vector<Entry>& entries) {
+std::optional<RowFault> Columns::route(tabular::Row& row, std::vector<MappingEntry>& entries) {
   entries.clear();
   std::ranges::fill(cells_, nullptr);
   for (const tabular::Cell& cell : row.cells) {
     if (cell.column < columns_.size() || tabular::is_blank(cell.value)) continue;
-    return Fault{std::string(kInvalidRow), "",
-                 fmt::format("The row has a value in column {}, but the header ends at column {}. A cell that holds "
-                             "the delimiter needs quotes.",
-                             cell.column + 1, columns_.size())};
+    return RowFault{std::string(kInvalidRow), "",
+                    fmt::format("The row has a value in column {}, but the header ends at column {}. A cell that holds "
+                                "the delimiter needs quotes.",
+                                cell.column + 1, columns_.size())};
   }
   for (tabular::Cell& cell : row.cells) {
     if (cell.column >= columns_.size()) continue;
@@ -116,36 +116,36 @@ std::optional<Fault> Columns::route(tabular::Row& row, std::vector<Entry>& entri
       const std::string message = column.header.empty()
                                       ? fmt::format("Column {} has a value and no header.", cell.column + 1)
                                       : fmt::format("'{}' has no field {}.", object_.name, cite(column.header));
-      return Fault{std::string(errors::kInvalidField.name), column.header,
-                   message + " Rename or drop the column with `mapping`."};
+      return RowFault{std::string(errors::kInvalidField.name), column.header,
+                      message + " Rename or drop the column with `mapping`."};
     }
   }
   return mapping_.rules.empty() ? std::nullopt : apply_rules(entries);
 }
 
-std::optional<Fault> Columns::apply_rules(std::vector<Entry>& entries) const {
-  std::vector<Entry> made;
-  for (const Rule& rule : mapping_.rules) rule.apply(cells_, made);
-  for (Entry& entry : made) {
+std::optional<RowFault> Columns::apply_rules(std::vector<MappingEntry>& entries) const {
+  std::vector<MappingEntry> made;
+  for (const MappingRule& rule : mapping_.rules) rule.apply(cells_, made);
+  for (MappingEntry& entry : made) {
     const bool is_wanted = entry.field != nullptr && is_written_[index_of(entry.field)];
     if (is_wanted && tidy(entry.cell, entry.field)) entries.push_back(std::move(entry));
   }
-  for (const Rule& rule : mapping_.rules) {
-    const Field* field = rule.targets.front();
+  for (const MappingRule& rule : mapping_.rules) {
+    const FieldSchema* field = rule.targets.front();
     if ((rule.fallback.is_null() && !rule.is_required) || field == nullptr || !is_written_[index_of(field)]) continue;
-    const bool is_filled = std::ranges::find(entries, field, &Entry::field) != entries.end();
+    const bool is_filled = std::ranges::find(entries, field, &MappingEntry::field) != entries.end();
     if (is_filled) continue;
     if (!tabular::is_blank(rule.fallback)) {
       entries.push_back({field, {.value = rule.fallback}, true});
     } else if (rule.is_required) {
-      return Fault{"required", field->name, fmt::format("{} is required.", field->label)};
+      return RowFault{"required", field->name, fmt::format("{} is required.", field->label)};
     }
   }
   return std::nullopt;
 }
 
 // Trims the cell, and tells whether it has a value. `field` is null while that is not known.
-bool Columns::tidy(tabular::Cell& cell, const Field* field) const {
+bool Columns::tidy(tabular::Cell& cell, const FieldSchema* field) const {
   if (!cell.value.is_string()) return !cell.value.is_null();
   const std::string& text = cell.value.string();
   const std::string_view trimmed = tabular::trim(text);
@@ -157,7 +157,7 @@ bool Columns::tidy(tabular::Cell& cell, const Field* field) const {
   return !cell.value.string().empty();
 }
 
-std::size_t Columns::index_of(const Field* field) const {
+std::size_t Columns::index_of(const FieldSchema* field) const {
   return static_cast<std::size_t>(field - object_.fields.data());
 }
 

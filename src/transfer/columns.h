@@ -13,7 +13,8 @@ inline constexpr std::string_view kInvalidRow = "INVALID_ROW";
 class Columns {
  public:
   // The first three must outlive this.
-  Columns(const model::Object& object, const Mapping& mapping, const ReadOptions& reading, const WriteOptions& writing);
+  Columns(const model::ObjectSchema& object, const Mapping& mapping, const ReadOptions& reading,
+          const RowWriteOptions& writing);
 
   // Whether a column with this header would go anywhere, or be dropped on purpose.
   bool knows(std::string_view header) const;
@@ -26,25 +27,25 @@ class Columns {
   std::size_t size() const { return columns_.size(); }
 
   // Whether a column, or a constant of the mapping, is for this field.
-  bool fills(const model::Field& field) const { return !claimants_[index_of(&field)].empty(); }
+  bool fills(const model::FieldSchema& field) const { return !claimants_[index_of(&field)].empty(); }
 
   // Takes the row's cells and gives those that are to be converted: no blank ones, and none that a write would drop.
-  std::optional<Fault> route(tabular::Row& row, std::vector<Entry>& entries);
+  std::optional<RowFault> route(tabular::Row& row, std::vector<MappingEntry>& entries);
 
  private:
   struct Column {
     std::string header;
-    const model::Field* field = nullptr;
+    const model::FieldSchema* field = nullptr;
     std::optional<std::size_t> source;
   };
 
   std::optional<std::size_t> find_source(std::string_view header) const;
-  void claim(const model::Field* field, const std::string& claimant);
-  bool tidy(tabular::Cell& cell, const model::Field* field) const;
-  std::optional<Fault> apply_rules(std::vector<Entry>& entries) const;
-  std::size_t index_of(const model::Field* field) const;
+  void claim(const model::FieldSchema* field, const std::string& claimant);
+  bool tidy(tabular::Cell& cell, const model::FieldSchema* field) const;
+  std::optional<RowFault> apply_rules(std::vector<MappingEntry>& entries) const;
+  std::size_t index_of(const model::FieldSchema* field) const;
 
-  const model::Object& object_;
+  const model::ObjectSchema& object_;
   const Mapping& mapping_;
   const ReadOptions& reading_;
   NameIndex fields_;

@@ -15,7 +15,7 @@ constexpr unsigned kPoint = 0b001;
 constexpr unsigned kYearFirst = 0b100;
 constexpr unsigned kPairs[] = {0b011, 0b101, 0b110};
 
-bool is_number(const model::Field& field) { return field.storage == model::Storage::number; }
+bool is_number(const model::FieldSchema& field) { return field.storage == model::Storage::number; }
 
 bool starts_with_year(std::string_view text) {
   return text.size() > 4 && std::ranges::all_of(text.substr(0, 4), base::is_digit);
@@ -48,10 +48,10 @@ std::string_view ConventionSurvey::Evidence::doubt_among(Ways ways) const {
   return {};
 }
 
-ConventionSurvey::ConventionSurvey(const model::Object& object, const ReadOptions& options)
+ConventionSurvey::ConventionSurvey(const model::ObjectSchema& object, const ReadOptions& options)
     : object_(object), options_(options), evidence_(object.fields.size()) {}
 
-void ConventionSurvey::observe(const model::Field& field, std::string_view text,
+void ConventionSurvey::observe(const model::FieldSchema& field, std::string_view text,
                                base::FunctionRef<std::string()> place) {
   Evidence& evidence = evidence_[static_cast<std::size_t>(&field - object_.fields.data())];
   const auto describe = [&] { return fmt::format("{} at {}", cite(text), place()); };
@@ -84,7 +84,7 @@ std::vector<Convention> ConventionSurvey::settle(bool presumes_point) const {
 
 // `in_file` are the ways that fit every column of this kind.
 std::size_t ConventionSurvey::choose(std::size_t index, Ways in_file, bool presumes_point) const {
-  const model::Field& field = object_.fields[index];
+  const model::FieldSchema& field = object_.fields[index];
   const Evidence& evidence = evidence_[index];
   const std::string_view remedy =
       is_number(field) ? "Set `decimalSeparator` to `.` or `,`." : "Set `dateOrder` to dmy, mdy or ymd.";

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
-#include "model/object.h"
+#include "model/objects/object.h"
 #include "transfer/import_request.h"
 
 namespace lockstep::transfer {
@@ -20,10 +20,10 @@ struct Convention {
 class ConventionSurvey {
  public:
   // Both must outlive this. What `options` state is not surveyed.
-  ConventionSurvey(const model::Object& object, const ReadOptions& options);
+  ConventionSurvey(const model::ObjectSchema& object, const ReadOptions& options);
 
   // `text` is a trimmed cell for one of the object's fields. `place` says where it is.
-  void observe(const model::Field& field, std::string_view text, base::FunctionRef<std::string()> place);
+  void observe(const model::FieldSchema& field, std::string_view text, base::FunctionRef<std::string()> place);
 
   // One for each field of the object. With `presumes_point`, numbers that nothing in the file explains have a decimal
   // point. Throws Error for a column that contradicts itself or stays ambiguous.
@@ -48,7 +48,7 @@ class ConventionSurvey {
 
   std::size_t choose(std::size_t index, Ways in_file, bool presumes_point) const;
 
-  const model::Object& object_;
+  const model::ObjectSchema& object_;
   const ReadOptions& options_;
   std::vector<Evidence> evidence_;
 };

@@ -11,7 +11,7 @@ namespace {
 namespace chrono = std::chrono;
 
 // A run of digits, or the name of a month.
-struct Part {
+struct DatePart {
   int value = 0;
   std::size_t digits = 0;
   bool is_name = false;
@@ -31,8 +31,8 @@ void skip_spaces(std::string_view& text) {
   while (take(text, {" ", "\u00A0", "\u202F"})) continue;
 }
 
-Part take_digits(std::string_view& text, std::size_t most) {
-  Part part;
+DatePart take_date_digits(std::string_view& text, std::size_t most) {
+  DatePart part;
   for (; part.digits < most && !text.empty() && base::is_digit(text.front()); ++part.digits) {
     part.value = part.value * 10 + (text.front() - '0');
     text.remove_prefix(1);
@@ -40,10 +40,10 @@ Part take_digits(std::string_view& text, std::size_t most) {
   return part;
 }
 
-Part take_part(std::string_view& text) {
+DatePart take_part(std::string_view& text) {
   constexpr std::string_view kMonths[] = {"january", "february", "march",     "april",   "may",      "june",
                                           "july",    "august",   "september", "october", "november", "december"};
-  if (const Part number = take_digits(text, 9); number.digits > 0) return number;
+  if (const DatePart number = take_date_digits(text, 9); number.digits > 0) return number;
   std::size_t length = 0;
   while (length < text.size() && base::is_lower(static_cast<char>(text[length] | 0x20))) ++length;
   const std::string name = base::lower(text.substr(0, length));
@@ -55,8 +55,8 @@ Part take_part(std::string_view& text) {
   return {};
 }
 
-std::optional<base::Date> make_date(Part year, Part month, Part day) {
-  const auto is_short = [](Part part) { return part.digits == 1 || part.digits == 2; };
+std::optional<base::Date> make_date(DatePart year, DatePart month, DatePart day) {
+  const auto is_short = [](DatePart part) { return part.digits == 1 || part.digits == 2; };
   if ((year.digits != 2 && year.digits != 4) || !(month.is_name || is_short(month)) || !is_short(day)) {
     return std::nullopt;
   }
@@ -66,7 +66,7 @@ std::optional<base::Date> make_date(Part year, Part month, Part day) {
 }
 
 std::optional<base::Date> take_date(std::string_view& text, DateOrder order) {
-  std::array<Part, 3> parts{take_part(text)};
+  std::array<DatePart, 3> parts{take_part(text)};
   if (const int packed = parts[0].value; parts[0].digits == 8) {
     const bool is_plausible = packed >= 1900'00'00 && packed < 2200'00'00;
     return is_plausible ? make_date({packed / 10'000, 4}, {packed / 100 % 100, 2}, {packed % 100, 2}) : std::nullopt;
@@ -89,22 +89,22 @@ std::optional<base::Date> take_date(std::string_view& text, DateOrder order) {
 
 std::optional<chrono::milliseconds> take_time(std::string_view& text) {
   const auto take_sixtieths = [&]() -> std::optional<int> {
-    const Part part = take_digits(text, 2);
+    const DatePart part = take_date_digits(text, 2);
     return part.digits == 2 && part.value < 60 ? std::optional(part.value) : std::nullopt;
   };
-  Part hour = take_digits(text, 2);
+  DatePart hour = take_date_digits(text, 2);
   const bool has_minutes = take(text, {":"});
   const auto minute = has_minutes ? take_sixtieths() : 0;
   const bool has_seconds = has_minutes && take(text, {":"});
   const auto second = has_seconds ? take_sixtieths() : 0;
   if (hour.digits == 0 || !minute || !second) return std::nullopt;
 
-  Part fraction;
+  DatePart fraction;
   if (has_seconds && take(text, {".", ","})) {
-    fraction = take_digits(text, 3);
+    fraction = take_date_digits(text, 3);
     if (fraction.digits == 0) return std::nullopt;
     for (; fraction.digits < 3; ++fraction.digits) fraction.value *= 10;
-    take_digits(text, 9);
+    take_date_digits(text, 9);
   }
   skip_spaces(text);
   const bool is_pm = take(text, {"pm", "p.m."});
@@ -124,9 +124,9 @@ std::optional<chrono::minutes> take_offset(std::string_view& text) {
   std::string_view rest = text;
   const bool is_west = take(rest, {"-"});
   if (!is_west && !take(rest, {"+"})) return std::nullopt;
-  const Part hour = take_digits(rest, 2);
+  const DatePart hour = take_date_digits(rest, 2);
   const bool has_minutes = take(rest, {":"}) || !rest.empty();
-  const Part minute = take_digits(rest, 2);
+  const DatePart minute = take_date_digits(rest, 2);
   if (hour.digits == 0 || hour.value > 23 || (has_minutes && minute.digits != 2) || minute.value > 59) {
     return std::nullopt;
   }

@@ -11,11 +11,11 @@
 namespace lockstep::transfer {
 namespace {
 
-using model::Field;
+using model::FieldSchema;
 using model::Storage;
 
 // For each option's value, its label, unless an import would take that for another option or for none.
-base::StringMap<std::string> labels_of(const Field& field) {
+base::StringMap<std::string> labels_of(const FieldSchema& field) {
   const NameIndex index(field.options);
   base::StringMap<std::string> labels;
   for (std::size_t i = 0; i < field.options.size(); ++i) {
@@ -27,7 +27,7 @@ base::StringMap<std::string> labels_of(const Field& field) {
 json::Array header_of(const ExportLayout& layout) {
   const NameIndex index(*layout.object);
   json::Array header;
-  for (const Field* field : layout.fields) {
+  for (const FieldSchema* field : layout.fields) {
     const std::vector<std::size_t>& found = index.find(field->label);
     const bool leads_back = found.size() == 1 && layout.object->fields[found.front()].name == field->name;
     header.emplace_back(leads_back ? field->label : field->name);
@@ -56,10 +56,10 @@ json::Value format_list(json::Array members) {
   return leads_back ? json::Value(std::move(joined)) : json::Value(std::move(members));
 }
 
-std::unique_ptr<tabular::Writer> make_writer(const ExportLayout& layout, base::Spool& out) {
+std::unique_ptr<tabular::RowWriter> make_writer(const ExportLayout& layout, base::Spool& out) {
   if (layout.format == "csv") return tabular::make_csv_writer(out);
   std::vector<std::string> names;
-  for (const Field* field : layout.fields) names.push_back(field->name);
+  for (const FieldSchema* field : layout.fields) names.push_back(field->name);
   if (layout.format == "json") return tabular::make_json_writer(out, std::move(names));
   if (layout.format == "xlsx") return tabular::make_xlsx_writer(out, "Export", std::move(names));
   tabular::refuse(fmt::format("`format` must be csv, json or xlsx, not {}.", cite(layout.format)));
@@ -76,7 +76,7 @@ class ExportWriter::State {
  public:
   State(ExportLayout layout, base::Spool& out)
       : layout_(std::move(layout)), is_json_(layout_.format == "json"), writer_(make_writer(layout_, out)) {
-    for (const Field* field : layout_.fields) labels_.push_back(labels_of(*field));
+    for (const FieldSchema* field : layout_.fields) labels_.push_back(labels_of(*field));
     if (layout_.has_header && !is_json_) writer_->add(header_of(layout_));
   }
 
@@ -111,7 +111,7 @@ class ExportWriter::State {
 
   ExportLayout layout_;
   bool is_json_;
-  std::unique_ptr<tabular::Writer> writer_;
+  std::unique_ptr<tabular::RowWriter> writer_;
   std::vector<base::StringMap<std::string>> labels_;  // For each column.
   json::Array row_;
 };

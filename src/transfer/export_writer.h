@@ -5,14 +5,14 @@
 
 #include "base/spool.h"
 #include "intl/zone.h"
-#include "model/object.h"
+#include "model/objects/object.h"
 
 namespace lockstep::transfer {
 
 struct ExportLayout {
   std::string format;  // csv, json or xlsx.
-  const model::Object* object = nullptr;
-  std::vector<const model::Field*> fields;
+  const model::ObjectSchema* object = nullptr;
+  std::vector<const model::FieldSchema*> fields;
   bool has_header = true;
   intl::Zone zone;
 };

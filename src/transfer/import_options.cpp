@@ -62,13 +62,13 @@ char read_delimiter(const Given& given) {
 // How a query string spells an option's value.
 enum class Spelling { text, flag, integer, list, json };
 
-struct Option {
+struct ImportOption {
   std::string_view key;
   Spelling spelling;
   void (*set)(ImportRequest& request, const Given& given);
 };
 
-constexpr Option kOptions[] = {
+constexpr ImportOption kOptions[] = {
     {"createMissingOptions", Spelling::flag,
      [](ImportRequest&, const Given& given) {
        if (given.flag()) refuse("`createMissingOptions` is not supported. Add the options to the field first.");
@@ -132,9 +132,9 @@ constexpr Option kOptions[] = {
      }},
 };
 
-const Option& option_named(std::string_view key) {
+const ImportOption& option_named(std::string_view key) {
   std::vector<std::string_view> keys;
-  for (const Option& option : kOptions) {
+  for (const ImportOption& option : kOptions) {
     if (option.key == key) return option;
     keys.push_back(option.key);
   }
@@ -166,7 +166,7 @@ std::optional<WriteMode> write_mode_named(std::string_view name) {
 }
 
 void set_option(ImportRequest& request, std::string_view key, const json::Value& value) {
-  const Option& option = option_named(key);
+  const ImportOption& option = option_named(key);
   if (!value.is_null()) option.set(request, {key, value});
 }
 

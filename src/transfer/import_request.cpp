@@ -123,7 +123,7 @@ ImportRequest read_import_request(std::string_view content_type,
   return request;
 }
 
-bool WriteOptions::keeps(const model::Field& field) const {
+bool RowWriteOptions::keeps(const model::FieldSchema& field) const {
   const bool is_history = field.role == model::Role::created_at || field.type->family == model::Family::autonumber;
   return !field.readonly || field.role == model::Role::id || (is_history && is_historical);
 }

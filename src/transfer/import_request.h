@@ -11,7 +11,7 @@
 #include "intl/zone.h"
 #include "json/parse.h"
 #include "json/value.h"
-#include "model/field.h"
+#include "model/fields/field.h"
 #include "transfer/dates.h"
 
 namespace lockstep::transfer {
@@ -21,7 +21,7 @@ enum class WriteMode { insert, update, upsert };
 std::string_view name_of(WriteMode mode);
 
 // What to do with the rows of an import.
-struct WriteOptions {
+struct RowWriteOptions {
   WriteMode mode = WriteMode::insert;
   std::vector<std::string> match_fields;
   bool is_dry_run = false;
@@ -30,7 +30,7 @@ struct WriteOptions {
   bool is_historical = false;
 
   // Whether a record that a row creates takes the row's value for this field.
-  bool keeps(const model::Field& field) const;
+  bool keeps(const model::FieldSchema& field) const;
 };
 
 // How to read the file of an import. What is empty is found from the file.
@@ -52,7 +52,7 @@ struct ImportRequest {
   base::Spool file;
   bool is_raw = false;  // The body was the file itself, so only its size bounds it.
   std::string mapping_name;
-  WriteOptions writing;
+  RowWriteOptions writing;
   bool states_mode = false;  // If not, a saved mapping may choose one.
   json::Value inline_mapping;
   ReadOptions reading;

@@ -34,7 +34,7 @@ std::vector<std::string> one_or_many(const json::Value& names) {
 
 class Compiler {
  public:
-  explicit Compiler(const model::Object& object) : object_(object) {}
+  explicit Compiler(const model::ObjectSchema& object) : object_(object) {}
 
   void add_renaming(const std::string& column, const json::Value& field) {
     if (!field.is_string() && !field.is_null()) {
@@ -53,14 +53,14 @@ class Compiler {
     }
     if (!entry["required"].is_null() && !entry["required"].is_bool()) refuse("`required` must be true or false.");
     add_renaming(entry["sourceField"].string(), entry["targetField"]);
-    Rule& rule = mapping_.rules.back();
+    MappingRule& rule = mapping_.rules.back();
     rule.transform = transform_named(entry["transform"], "none lookup trim uppercase lowercase");
     rule.fallback = entry["defaultValue"];
     rule.is_required = entry["required"].is_true();
   }
 
   void add_saved(const json::Value& entry) {
-    Rule rule{.transform = transform_named(entry["transform"], "none lookup constant map join split")};
+    MappingRule rule{.transform = transform_named(entry["transform"], "none lookup constant map join split")};
     const json::Value& params = entry["params"];
     if (rule.transform == Transform::constant) {
       rule.parameter = params["value"];
@@ -100,22 +100,22 @@ class Compiler {
     return entry->second;
   }
 
-  const model::Field* target(std::string_view name) const {
-    const model::Field* field = object_.find(name);
+  const model::FieldSchema* target(std::string_view name) const {
+    const model::FieldSchema* field = object_.find(name);
     if (field == nullptr && !name.empty()) {
       refuse(fmt::format("The mapping names {}, which is no field of '{}'.", cite(name), object_.name));
     }
     return field;
   }
 
-  const model::Object& object_;
+  const model::ObjectSchema& object_;
   Mapping mapping_;
   base::StringMap<std::size_t> positions_;
 };
 
 }  // namespace
 
-Mapping compile_mapping(const ImportRequest& request, const json::Value& item, const model::Object& object) {
+Mapping compile_mapping(const ImportRequest& request, const json::Value& item, const model::ObjectSchema& object) {
   Compiler compiler(object);
   if (item.is_null()) {
     for (const auto& [column, field] : request.inline_mapping.object()) compiler.add_renaming(column, field);
@@ -135,8 +135,9 @@ void check_source_format(const json::Value& item, std::string_view format) {
               fmt::format("The mapping '{}' is for {}, and the file is {}.", item["name"].string(), declared, format));
 }
 
-WriteOptions settle_writing(const ImportRequest& request, const json::Value& item, const model::Object& object) {
-  WriteOptions writing = request.writing;
+RowWriteOptions settle_writing(const ImportRequest& request, const json::Value& item,
+                               const model::ObjectSchema& object) {
+  RowWriteOptions writing = request.writing;
   if (!request.states_mode) writing.mode = write_mode_named(item["mode"].string()).value_or(writing.mode);
   std::vector<std::string> names = std::exchange(writing.match_fields, {});
   if (names.empty()) names = json::strings_in(item["upsertKey"]);
@@ -144,7 +145,7 @@ WriteOptions settle_writing(const ImportRequest& request, const json::Value& ite
     refuse(fmt::format("`writeMode` {} needs `matchFields`.", name_of(writing.mode)));
   }
   for (const std::string& name : names) {
-    const model::Field* field = object.find(name);
+    const model::FieldSchema* field = object.find(name);
     if (field == nullptr) refuse(fmt::format("The match field {} is no field of '{}'.", cite(name), object.name));
     if (!model::is_comparable(field->storage)) {
       refuse(fmt::format("Rows cannot be matched on '{}', whose values cannot be compared.", name));

@@ -38,8 +38,8 @@ std::string loose_form(std::string_view text) {
 
 }  // namespace
 
-NameIndex::NameIndex(const model::Object& object) {
-  for (const model::Field& field : object.fields) add(field.name, field.label);
+NameIndex::NameIndex(const model::ObjectSchema& object) {
+  for (const model::FieldSchema& field : object.fields) add(field.name, field.label);
 }
 
 NameIndex::NameIndex(const std::vector<model::Option>& options) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "model/object.h"
+#include "model/objects/object.h"
 
 namespace lockstep::transfer {
 
@@ -13,7 +13,7 @@ namespace lockstep::transfer {
 class NameIndex {
  public:
   NameIndex() = default;
-  explicit NameIndex(const model::Object& object);
+  explicit NameIndex(const model::ObjectSchema& object);
   explicit NameIndex(const std::vector<model::Option>& options);
 
   void add(std::string_view name, std::string_view label);

@@ -20,7 +20,7 @@ bool is_labelled_total(const tabular::Row& row) {
 
 class RecordSource::State {
  public:
-  State(ImportRequest request, std::shared_ptr<const model::Object> object, const json::Value& mapping,
+  State(ImportRequest request, std::shared_ptr<const model::ObjectSchema> object, const json::Value& mapping,
         const intl::Zone& zone)
       : request_(std::move(request)),
         object_(std::move(object)),
@@ -34,7 +34,7 @@ class RecordSource::State {
     survey(request_.reading.zone.value_or(zone));
   }
 
-  const WriteOptions& writing() const { return writing_; }
+  const RowWriteOptions& writing() const { return writing_; }
   std::int64_t total() const { return total_; }
 
   std::optional<SourceRecord> next() {
@@ -68,7 +68,7 @@ class RecordSource::State {
       ++total_;
       ends_in_label = is_labelled_total(row_);
       if (columns_.route(row_, entries_)) continue;
-      for (const Entry& entry : entries_) {
+      for (const MappingEntry& entry : entries_) {
         if (entry.cell.value.is_string() && !entry.is_from_mapping)
           survey.observe(*entry.field, entry.cell.text(), place);
       }
@@ -87,7 +87,7 @@ class RecordSource::State {
     bool is_sum = false;
     for (std::int64_t count = 1; table_.next(row_); ++count) {
       if (columns_.route(row_, entries_)) continue;
-      for (Entry& entry : entries_) {
+      for (MappingEntry& entry : entries_) {
         if (entry.field->storage != model::Storage::number) continue;
         const json::Value value = readers_[index_of(entry)].read(entry);
         const double number =
@@ -101,11 +101,11 @@ class RecordSource::State {
     return is_sum;
   }
 
-  std::optional<Fault> convert(json::Object& values) {
+  std::optional<RowFault> convert(json::Object& values) {
     if (auto fault = columns_.route(row_, entries_)) return fault;
     std::vector<json::Member> members;
     members.reserve(entries_.size());
-    for (Entry& entry : entries_) {
+    for (MappingEntry& entry : entries_) {
       const CellReader& reader = readers_[index_of(entry)];
       std::optional<json::Value> value = reader.read(entry);
       if (!value) return reader.fault_of(entry);
@@ -115,31 +115,31 @@ class RecordSource::State {
     return std::nullopt;
   }
 
-  std::size_t index_of(const Entry& entry) const {
+  std::size_t index_of(const MappingEntry& entry) const {
     return static_cast<std::size_t>(entry.field - object_->fields.data());
   }
 
   ImportRequest request_;
-  std::shared_ptr<const model::Object> object_;
+  std::shared_ptr<const model::ObjectSchema> object_;
   Mapping mapping_;
-  WriteOptions writing_;
+  RowWriteOptions writing_;
   Columns columns_;
-  Table table_;
+  ImportTable table_;
   std::vector<CellReader> readers_;  // One for each field.
   std::int64_t total_ = 0;
   std::int64_t count_ = 0;
   bool ends_in_totals_ = false;
   tabular::Row row_;
-  std::vector<Entry> entries_;
+  std::vector<MappingEntry> entries_;
 };
 
-RecordSource::RecordSource(ImportRequest request, std::shared_ptr<const model::Object> object,
+RecordSource::RecordSource(ImportRequest request, std::shared_ptr<const model::ObjectSchema> object,
                            const json::Value& mapping, const intl::Zone& zone)
     : state_(std::make_unique<State>(std::move(request), std::move(object), mapping, zone)) {}
 
 RecordSource::~RecordSource() = default;
 
-const WriteOptions& RecordSource::writing() const { return state_->writing(); }
+const RowWriteOptions& RecordSource::writing() const { return state_->writing(); }
 
 std::int64_t RecordSource::total() const { return state_->total(); }
 

@@ -3,13 +3,13 @@
 #include <memory>
 
 #include "intl/zone.h"
-#include "model/object.h"
+#include "model/objects/object.h"
 #include "transfer/import_request.h"
 
 namespace lockstep::transfer {
 
 // Why a row cannot be written.
-struct Fault {
+struct RowFault {
   std::string code;
   std::string field;  // Empty if it is the row's as a whole.
   std::string message;
@@ -20,7 +20,7 @@ struct Fault {
 struct SourceRecord {
   std::int64_t row = 0;  // From 1, without gaps.
   json::Object values;
-  std::optional<Fault> fault;
+  std::optional<RowFault> fault;
 };
 
 // The rows of an import, as records of one object. Its calls do no I/O and may take long. One thread uses it at a time.
@@ -28,11 +28,11 @@ class RecordSource {
  public:
   // Reads the whole file once, to count its rows and to settle how its columns spell numbers and dates. `mapping` is
   // the body of the item that the request names, or null. Throws Error for what is wrong with the file as a whole.
-  RecordSource(ImportRequest request, std::shared_ptr<const model::Object> object, const json::Value& mapping,
+  RecordSource(ImportRequest request, std::shared_ptr<const model::ObjectSchema> object, const json::Value& mapping,
                const intl::Zone& zone);
   ~RecordSource();
 
-  const WriteOptions& writing() const;  // The request's, with what the mapping adds.
+  const RowWriteOptions& writing() const;  // The request's, with what the mapping adds.
   std::int64_t total() const;
 
   // Nothing after the last.

@@ -20,14 +20,14 @@ constexpr int kHeaderSearchRows = 50;
 }  // namespace
 
 // A title or a note is narrower than the header under it, and a row of data is not wider than the one above it.
-bool Table::Header::gives_way_to(const Header& later) const {
+bool ImportTable::Header::gives_way_to(const Header& later) const {
   if (row.number == 0) return true;
   if (later.known <= known) return false;
   const bool is_whole = known > 1 && known == row.cells.size();
   return known == 0 || row.number == later.row.number || (!is_whole && row.cells.size() < later.row.cells.size());
 }
 
-Table::Table(base::Spool& file, const ReadOptions& options, Columns& columns)
+ImportTable::ImportTable(base::Spool& file, const ReadOptions& options, Columns& columns)
     : options_(options), columns_(columns), format_(options.format), content_(file.view()) {
   tabular::refuse_binary(content_);
   if (tabular::is_zip(content_)) {
@@ -40,7 +40,7 @@ Table::Table(base::Spool& file, const ReadOptions& options, Columns& columns)
   if (format_.empty()) format_ = tabular::looks_like_json(content_) ? "json" : "csv";
 }
 
-void Table::open() {
+void ImportTable::open() {
   if (format_ == "json") {
     auto reader = std::make_unique<tabular::JsonReader>(content_, options_.json_depth,
                                                         [&](std::string_view key) { return columns_.knows(key); });
@@ -76,7 +76,7 @@ void Table::open() {
 }
 
 // The delimiter is the one under which the best header appears.
-Table::Header Table::open_csv() {
+ImportTable::Header ImportTable::open_csv() {
   const auto stated = options_.delimiter ? options_.delimiter : tabular::declared_delimiter(content_);
   Header best;
   std::exception_ptr first_failure;
@@ -99,7 +99,7 @@ Table::Header Table::open_csv() {
   return best;
 }
 
-void Table::look_for_header(tabular::Reader& reader, Header& best) const {
+void ImportTable::look_for_header(tabular::RowReader& reader, Header& best) const {
   const std::optional<std::int64_t> wanted = options_.header_row;
   Header header;
   for (int count = 0; (wanted || count < kHeaderSearchRows) && reader.next(header.row); ++count) {
@@ -115,12 +115,12 @@ void Table::look_for_header(tabular::Reader& reader, Header& best) const {
 }
 
 // As where two files were joined. One word alone may well be a value.
-bool Table::repeats_header(const tabular::Row& row) const {
+bool ImportTable::repeats_header(const tabular::Row& row) const {
   const auto text_of = [](const tabular::Cell& cell) { return tabular::without_utf8_mark(cell.text()); };
   return header_.known > 1 && std::ranges::equal(row.cells, header_.row.cells, {}, text_of, text_of);
 }
 
-bool Table::next(tabular::Row& row) {
+bool ImportTable::next(tabular::Row& row) {
   do {
     if (!reader_->next(row)) return false;
   } while (row.number <= header_.row.number || repeats_header(row));

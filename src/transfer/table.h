@@ -8,10 +8,10 @@
 namespace lockstep::transfer {
 
 // The rows of an import's file that are under its header, whatever its format.
-class Table {
+class ImportTable {
  public:
   // Finds the format and decodes the text. All three must outlive this. Throws Error, as the other calls do.
-  Table(base::Spool& file, const ReadOptions& options, Columns& columns);
+  ImportTable(base::Spool& file, const ReadOptions& options, Columns& columns);
 
   const std::string& format() const { return format_; }
 
@@ -34,7 +34,7 @@ class Table {
     bool gives_way_to(const Header& later) const;
   };
 
-  void look_for_header(tabular::Reader& reader, Header& best) const;
+  void look_for_header(tabular::RowReader& reader, Header& best) const;
   Header open_csv();
   bool repeats_header(const tabular::Row& row) const;
 
@@ -44,7 +44,7 @@ class Table {
   base::Spool decoded_;
   std::string_view content_;
   char delimiter_ = 0;
-  std::unique_ptr<tabular::Reader> reader_;
+  std::unique_ptr<tabular::RowReader> reader_;
   const tabular::JsonReader* json_ = nullptr;  // The reader, if it is one.
   Header header_;
 };

@@ -22,7 +22,7 @@ std::string change_case(std::string_view text, utf8proc_int32_t (*change)(utf8pr
   return changed;
 }
 
-Entry join_cells(const Rule& rule, std::span<const Cell* const> cells) {
+MappingEntry join_cells(const MappingRule& rule, std::span<const Cell* const> cells) {
   std::vector<std::string> parts;
   for (const std::size_t source : rule.sources) {
     const Cell* cell = cells[source];
@@ -34,7 +34,7 @@ Entry join_cells(const Rule& rule, std::span<const Cell* const> cells) {
 }
 
 // The last target takes all that is left, so that no text is lost. A list that is the only target takes every part.
-void split_cell(const Rule& rule, std::string_view text, std::vector<Entry>& out) {
+void split_cell(const MappingRule& rule, std::string_view text, std::vector<MappingEntry>& out) {
   const std::string& separator = rule.parameter.string();
   const auto take_part = [&](bool is_last) {
     if (separator == " ") text = tabular::trim(text);
@@ -43,7 +43,7 @@ void split_cell(const Rule& rule, std::string_view text, std::vector<Entry>& out
     text = end == std::string_view::npos ? "" : text.substr(end + separator.size());
     return part;
   };
-  const model::Field* first = rule.targets.front();
+  const model::FieldSchema* first = rule.targets.front();
   if (rule.targets.size() == 1 && first != nullptr && first->storage == model::Storage::list) {
     json::Array members;
     while (!text.empty()) {
@@ -59,8 +59,8 @@ void split_cell(const Rule& rule, std::string_view text, std::vector<Entry>& out
 
 }  // namespace
 
-void Rule::apply(std::span<const Cell* const> cells, std::vector<Entry>& out) const {
-  const model::Field* target = targets.front();
+void MappingRule::apply(std::span<const Cell* const> cells, std::vector<MappingEntry>& out) const {
+  const model::FieldSchema* target = targets.front();
   if (transform == Transform::constant) return out.push_back({target, {.value = parameter}, true});
   if (transform == Transform::join) return out.push_back(join_cells(*this, cells));
   const Cell* cell = cells[sources.front()];
@@ -71,7 +71,7 @@ void Rule::apply(std::span<const Cell* const> cells, std::vector<Entry>& out) co
   if (mapped != nullptr) return out.push_back({target, {.value = *mapped}, true});
   if (transform == Transform::split && !cell->is_error && !text.empty()) return split_cell(*this, text, out);
 
-  Cell& result = out.emplace_back(Entry{target, *cell}).cell;
+  Cell& result = out.emplace_back(MappingEntry{target, *cell}).cell;
   if (!result.value.is_string()) return;
   if (transform == Transform::trim) result.value = tabular::trim(text);
   if (transform == Transform::uppercase) result.value = change_case(text, utf8proc_toupper);

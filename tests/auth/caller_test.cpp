@@ -64,7 +64,7 @@ TEST(Caller, GetsNoGrantTableFromAPlainWildcardAndNothingPastABrokenRestriction)
   put_set(catalog, "plain", R"({"objects":{"*":{"allowRead":true,"allowCreate":true}}})");
   put_set(catalog, "full", R"({"objects":{"*":{"allowCreate":true,"modifyAllRecords":true}}})");
   put_set(catalog, "misspelt", R"({"fields":{"t.pay":{"readabel":false}}})");
-  const model::Object& grants = *catalog.object("sys_user_permission_set");
+  const model::ObjectSchema& grants = *catalog.object("sys_user_permission_set");
   EXPECT_FALSE(holder_of(catalog, {"plain"}).rights(grants).create);
   EXPECT_FALSE(holder_of(catalog, {"plain"}).rights(grants).read);
   EXPECT_TRUE(holder_of(catalog, {"full"}).rights(grants).create);

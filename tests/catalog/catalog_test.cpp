@@ -9,7 +9,7 @@
 namespace lockstep::catalog {
 namespace {
 
-std::shared_ptr<const Item> pointing_at(const std::string& target) {
+std::shared_ptr<const LiveItem> pointing_at(const std::string& target) {
   return make_item(
       "object", "note",
       {{.text = fmt::format(

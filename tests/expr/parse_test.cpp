@@ -23,13 +23,13 @@ struct ShowLiteral {
   std::string operator()(const BytesLiteral& literal) const { return "b<" + literal.bytes + ">"; }
 };
 
-std::string show(const Node& node) {
+std::string show(const TreeNode& node) {
   if (node.kind == Kind::literal) return std::visit(ShowLiteral(), node.literal);
   if (node.kind == Kind::variable) return node.name;
   if (node.kind == Kind::local) return "$" + node.name;
   const bool dotted = node.kind == Kind::select || node.kind == Kind::method;
   std::string text = (node.kind == Kind::has ? "(has ." : dotted ? "(." : "(") + node.name;
-  for (const Node& child : node.children) text += " " + show(child);
+  for (const TreeNode& child : node.children) text += " " + show(child);
   return text + ")";
 }
 
@@ -135,9 +135,9 @@ TEST(Parse, AcceptsUpToEachLimitAndNoMore) {
   }
 }
 
-void collect_ids(const Node& node, std::multiset<std::size_t>& ids) {
+void collect_ids(const TreeNode& node, std::multiset<std::size_t>& ids) {
   ids.insert(node.id);
-  for (const Node& child : node.children) collect_ids(child, ids);
+  for (const TreeNode& child : node.children) collect_ids(child, ids);
 }
 
 TEST(Parse, GivesATreeOrAPlaceForAnyInput) {

@@ -63,10 +63,10 @@ class Watched final : public expr::Activation {
   mutable std::set<std::string> asked_;
 };
 
-void check_ids(const expr::Node& node, std::vector<bool>& is_taken) {
+void check_ids(const expr::TreeNode& node, std::vector<bool>& is_taken) {
   require(node.id < is_taken.size() && !is_taken[node.id], "ids are distinct and below the size of the tree");
   is_taken[node.id] = true;
-  for (const expr::Node& child : node.children) check_ids(child, is_taken);
+  for (const expr::TreeNode& child : node.children) check_ids(child, is_taken);
 }
 
 // Null if the check refuses the tree or the evaluation fails.
@@ -101,7 +101,7 @@ std::optional<bool> verdict_of(const json::Value& filter) {
 }
 
 // A filter holds a double as its shortest decimal, which past 2^53 may be another integer.
-bool has_wide_double(const expr::Node& node) {
+bool has_wide_double(const expr::TreeNode& node) {
   const auto* number = std::get_if<double>(&node.literal);
   return (number != nullptr && std::abs(*number) > 0x1p53) || std::ranges::any_of(node.children, has_wide_double);
 }

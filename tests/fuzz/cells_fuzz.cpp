@@ -11,16 +11,16 @@ using model::Storage;
 using transfer::CellReader;
 
 struct Column {
-  const model::Field* field;
+  const model::FieldSchema* field;
   CellReader reader;
   CellReader plain;  // With the conventions of an export.
 };
 
-std::vector<Column> columns_of(const model::Object& object) {
+std::vector<Column> columns_of(const model::ObjectSchema& object) {
   using enum transfer::DateOrder;
   const CellReader::Context context{intl::Zone::named("America/New_York").value(), false, 32};
   std::vector<Column> columns;
-  for (const model::Field& field : object.fields) {
+  for (const model::FieldSchema& field : object.fields) {
     const auto add = [&](transfer::Convention convention) {
       columns.push_back({&field, CellReader(field, convention, context), CellReader(field, {}, context)});
     };
@@ -32,7 +32,7 @@ std::vector<Column> columns_of(const model::Object& object) {
 }
 
 // Whether the value is spelled as a write takes it.
-bool suits(const model::Field& field, const json::Value& value) {
+bool suits(const model::FieldSchema& field, const json::Value& value) {
   const auto is_member = [&](const json::Value& member) {
     const auto option = std::ranges::find(field.options, member.string(), &model::Option::value);
     return member.is_string() && (field.options.empty() || option != field.options.end());
@@ -58,11 +58,11 @@ bool suits(const model::Field& field, const json::Value& value) {
 }
 
 void run_cell(const Column& column, std::string_view text) {
-  transfer::Entry entry{column.field, {.value = text}};
+  transfer::MappingEntry entry{column.field, {.value = text}};
   const auto value = column.reader.read(entry);
   if (!value) {
     require(entry.cell.value.string() == text, "a cell that does not fit is left as it was");
-    const transfer::Fault fault = column.reader.fault_of(entry);
+    const transfer::RowFault fault = column.reader.fault_of(entry);
     require(fault.field == column.field->name && base::is_storable(fault.message), "a fault can be stored and shown");
     return;
   }
@@ -71,7 +71,7 @@ void run_cell(const Column& column, std::string_view text) {
   require(json::try_parse(spelled) == value, "a value is JSON");
 
   const bool is_bare = value->is_string() && column.field->storage != Storage::json;
-  transfer::Entry again{column.field, {.value = is_bare ? value->string() : spelled}};
+  transfer::MappingEntry again{column.field, {.value = is_bare ? value->string() : spelled}};
   require(column.plain.read(again) == value, "a value reads back");
 }
 

@@ -13,7 +13,7 @@ namespace lockstep::fuzz {
 using Rows = std::vector<tabular::Row>;
 
 // The rows that are left, each checked for what every reader promises.
-inline Rows read_rows(tabular::Reader& reader) {
+inline Rows read_rows(tabular::RowReader& reader) {
   Rows rows;
   for (tabular::Row row; reader.next(row);) {
     require(row.number >= 1, "rows count from 1");

@@ -19,7 +19,7 @@ std::string feed(Parser& parser, std::string_view bytes, std::size_t piece) {
 }
 
 int status_of(std::string_view bytes, std::size_t piece) {
-  const Limits limits{.body_bytes = 10, .header_bytes = 256};
+  const ServerLimits limits{.body_bytes = 10, .header_bytes = 256};
   Parser parser(limits);
   try {
     feed(parser, bytes, piece);
@@ -33,7 +33,7 @@ TEST(Parser, ReadsTheSameRequestHoweverTheBytesAreCut) {
   constexpr std::string_view kBytes =
       "POST /a%20b?x=1 HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n3\r\none\r\n4\r\n "
       "two\r\n0\r\nAuthorization: late\r\n\r\nGET /next";
-  const Limits limits;
+  const ServerLimits limits;
   for (std::size_t piece = 1; piece <= kBytes.size(); ++piece) {
     Parser parser(limits);
     ASSERT_EQ(feed(parser, kBytes, piece), "GET /next") << piece;

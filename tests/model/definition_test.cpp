@@ -3,14 +3,14 @@
 
 #include "base/error.h"
 #include "json/parse.h"
-#include "model/autonumber.h"
-#include "model/item_type.h"
-#include "model/json_schema.h"
-#include "model/object.h"
-#include "model/schemas.h"
-#include "model/system_fields.h"
-#include "model/validation.h"
-#include "model/value_check.h"
+#include "model/fields/autonumber.h"
+#include "model/fields/system_fields.h"
+#include "model/fields/value_check.h"
+#include "model/objects/object.h"
+#include "model/platform/item_type.h"
+#include "model/validation/json_schema.h"
+#include "model/validation/schemas.h"
+#include "model/validation/validation.h"
 
 namespace lockstep::model {
 namespace {

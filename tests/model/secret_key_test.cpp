@@ -1,4 +1,4 @@
-#include "model/secret_key.h"
+#include "model/fields/secret_key.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "model/versions.h"
+#include "model/artifact/versions.h"
 
 #include <gtest/gtest.h>
 

@@ -160,7 +160,7 @@ TEST_P(FenceTest, LetsASlowReadThroughAStormOfChanges) {
 TEST_P(FenceTest, CatchingUpGivesWhatLoadingEverythingGives) {
   const auto describe = [](const catalog::Catalog& catalog) {
     std::string text;
-    for (const catalog::Item* item : catalog.items("position"))
+    for (const catalog::LiveItem* item : catalog.items("position"))
       text += fmt::format("{} {};", item->name, item->effective()->text);
     for (const char* name : {"p0", "p1", "p2", "p3"}) {
       const catalog::Position* position = catalog.position_named(name);

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/decimal.h"
-#include "model/system_objects.h"
+#include "model/platform/system_objects.h"
 #include "sql/ddl.h"
 #include "store/reader.h"
 #include "store/stores.h"

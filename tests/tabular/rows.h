@@ -11,7 +11,7 @@
 namespace lockstep::tabular {
 
 // Such as `1: 0="a" 2=50(50%) / 2: 0=!"#N/A"`.
-inline std::string describe(Reader& reader) {
+inline std::string describe(RowReader& reader) {
   std::string text;
   for (Row row; reader.next(row);) {
     text += fmt::format("{}{}:", text.empty() ? "" : " / ", row.number);

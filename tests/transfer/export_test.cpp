@@ -47,7 +47,7 @@ class Generator {
  public:
   std::size_t below(std::size_t limit) { return random_() % limit; }
 
-  json::Value value_for(const model::Field& field) {
+  json::Value value_for(const model::FieldSchema& field) {
     if (below(4) == 0) return nullptr;
     // Around the night on which clocks in New York go back.
     const base::Instant instant =
@@ -76,7 +76,7 @@ class Generator {
   }
 
  private:
-  std::string choice_or_text(const model::Field& field) {
+  std::string choice_or_text(const model::FieldSchema& field) {
     return field.options.empty() ? text() : field.options[below(field.options.size())].value;
   }
 
@@ -100,22 +100,22 @@ class Generator {
 
 TEST(ExportWriter, WritesWhatImportsToTheSameValues) {
   const auto object = item_object();
-  std::vector<const model::Field*> writable;
-  for (const model::Field& field : object->fields) {
+  std::vector<const model::FieldSchema*> writable;
+  for (const model::FieldSchema& field : object->fields) {
     if (!field.readonly && field.name != "spot") writable.push_back(&field);
   }
   Generator generator;
   for (int round = 0; round < 300; ++round) {
     ExportLayout layout{.object = object.get(), .zone = intl::Zone::named("America/New_York").value()};
     for (std::size_t count = 1 + generator.below(round % 2 == 0 ? 2 : 30); count > 0; --count) {
-      const model::Field* field = writable[generator.below(writable.size())];
+      const model::FieldSchema* field = writable[generator.below(writable.size())];
       if (!base::contains(layout.fields, field)) layout.fields.push_back(field);
     }
     std::vector<json::Array> rows(generator.below(12));
     std::vector<std::string> want;
     for (json::Array& row : rows) {
       json::Object record;
-      for (const model::Field* field : layout.fields) {
+      for (const model::FieldSchema* field : layout.fields) {
         row.push_back(generator.value_for(*field));
         if (!row.back().is_null()) record.set(field->name, row.back());
       }

@@ -9,7 +9,7 @@
 
 namespace lockstep::transfer {
 
-inline std::shared_ptr<const model::Object> item_object() {
+inline std::shared_ptr<const model::ObjectSchema> item_object() {
   model::Issues issues;
   auto object = model::compile_object(json::parse(R"({"name":"item","sharingModel":"private","fields":{
     "name":{"type":"text","label":"Item name"}, "note":{"type":"textarea","label":"=Note"},

@@ -39,7 +39,7 @@ TEST(ImportRequest, TellsAnEnvelopeFromAFile) {
 }
 
 TEST(ImportRequest, TakesOptionsFromBothPlaces) {
-  const WriteOptions writing =
+  const RowWriteOptions writing =
       request_of(R"({"csv":"a","writeMode":"update","runAutomations":false,"treatAsHistorical":true})",
                  "writeMode=upsert&matchFields=name, qty&dryRun=1&skipBlankMatchKey=true")
           .writing;

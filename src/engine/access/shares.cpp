@@ -1,0 +1,136 @@
+#include "engine/access/shares.h"
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "base/crypto.h"
+#include "engine/records/foreign_reads.h"
+#include "engine/records/record_json.h"
+#include "engine/records/record_reads.h"
+#include "engine/records/write_batch.h"
+#include "json/parse.h"
+#include "model/objects/placement.h"
+#include "sql/lookup.h"
+#include "sql/modify.h"
+#include "sql/select.h"
+
+namespace lockstep::engine {
+namespace {
+
+// A record in another database cannot be locked with its shares. Gives its id, whether the caller may change it, and
+// whether the caller owns it.
+store::Rows read_foreign_values(View& view, const plan::Context& context, plan::Targets targets) {
+  const model::ObjectSchema& object = *targets.object;
+  const model::FieldSchema* owner = plan::owner_of(object);
+  DatabaseRouter router(view);
+  localize(router, object, targets.permitted);
+  const plan::Condition is_own = owner != nullptr ? plan::equals(*owner, context.caller.user_id()) : plan::never();
+  return router
+      .read(object, {sql::test_rows(object, targets.rows, {targets.permitted, is_own}, router.dialect_of(object))})
+      .front();
+}
+
+// Locks the record, so that it is not deleted under a new share, and gives the transaction.
+store::Transaction& claim(View& view, const plan::Context& context, const SharedRecord& record) {
+  const model::ObjectSchema& object = plan::find_object(context, record.object);
+  const model::ObjectRights rights = context.caller.rights(object);
+  const plan::Targets targets = plan::for_targets(context, record.object, {std::string(record.id)},
+                                                  rights.edit ? plan::Operation::update : plan::Operation::get);
+  const bool is_foreign_to = !model::datasource_of(object).empty();
+  store::Rows rows = is_foreign_to ? read_foreign_values(view, context, targets) : store::Rows();
+  store::Transaction& transaction = view.begin();
+  if (!is_foreign_to) rows = transaction.round({sql::lock_targets(targets, view.dialect())}).front();
+  if (rows.empty()) throw record_not_found(record.object, record.id);
+  const model::FieldSchema* owner = plan::owner_of(object);
+  const bool is_permitted = rows[0].flag(is_foreign_to ? 1 : 0);
+  const bool is_own = is_foreign_to
+                          ? rows[0].flag(2)
+                          : owner != nullptr && Locked(object, rows[0]).record[*owner] == context.caller.user_id();
+  const bool may_share = is_own || (rights.edit && (rights.modify_all || context.caller.has("manage_sharing")));
+  if (!is_permitted || !may_share || object.system) plan::deny("Only its owner may share this record.");
+  return transaction;
+}
+
+// Runs the statements, commits, and gives the record's shares: all, or that of one recipient.
+json::Array commit_and_list(View& view, store::Transaction& transaction, const plan::Context& context,
+                            const SharedRecord& record, sql::Statements statements,
+                            const std::optional<std::string>& recipient) {
+  const model::ObjectSchema& shares = *context.catalog.object("sys_record_share");
+  plan::Read read{plan::readable_shape(context, shares), {{{shares.find("created_at")}, {&shares.id()}}}};
+  read.shape.where = plan::both(plan::equals(*shares.find("object_name"), std::string(record.object)),
+                                plan::equals(*shares.find("record_id"), std::string(record.id)));
+  if (recipient) read.shape.where.children.push_back(plan::equals(*shares.find("recipient_id"), *recipient));
+  append(statements, sql::render(read, view.dialect()));
+  const std::vector<store::Rows> results = transaction.commit(statements);
+  json::Array listed;
+  for (const store::Row row : results.back()) {
+    std::string text;
+    RecordWriter(context, read.shape).write(text, row);
+    listed.push_back(json::parse(text));
+  }
+  return listed;
+}
+
+void check_request(const json::Value& request) {
+  for (const auto& [key, value] : request.object()) {
+    if (!base::has_word("recipientType recipientId accessLevel reason", key) || !json::is_storable(value) ||
+        !(value.is_string() || value.is_null())) {
+      throw api::validation_failed(key,
+                                   "A share takes recipientType, recipientId, accessLevel and reason, each as text.");
+    }
+  }
+  if (!request["recipientType"].is_null() && request["recipientType"].string() != "user") {
+    throw api::validation_failed("recipientType", "A record can be shared only with a user.");
+  }
+  if (!request["accessLevel"].is_null() && !base::has_word("read edit", request["accessLevel"].string())) {
+    throw api::validation_failed("accessLevel", "'accessLevel' must be read or edit.");
+  }
+}
+
+}  // namespace
+
+json::Value share_record(View& view, const SharedRecord& record, const json::Value& request) {
+  const plan::Context context = context_of(view);
+  store::Transaction& transaction = claim(view, context, record);
+  check_request(request);
+  if (context.catalog.object(record.object)->sharing == model::Sharing::controlled_by_parent) {
+    throw api::validation_failed("object", "Access to this record comes from its master. Share that.");
+  }
+  const std::string& recipient = request["recipientId"].string();
+  // It would outlast the ownership that it was given by.
+  if (recipient == context.caller.user_id())
+    throw api::validation_failed("recipientId", "You cannot share a record with yourself.");
+  if (transaction
+          .round({{"SELECT 1 FROM sys_member WHERE user_id = $1 AND organization_id = $2",
+                   {recipient, context.caller.principal().organization}}})
+          .front()
+          .empty()) {
+    throw api::validation_failed("recipientId", "'recipientId' must be the id of a member of the organization.");
+  }
+  const sql::Statement save{
+      "INSERT INTO sys_record_share (id, object_name, record_id, recipient_id, access_level, granted_by, reason) "
+      "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (object_name, record_id, recipient_id) "
+      "DO UPDATE SET access_level = $5, granted_by = $6, reason = $7, updated_at = excluded.updated_at",
+      {base::new_id(), record.object, record.id, recipient,
+       request["accessLevel"].is_null() ? "read" : request["accessLevel"].string(), context.caller.user_id(),
+       sql::or_null(request["reason"].string())}};
+  return commit_and_list(view, transaction, context, record, {save}, recipient).at(0);
+}
+
+json::Array list_shares(View& view, const SharedRecord& record) {
+  const plan::Context context = context_of(view);
+  return commit_and_list(view, claim(view, context, record), context, record, {}, std::nullopt);
+}
+
+void withdraw_share(View& view, const SharedRecord& record, std::string_view share_id) {
+  const plan::Context context = context_of(view);
+  store::Transaction& transaction = claim(view, context, record);
+  const sql::Statement remove{
+      "DELETE FROM sys_record_share WHERE id = $1 AND object_name = $2 AND record_id = $3 RETURNING 1",
+      {share_id, record.object, record.id}};
+  if (!base::is_storable(share_id) || transaction.commit({remove}).front().empty()) {
+    throw Error(errors::kNotFound, fmt::format("This record has no share '{}'.", share_id));
+  }
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/accounts/account_errors.h"
+#include "replica/gate.h"
+
+// Who may manage accounts. Each throws Error for a refusal.
+namespace lockstep::engine {
+
+// For whatever concerns the caller's own session, or leads to a new credential that would outlast an API key.
+const auth::Caller& require_session(const View& view);
+
+const auth::Caller& platform_admin(const View& view);
+
+// An owner or admin of the organization, or a platform admin.
+const auth::Caller& member_manager(const View& view);
+
+// Nothing stands for the caller's own.
+void require_own_organization(const View& view, const std::optional<std::string>& id);
+
+// The role must exist. Only an owner or a platform admin may give or take `owner`.
+void require_right_to_role(const auth::Caller& manager, std::string_view role);
+
+// A condition: whether the user in this column has a platform admin's grant. It need not be in force, unless
+// `at` is an instant in SQL.
+std::string has_admin_grant(std::string_view user_column, std::string_view at = "");
+
+// Changes of who is in charge take turns, or two admins could remove each other. This starts the view's transaction
+// with that turn, and gives the results of `reads`. Commit through view.begin(), which proves the caller once more.
+std::vector<store::Rows> lock_organization(View& view, sql::Statements reads = {});
+
+}  // namespace lockstep::engine

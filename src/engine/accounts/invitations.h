@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "replica/gate.h"
+
+// An invitation lets its address join as a plain member, which is all that someone who merely knows the address can
+// get. Its role goes to whoever then shows its id too. The id is a secret: the inviter gets it once and passes it on,
+// and only its digest is stored. Each use case suspends, and throws Error for a refusal.
+namespace lockstep::engine {
+
+// It replaces any earlier invitation of the address.
+json::Object invite_member(View& view, std::string_view email, const std::string& role);
+
+// Those that have not expired, and none for a caller who does not manage members. In place of its id, each has a
+// handle, which cancels it. Its guest can use the handle only if the role is `member`, which they have anyway.
+json::Array list_invitations(View& view);
+
+// For a session of the address that is invited.
+json::Object get_invitation(View& view, const std::string& id);
+json::Object accept_invitation(View& view, const std::string& id);
+json::Object reject_invitation(View& view, const std::string& id);
+
+// Takes an id or a handle.
+json::Object cancel_invitation(View& view, const std::string& id);
+
+// Gives a row that starts with the organization's id if the address has an invitation in force.
+sql::Statement select_invitation(const View& view, const std::string& email);
+
+// For a user who was removed, and so can neither sign up nor accept. It changes nothing for anyone else.
+sql::Statement rejoin_if_invited(const View& view, const std::string& user_id, const std::string& email);
+
+}  // namespace lockstep::engine

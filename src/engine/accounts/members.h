@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "engine/accounts/account_rows.h"
+
+// The members of the caller's organization. Each use case suspends, and throws Error for a refusal.
+namespace lockstep::engine {
+
+json::Object own_membership(View& view);
+
+// It shows no more than /data would: a caller whose rows of sys_user or sys_member are narrowed sees only their own.
+json::Object list_members(View& view, const Slice& slice);
+
+// These two keep an owner who is not banned, and let only a platform admin touch another.
+json::Object set_member_role(View& view, const std::string& member_id, const std::string& role);
+
+// The user keeps their password and records, and loses their sessions, keys, grants and positions.
+json::Object remove_member(View& view, const std::string& id_or_email);
+
+sql::Statement select_own_membership(const View& view);
+
+// Null in place of each field that is hidden from the caller.
+json::Object read_member(const View& view, const store::Row& row);
+
+}  // namespace lockstep::engine

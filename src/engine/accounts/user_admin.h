@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/accounts/account_rows.h"
+
+// What platform admins do to other people's accounts. Each suspends, gives the reply's data, and throws Error for a
+// refusal.
+namespace lockstep::engine {
+
+struct UserQuery {
+  std::string search;  // Text that the address, or else the name, must contain, in any ASCII case.
+  bool searches_name = false;
+  Slice slice;
+};
+
+json::Object list_users(View& view, const UserQuery& query);
+
+// It ends the user's sessions, keys and invitations. Lifting it revives none.
+json::Object ban_user(View& view, const std::string& user_id, const std::optional<std::string>& reason);
+json::Object unban_user(View& view, const std::string& user_id);
+
+json::Object list_user_sessions(View& view, const std::string& user_id);
+json::Object revoke_user_sessions(View& view, const std::string& user_id);
+
+}  // namespace lockstep::engine

@@ -1,0 +1,106 @@
+#include "engine/imports/import_chunk.h"
+
+#include <fmt/core.h>
+
+#include "engine/records/write_refusals.h"
+#include "model/objects/object_logic.h"
+#include "sql/ddl.h"
+#include "sql/external.h"
+
+namespace lockstep::engine {
+namespace {
+
+// After this a chunk begins no further stretch. A metadata change waits for the chunk, and on SQLite every write does.
+constexpr std::chrono::milliseconds kChunkTime{50};
+
+sql::Statements opening(const model::ObjectSchema& object, const transfer::RowWriteOptions& options) {
+  // The planner would scan a growing table for each chunk's thousand keys, until it is hundreds of times that size.
+  sql::Statements statements{{"SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"}};
+  if (options.mode == transfer::WriteMode::upsert && !options.is_dry_run) {
+    // Two upserts of one new key must not both find it missing.
+    statements.push_back({"SELECT pg_advisory_xact_lock(hashtext('lockstep import'), hashtext($1))", {object.name}});
+  }
+  return statements;
+}
+
+bool has_state_machine(const model::Rule& rule) {
+  return rule.type == model::Rule::Type::state_machine || (rule.then && has_state_machine(*rule.then)) ||
+         (rule.otherwise && has_state_machine(*rule.otherwise));
+}
+
+// Hooks and state machines may be all that keeps a member from a write, so a member cannot switch them off.
+void require_right_to_skip(const plan::Context& context, const model::ObjectSchema& object,
+                           const transfer::RowWriteOptions& options) {
+  if (context.caller.rights(object).modify_all) return;
+  const auto has_hooks = [&](std::string_view event) { return !context.catalog.hooks(object, event).empty(); };
+  if (!options.runs_automations &&
+      std::ranges::any_of(base::split("beforeInsert afterInsert beforeUpdate afterUpdate", ' '), has_hooks))
+    plan::deny(fmt::format("Skipping the hooks of '{}' (`runAutomations`) needs modifyAllRecords.", object.name));
+  if (options.is_historical && std::ranges::any_of(object.logic->rules, has_state_machine)) {
+    plan::deny(
+        fmt::format("Skipping the state machines of '{}' (`treatAsHistorical`) needs modifyAllRecords.", object.name));
+  }
+}
+
+}  // namespace
+
+const model::ObjectSchema& admit_import(const plan::Context& context, std::string_view object,
+                                        const transfer::RowWriteOptions& options) {
+  const model::ObjectSchema& found = plan::find_object(context, object);
+  if (model::external_table(found) != nullptr) {
+    throw NotBuilt(fmt::format("imports into an external table, such as '{}'", found.name));
+  }
+  require_right_to_skip(context, found, options);
+  if (options.mode != transfer::WriteMode::update) plan::require_method(found, "create");
+  if (options.mode == transfer::WriteMode::insert) return found;
+  plan::require_method(found, "update");
+  for (const std::string& name : options.match_fields) {
+    if (!is_comparable(plan::queried_field(context, found, name).storage)) {
+      throw api::invalid_field(name, "holds several values, so rows cannot be matched by it");
+    }
+  }
+  return found;
+}
+
+void admit_job(const model::ObjectSchema& object) {
+  if (model::datasource_of(object).empty()) return;
+  throw Error(
+      sql::kCrossDatasource,
+      fmt::format("A job's progress is in the main database, and cannot commit with rows of '{}', which is in the "
+                  "datasource '{}'. Send the file to POST /api/v1/data/{}/import.",
+                  object.name, model::datasource_of(object), object.name));
+}
+
+ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::string_view object,
+                         const transfer::RowWriteOptions& options, std::span<const PendingRow> rows,
+                         const ImportMemory& memory, const ImportObserver& observer) {
+  const bool expects_new_keys =
+      options.mode == transfer::WriteMode::insert && !options.is_dry_run && !memory.has_met_taken_key;
+  const model::ObjectSchema& admitted = admit_import(context, object, options);
+  const ImportTask task{unit, context, admitted, options, observer.needs_old_values(), expects_new_keys};
+  unit.will_write(&task.object);
+  ChunkResult result{.ledger = ImportLedger(&memory.imagined)};
+  try {
+    unit.transaction();  // Its lookups must be in it.
+    if (unit.dialect() == sql::Dialect::postgres) unit.send(opening(task.object, options));
+    const net::Deadline enough = net::after(kChunkTime);
+    // Later rows with the key of one that waits must wait too, which is the queue's to arrange.
+    const auto must_stop = [&] { return options.mode != transfer::WriteMode::insert && !result.waiting.empty(); };
+    std::size_t size = rows.size();
+    do {
+      const std::size_t first = result.taken;
+      import_row_batch(task, rows.subspan(first, std::min(size, rows.size() - first)), result);
+      size = 2 * (result.taken - first) + 1;
+    } while (result.taken < rows.size() && net::Clock::now() < enough && !must_stop());
+    const sql::Statements progress = observer.statements_for(result.settled, unit.dialect());
+    if (!progress.empty()) admit_job(task.object);
+    unit.commit(progress);
+  } catch (const store::SqlError& error) {
+    if (error.is(store::Failure::Kind::duplicate)) refuse_duplicate(sql::clashing_fields(task.object, error.what()));
+    if (error.is(store::Failure::Kind::refused)) throw Error(errors::kResourceConflict, error.what());
+    throw;
+  }
+  return result;
+}
+
+}  // namespace lockstep::engine

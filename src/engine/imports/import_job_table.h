@@ -1,0 +1,89 @@
+#pragma once
+
+#include <chrono>
+
+#include "engine/imports/import_outcome.h"
+#include "store/rows.h"
+
+// The rows of lockstep_import_job and lockstep_import_row, through which any replica reports and steers a job.
+namespace lockstep::engine {
+
+// Whoever runs or undoes a job renews `seen_at` at this pace. One that was not seen for the longer time, by the
+// database's clock, has lost its replica.
+inline constexpr std::chrono::seconds kJobPulse{2};
+inline constexpr std::chrono::seconds kJobLease{12};
+
+inline constexpr std::int64_t kMaxUndoableRows = 5000;
+inline constexpr std::int64_t kMaxJobResults = 500;
+
+struct Job {
+  std::string id;
+  std::string object;
+  std::string status;  // pending, running, succeeded, failed or cancelled.
+  bool is_dry_run = false;
+  std::string write_mode;
+  std::int64_t total = 0;
+  ImportCounts counts;
+  model::Cell error;
+  model::Cell created_at;
+  model::Cell started_at;
+  model::Cell completed_at;
+  model::Cell reverted_at;
+
+  bool is_active() const { return status == "pending" || status == "running"; }
+  bool keeps_undo_log() const { return !is_dry_run && total <= kMaxUndoableRows; }
+  json::Object to_json() const;
+};
+
+// Empty text selects all.
+struct JobQuery {
+  std::string id;
+  std::string user_id;
+  std::string object;
+  std::string status;
+  std::int64_t limit = 50;
+  std::int64_t offset = 0;
+};
+
+class JobTable {
+ public:
+  explicit JobTable(sql::Dialect dialect) : dialect_(dialect) {}
+
+  // Newest first.
+  sql::Statement select(const JobQuery& query) const;
+  static Job read(const store::Row& row);
+
+  // It also forgets the jobs of over 30 days ago.
+  sql::Statements insert(const Job& job, const std::string& user_id) const;
+
+  // A job that has ended is left as it is by these.
+  sql::Statement begin(const std::string& id) const;
+  sql::Statement end(const std::string& id, std::string_view status, const model::Cell& error) const;
+  sql::Statement renew(const std::string& id) const;
+
+  // Gives a row if some job has lost its replica, and ends those.
+  sql::Statement find_orphans() const;
+  sql::Statement end_orphans() const;
+
+  // Adds a chunk to a job as it was before, and refuses unless the job is still running.
+  sql::Statements add_chunk(const Job& job, const RowOutcomes& outcomes) const;
+
+  // The entries of `results`, failures first.
+  static sql::Statement select_results(const std::string& id);
+
+  // The entries and old values of all rows, last written first.
+  static sql::Statement select_undo_log(const std::string& id);
+
+  // The first gives a row if nobody has undone the job or is doing so, and then the caller is.
+  sql::Statement claim_undo(const std::string& id) const;
+  sql::Statement renew_undo(const std::string& id) const;
+  sql::Statements end_undo(const std::string& id, bool is_done) const;
+
+ private:
+  // {now} is the database's clock, {attended} tests the lease, and {active} the status.
+  sql::Statement statement(std::string_view pattern, std::vector<sql::Param> params) const;
+
+  sql::Dialect dialect_;
+};
+
+}  // namespace lockstep::engine

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/transaction/database_router.h"
+#include "plan/write.h"
+
+namespace lockstep::engine {
+
+// A row of an import that has passed every check.
+struct AcceptedRow {
+  const plan::Write* write;
+  const plan::Record* old;  // Null for an insert.
+  plan::Record* outcome;
+  bool has_given_id;
+};
+
+// Gives the new rows their autonumbers, which takes a round trip if they need any, and then the statements that write
+// all the rows in their order and refresh the summaries over them. A run of inserts is one statement.
+sql::Statements store_rows(const catalog::Catalog& catalog, DatabaseRouter& router,
+                           const std::vector<AcceptedRow>& rows);
+
+}  // namespace lockstep::engine

@@ -1,0 +1,172 @@
+#include "engine/imports/row_batch.h"
+
+#include <set>
+
+#include "engine/imports/import_checks.h"
+#include "engine/imports/import_rows.h"
+#include "engine/imports/import_store.h"
+#include "engine/records/hook_calls.h"
+
+namespace lockstep::engine {
+namespace {
+
+using Action = RowOutcome::Action;
+using model::FieldSchema;
+using transfer::WriteMode;
+
+class RowBatch {
+ public:
+  RowBatch(const ImportTask& task, ChunkResult& result)
+      : task_(task),
+        result_(result),
+        inserts_(task.unit, task.context, task.object, "Insert", kNothingQueued),
+        updates_(task.unit, task.context, task.object, "Update", kNothingQueued) {
+    for (const std::string& name : task.options.match_fields) {
+      if (task.options.mode != WriteMode::insert) match_fields_.push_back(task.object.find(name));
+    }
+  }
+
+  void run(std::span<const PendingRow> pending) {
+    take(reaches_database() ? pending.first(1) : pending);
+    find_records();
+    Savepoint savepoint(task_.unit);
+    if (reaches_database()) task_.unit.send(savepoint.set());
+    ImportLedger claims(&result_.ledger);
+    const std::vector<AcceptedRow> accepted = judge(claims);
+    if (!accepted.empty() && (!task_.options.is_dry_run || savepoint.is_set())) {
+      task_.unit.send(store_rows(task_.context.catalog, task_.unit.router(), accepted));
+    }
+    each_open(rows_, [&](ImportRow& row) {
+      if (!runs_hooks() || !hooks_of(row).has_after() || row.is_imagined) return;
+      hooks_of(row).after_write(row.input, row.old_record(), read_again(task_, row.outcome.value().id()));
+    });
+
+    const bool has_passed = std::ranges::any_of(rows_, &ImportRow::is_open);
+    if (task_.options.is_dry_run || !has_passed) savepoint.roll_back();
+    if (savepoint.is_set()) task_.unit.send({Savepoint::release()});
+    if (task_.options.is_dry_run && has_passed) result_.ledger.absorb(std::move(claims));
+    for (ImportRow& row : rows_) report(row);
+  }
+
+ private:
+  bool runs_hooks() const { return task_.options.runs_automations; }
+  HookCalls& hooks_of(const ImportRow& row) { return row.old ? updates_ : inserts_; }
+
+  // Then a row that fails must be undone, with all that its hooks did.
+  bool reaches_database() const {
+    const auto reaches = [](const HookCalls& hooks) { return hooks.has_after() || hooks.uses_api_before(); };
+    return runs_hooks() && ((task_.options.mode != WriteMode::update && reaches(inserts_)) ||
+                            (task_.options.mode != WriteMode::insert && reaches(updates_)));
+  }
+
+  void take(std::span<const PendingRow> pending) {
+    // Hooks may be slow, and a chunk must be short.
+    constexpr std::size_t kMaxWithHooks = 100;
+    const bool has_hooks = runs_hooks() && (inserts_.has_before() || updates_.has_before());
+    std::set<std::string_view> keys;
+    rows_.reserve(pending.size());
+    for (const PendingRow& row : pending) {
+      if ((has_hooks && rows_.size() == kMaxWithHooks) || (!row.key.empty() && !keys.insert(row.key).second)) break;
+      rows_.push_back({&row, row.record.values});
+    }
+  }
+
+  void find_records() {
+    each_open(rows_, [&](ImportRow& row) {
+      plan::open_object(task_.context, task_.object.name, operation_of(task_.options));
+      if (const auto& fault = row.pending->record.fault) row.settle(Action::failed, *fault);
+    });
+    for (const FieldSchema& field : task_.object.fields) {
+      if (!field.is_reference() || (field.readonly && !base::contains(match_fields_, &field))) continue;
+      const Fields names = resolve_references(task_, field, result_.ledger, rows_);
+      if (field.reference == task_.object.name) name_fields_.insert(names.begin(), names.end());
+    }
+    if (!match_fields_.empty()) match_rows(task_, match_fields_, result_.ledger, rows_);
+  }
+
+  std::vector<AcceptedRow> judge(ImportLedger& claims) {
+    const plan::Context& context = task_.context;
+    const plan::Creation creation = task_.options.is_historical ? plan::Creation::historical : plan::Creation::plain;
+    ChunkChecks checks;
+    UniqueKeys keys(task_.object);
+    each_open(rows_, [&](ImportRow& row) {
+      plan::PendingWrite draft =
+          row.old ? plan::draft_update(context, task_.object, *row.old, row.values.object(), creation)
+                  : plan::draft_create(context, task_.object.name, row.values, creation);
+      const std::size_t script_writes = task_.unit.script_writes();
+      if (runs_hooks()) hooks_of(row).before_write(draft);
+      if (row.old && !row.is_imagined && task_.unit.script_writes() != script_writes)
+        *row.old = read_again(task_, row.old->id());
+      if (hooks_of(row).has_after()) row.input = draft.values;
+      const plan::Write& write = row.write.emplace(plan::for_draft(context, std::move(draft)));
+      checks.want(write, row.old.has_value());
+      keys.want(row.outcome.emplace(write.outcome(row.old_record())), row.old_record(), !row.values["id"].is_null());
+    });
+    checks.ask(task_.unit.router(), task_.object);
+    if (!task_.expects_new_keys || reaches_database()) keys.ask(task_.unit.router());
+    std::vector<AcceptedRow> accepted;
+    each_open(rows_, [&](ImportRow& row) {
+      checks.require(row.write.value(), claims);
+      keys.claim(row.outcome.value(), row.old_record(), !row.values["id"].is_null(), claims);
+      accepted.push_back({&row.write.value(), row.old_record(), &row.outcome.value(), !row.values["id"].is_null()});
+    });
+    return accepted;
+  }
+
+  void report(ImportRow& row) {
+    const std::size_t place = result_.taken++;
+    if (row.awaited) return void(result_.waiting.emplace_back(place, *row.awaited));
+    if (row.is_open()) {
+      const plan::Record& record = row.outcome.value();
+      RowOutcome& outcome = row.settle(row.old ? Action::updated : Action::created);
+      if (row.old || !task_.options.is_dry_run) outcome.id = record.id();
+      if (row.old && task_.keeps_old_values) outcome.old_values = replaced_values(*row.old, record);
+      for (const FieldSchema* field : name_fields_) {
+        if (const model::Cell& name = record[*field]) result_.names.push_back(*name);
+      }
+      if (task_.options.is_dry_run) imagine(record, row.old_record());
+    }
+    result_.settled.push_back(std::move(row.verdict).value());
+  }
+
+  json::Object replaced_values(const plan::Record& old, const plan::Record& record) const {
+    json::Object values;
+    for (const FieldSchema& field : task_.object.fields) {
+      if (field.readonly || old[field] == record[field]) continue;
+      values.set(field.name, field.storage == model::Storage::secret ? json::Value(old[field]) : old(field));
+    }
+    return values;
+  }
+
+  // Later rows may match the record, or refer to it.
+  void imagine(const plan::Record& record, const plan::Record* old) {
+    ImportLedger& ledger = result_.ledger;
+    if (!match_fields_.empty()) {
+      ledger.remember(task_.object, record);
+      if (const auto key = key_of(record, match_fields_); key && old == nullptr)
+        ledger.set_holders(match_fields_, *key, {1, record.id()});
+    }
+    for (const FieldSchema* field : name_fields_) {
+      const model::Cell before = old != nullptr ? (*old)[*field] : std::nullopt;
+      const model::Cell& after = record[*field];
+      if (before && before != after) ledger.change_name(*field, *before, {-1});
+      if (after && before != after) ledger.change_name(*field, *after, {1, record.id()});
+    }
+  }
+
+  const ImportTask& task_;
+  ChunkResult& result_;
+  HookCalls inserts_;
+  HookCalls updates_;
+  ImportRows rows_;
+  Fields match_fields_;
+  std::set<const FieldSchema*> name_fields_;  // Those by which its rows may refer to each other.
+};
+
+}  // namespace
+
+void import_row_batch(const ImportTask& task, std::span<const PendingRow> rows, ChunkResult& result) {
+  RowBatch(task, result).run(rows);
+}
+
+}  // namespace lockstep::engine

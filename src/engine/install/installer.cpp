@@ -1,0 +1,189 @@
+#include "engine/install/installer.h"
+
+#include <iterator>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "engine/install/seeds.h"
+#include "engine/install/staging.h"
+#include "engine/metadata/item_rules.h"
+#include "engine/metadata/metadata_change.h"
+#include "engine/schema/placement_rules.h"
+#include "json/canonical.h"
+#include "json/write.h"
+#include "model/artifact/versions.h"
+#include "model/objects/extension.h"
+#include "model/platform/item_type.h"
+
+namespace lockstep::engine {
+namespace {
+
+using Outcome = Installation::Outcome;
+
+sql::Statement select_installed(const model::Artifact& artifact) {
+  return {
+      "SELECT checksum, version, is_current FROM lockstep_artifact WHERE package_id = $1 AND (is_current = true OR "
+      "checksum = $2)",
+      {artifact.id, artifact.checksum}};
+}
+
+Installation decide(const model::Artifact& artifact, const InstallPolicy& policy, const store::Rows& installed) {
+  std::optional<std::string> current;
+  bool was_replaced = false;
+  for (const store::Row row : installed) {
+    if (row.flag(2)) current = row.text(1);
+    if (row[0] != artifact.checksum) continue;
+    if (row.flag(2)) return {Outcome::unchanged, artifact.version};
+    was_replaced = true;
+  }
+  const bool is_older = current && (was_replaced || std::is_lt(model::compare_versions(artifact.version, *current)));
+  if (is_older && policy.keeps_newer && !policy.force) return {Outcome::superseded, *current};
+  return {Outcome::installed, artifact.version};
+}
+
+// Whether removing the item would delete grants or bindings. Those to `everyone` come back with `isDefault`.
+bool is_granted(const catalog::LiveItem& item, UnitOfWork& unit) {
+  if (!base::has_word("permission position", item.type) || item.saved("") != nullptr) return false;
+  const std::string bindings =
+      "SELECT 1 FROM sys_position_permission_set AS b JOIN sys_position AS p ON p.id = b.position_id "
+      "JOIN sys_permission_set AS s ON s.id = b.permission_set_id WHERE p.name <> 'everyone' AND ";
+  const std::string found = item.type == "position"
+                                ? bindings + "p.name = $1 UNION ALL SELECT 1 FROM sys_user_position WHERE position = $1"
+                                : bindings +
+                                      "s.name = $1 UNION ALL SELECT 1 FROM sys_user_permission_set AS g "
+                                      "JOIN sys_permission_set AS s ON s.id = g.permission_set_id WHERE s.name = $1";
+  return !unit.send({{found + " LIMIT 1", {item.name}}}).front().empty();
+}
+
+void require_harmless(const catalog::Catalog& catalog, const Staged& staged, UnitOfWork& unit) {
+  std::vector<std::string> reasons;
+  for (const catalog::LiveItem* item : staged.retired) {
+    if (is_granted(*item, unit)) reasons.push_back(fmt::format("{} (granted_{}_removed)", item->name, item->type));
+  }
+  for (const std::string& name : staged.objects) {
+    const model::ObjectSchema* before = catalog.object(name);
+    const model::ObjectSchema* after = staged.catalog.object(name);
+    if (catalog.item("object", name) != nullptr && after == nullptr) reasons.push_back(name + " (object_removed)");
+    if (before == nullptr || after == nullptr) continue;
+    for (const model::Issue& issue : model::destructive_changes(*before, *after)) {
+      reasons.push_back(fmt::format("{}.{} ({})", name, issue.path, issue.code));
+    }
+  }
+  if (reasons.empty()) return;
+  throw Error(errors::kDestructiveChange,
+              fmt::format("the upgrade would be destructive: {}; to install it all the same, pass --force",
+                          base::join(reasons, ", ")));
+}
+
+void write_items(const catalog::Catalog& catalog, const model::Artifact& artifact, MetadataChange& change,
+                 std::vector<std::string>& warnings) {
+  for (const auto& [type, name, body, is_valid] : artifact.items) {
+    const catalog::LiveItem* item = catalog.item(type, name);
+    const catalog::ItemLayer* before = item != nullptr ? item->packaged() : nullptr;
+    if (before == nullptr || before->own_text() != json::to_string(body))
+      change.items().put_packaged(type, name, body, artifact.id);
+
+    const bool is_hidden = item != nullptr && item->saved("") != nullptr;
+    if (is_hidden && before == nullptr)
+      warnings.push_back(
+          fmt::format("the saved {} '{}' hides the artifact's; delete it to serve that one", type, name));
+    if (type == "permission" && (is_hidden || !change.follow_default(name, body)))
+      check_still_low_privilege(catalog, {store::org_of(""), type, name}, body);
+  }
+}
+
+void fit_tables(const catalog::Catalog& catalog, const Staged& staged, MetadataChange& change) {
+  for (const catalog::Catalog* version : {&catalog, &staged.catalog}) {
+    for (const catalog::LiveItem* item : version->items("datasource")) {
+      const json::Value body = datasource_body(staged.catalog, item->name);
+      if (body != datasource_body(catalog, item->name)) change.put_datasource(item->name, body);
+    }
+  }
+  for (const std::string& name : staged.objects) {
+    const catalog::LiveItem* item = staged.catalog.item("object", name);
+    item != nullptr ? change.fit_table(item->object) : change.retire_object(name);
+  }
+}
+
+// Watchers hear of an install as one event of its package.
+void record_install(const catalog::Catalog& catalog, const model::Artifact& artifact, MetadataChange& change) {
+  const catalog::LiveItem* before = catalog.item("package", artifact.id);
+  const std::optional<std::string> parent = before != nullptr && before->packaged() != nullptr
+                                                ? std::optional(json::version_hash(before->packaged()->body()))
+                                                : std::nullopt;
+  const json::Value& body = artifact.items.front().body;
+  // Also if its body is the same: the row's log entry is what wakes watchers for the event.
+  change.items().put_packaged("package", artifact.id, body, artifact.id);
+  change.items().record({store::org_of(""), "package", artifact.id}, store::ItemState::packaged, &body, parent,
+                        change.note("version " + artifact.version));
+  change.add(
+      {{"UPDATE lockstep_artifact SET is_current = false WHERE package_id = $1", {artifact.id}},
+       {"INSERT INTO lockstep_artifact VALUES ($1, $2, $3, true, $4) "
+        "ON CONFLICT (package_id, checksum) DO UPDATE SET is_current = true, installed_at = excluded.installed_at",
+        {artifact.id, artifact.checksum, artifact.version, base::now()}}});
+}
+
+}  // namespace
+
+Installation install(replica::Fence& fence, const model::Artifact& artifact, const InstallPolicy& policy) {
+  Call call;
+  // Most boots have nothing to install, and learn that without stalling anyone's writes.
+  Installation first =
+      fence.run(call, [&](View& view) { return decide(artifact, policy, view.look_up(select_installed(artifact))); });
+  if (first.outcome != Outcome::installed) return first;
+
+  scripts::Sandbox sandbox;
+  return fence.run(call, [&](View& view) {
+    const catalog::Catalog& catalog = view.catalog();
+    // Both must have the transaction, under the exclusive lock, before its first round, which carries the guard.
+    MetadataChange change(view, "artifact");
+    UnitOfWork unit(view, sandbox, 0);
+    unit.will_write(catalog.object("sys_permission_set"));
+    Installation result = decide(artifact, policy, unit.send({select_installed(artifact)}).front());
+    if (result.outcome != Outcome::installed) return result;
+
+    const Staged staged = stage(catalog, artifact);
+    if (!staged.faults.empty()) throw Error(errors::kInvalidMetadata, base::join(staged.faults, "; "));
+    if (!policy.force) require_harmless(catalog, staged, unit);
+    write_items(catalog, artifact, change, result.warnings);
+    for (const catalog::LiveItem* item : staged.retired) change.items().remove_packaged(item->type, item->name);
+    fit_tables(catalog, staged, change);
+    record_install(catalog, artifact, change);
+    change.flush();
+
+    std::ranges::move(load_seeds(artifact.seeds, staged.catalog, unit), std::back_inserter(result.warnings));
+    std::set<std::string> seeded;
+    for (const model::SeedSet& set : artifact.seeds) seeded.insert(set.object);
+    change.refresh_summaries(seeded);
+    change.commit();
+    return result;
+  });
+}
+
+Inventory take_inventory(replica::Fence& fence) {
+  Call call;
+  return fence.run(call, [&](View& view) {
+    const catalog::Catalog& catalog = view.catalog();
+    Inventory inventory;
+    for (const model::ItemType& type : model::item_types()) {
+      for (const catalog::LiveItem* item : catalog.items(type.name)) {
+        if (item->effective() == nullptr || item->is_built_in) continue;
+        std::ranges::move(model::find_unsupported(item->type, item->name, item->effective()->body()),
+                          std::back_inserter(inventory.unsupported));
+      }
+    }
+    for (const catalog::LiveItem* extension : catalog.items("object_extension")) {
+      const std::string_view target = model::extended_object(extension->name);
+      if (!target.starts_with("sys_") && catalog.item("object", target) == nullptr)
+        inventory.unsupported.emplace_back(model::Unsupported::Kind::unused, "extension of the missing object", target);
+    }
+    for (const catalog::LiveItem* package : catalog.items("package")) {
+      if (package->packaged() != nullptr)
+        inventory.apps.push_back(package->name + " " + package->packaged()->body()["manifest"]["version"].string());
+    }
+    return inventory;
+  });
+}
+
+}  // namespace lockstep::engine

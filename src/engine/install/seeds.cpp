@@ -1,0 +1,189 @@
+#include "engine/install/seeds.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "engine/accounts/account_gate.h"
+#include "engine/install/seed_index.h"
+#include "engine/records/hook_calls.h"
+#include "engine/records/record_json.h"
+#include "model/objects/object_logic.h"
+#include "sql/modify.h"
+
+namespace lockstep::engine {
+namespace {
+
+// For each row. Asynchronous hooks may fire each other.
+constexpr int kMaxDeferredRuns = 1000;
+
+// The first admin, whose id is known before they sign up. Once they are gone, the oldest of the others.
+std::shared_ptr<const auth::Principal> find_owner(UnitOfWork& unit) {
+  const store::Rows found =
+      unit.send(
+              {{"SELECT (SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1), coalesce((SELECT u.id FROM "
+                "sys_user AS u WHERE " +
+                has_admin_grant("u.id") +
+                " ORDER BY u.created_at, u.id LIMIT 1), first_admin_id) FROM lockstep_installation"}})
+          .front();
+  return std::make_shared<auth::Principal>(
+      auth::Principal{.user_id = found[0].text(1), .organization = found[0].text(0)});
+}
+
+bool changes_nothing(const model::ObjectSchema& object, const plan::Record& old, const json::Object& values) {
+  return std::ranges::all_of(values, [&](const json::Member& given) {
+    const model::FieldSchema& field = *object.find(given.key);
+    if (given.value.is_null() || !old[field]) return given.value.is_null() && !old[field];
+    return field.storage != model::Storage::secret && model::to_stored(field.storage, given.value) == old[field];
+  });
+}
+
+class Seeder {
+ public:
+  Seeder(const catalog::Catalog& catalog, UnitOfWork& unit)
+      : unit_(unit),
+        caller_(auth::Caller::seeder(find_owner(unit), catalog)),
+        context_{catalog, caller_, base::now(), zone_of(unit.view()), unit.view().secret_key()},
+        eval_context_{context_.now, context_.zone, caller_.principal().organization, caller_.user_id()},
+        index_(catalog, unit, caller_.principal()) {}
+
+  std::vector<std::string> load(const std::vector<model::SeedSet>& sets) {
+    std::vector<Seed> seeds = index_.place(sets, notes_);
+    // If a row is refused after others have referred to it, everything is done again without it.
+    Savepoint start(unit_);
+    unit_.send(start.set());
+    while (!write_all(seeds)) {
+      start.roll_back();
+      unit_.send(start.set());
+    }
+    unit_.send({Savepoint::release()});
+    notes_.insert(notes_.end(), remarks_.begin(), remarks_.end());
+    return std::move(notes_);
+  }
+
+ private:
+  // False if a row refers to one that was refused.
+  bool write_all(std::vector<Seed>& seeds) {
+    remarks_.clear();
+    bool is_sound = true;
+    for (Seed& seed : seeds) {
+      if (seed.is_refused) continue;
+      const std::size_t known_remarks = remarks_.size();
+      if (const std::optional<std::string> refusal = attempt([&] { write(seed); })) {
+        seed.is_refused = true;
+        remarks_.resize(known_remarks);
+        notes_.push_back(fmt::format("seed {} of '{}' is not loaded: {}", seed.number, seed.object->name, *refusal));
+        if (seed.is_new && index_.withdraw(seed)) is_sound = false;
+      }
+      run_deferred_hooks();
+    }
+    return is_sound;
+  }
+
+  // Gives the reason if the step is refused, and has then undone it.
+  std::optional<std::string> attempt(base::FunctionRef<void()> step) {
+    Savepoint savepoint(unit_);
+    unit_.send(savepoint.set());
+    std::string reason;
+    try {
+      step();
+      unit_.send({Savepoint::release()});
+      return std::nullopt;
+    } catch (const Unavailable&) {
+      throw;
+    } catch (const Error& error) {
+      reason = error.what();
+    } catch (const store::SqlError& error) {
+      if (!error.is(store::Failure::Kind::duplicate) && !error.is(store::Failure::Kind::too_large)) throw;
+      reason = error.is(store::Failure::Kind::duplicate) ? "Another record has the same value in a unique field."
+                                                         : "It is larger than the database can take.";
+    }
+    savepoint.roll_back();
+    return reason;
+  }
+
+  void write(const Seed& seed) {
+    const model::ObjectSchema& object = *seed.object;
+    const std::optional<plan::Record> old = seed.is_new ? std::nullopt : std::optional(stored(seed));
+    plan::PendingWrite pending{&object, old ? &*old : nullptr, plan::Creation::historical, values_of(seed)};
+    plan::require_stored_fields(object, pending.values);
+    if (old) {
+      pending.values.set("id", seed.id);
+      if (changes_nothing(object, *old, pending.values)) return;
+    } else {
+      plan::add_defaults(eval_context_, "", pending);
+    }
+    HookCalls hooks(unit_, context_, object, old ? "Update" : "Insert", kNothingQueued);
+    hooks.before_write(pending);
+    const plan::Write plan =
+        plan::for_seed(eval_context_, object, seed.id, pending.old, pending.values, context_.secret_key);
+    const store::Rows row = unit_.send((old ? sql::render_update : sql::render_insert)(plan, unit_.dialect())).back();
+    // A trigger that someone added to the table may pass over the write.
+    if (hooks.has_after() && !row.empty())
+      hooks.after_write(pending.values, pending.old, read_stored(object, row[0], 0));
+  }
+
+  // The install may still fail, so they cannot wait for its commit. One that fails undoes only its own writes.
+  void run_deferred_hooks() {
+    std::vector<DeferredHook>& waiting = unit_.deferred();
+    for (int runs = 0; !waiting.empty() && runs < kMaxDeferredRuns; ++runs) {
+      const DeferredHook hook = std::move(waiting.front());
+      waiting.erase(waiting.begin());
+      unit_.depth() = hook.depth;
+      if (const std::optional<std::string> failure = attempt([&] { run_deferred_hook(unit_, context_, hook); }))
+        remarks_.push_back(fmt::format("the asynchronous hook '{}' failed on a seed: {}", hook.name, *failure));
+    }
+    if (!waiting.empty())
+      remarks_.emplace_back("asynchronous hooks kept firing each other on a seed, and were stopped");
+    waiting.clear();
+    unit_.depth() = 0;
+  }
+
+  json::Object values_of(const Seed& seed) {
+    json::Object values;
+    for (const auto& [name, value] : seed.record->object()) {
+      const model::FieldSchema* field = seed.object->find(name);
+      std::vector<std::string> unknown;
+      const json::Value given = model::is_expression(value) ? evaluate(*seed.record, name) : value;
+      values.set(name, field == nullptr ? given : index_.resolve(*field, given, unknown));
+      if (unknown.empty()) continue;
+      remarks_.push_back(fmt::format("seed {} of '{}' refers in '{}' to '{}', which does not exist; it is left empty",
+                                     seed.number, seed.object->name, name, base::join(unknown, "', '")));
+    }
+    return values;
+  }
+
+  json::Value evaluate(const json::Value& record, const std::string& key) const {
+    model::Issues issues;
+    const model::ExpressionPtr expression = model::compile_expression({record, "", issues}, key, &model::user_scope());
+    if (!expression) throw Error(errors::kInvalidMetadata, model::summarize(issues));
+    expr::Result result = plan::Evaluation(eval_context_).run(*expression);
+    if (result.failure) throw Error(errors::kInvalidMetadata, fmt::format("{}: {}", key, result.failure->message()));
+    return std::move(result.value);
+  }
+
+  plan::Record stored(const Seed& seed) {
+    const plan::Targets target{seed.object, plan::Operation::update, plan::equals(seed.object->id(), seed.id)};
+    const store::Rows rows = unit_.send({sql::lock_targets(target, unit_.dialect())}).front();
+    if (rows.empty()) throw Error(errors::kRecordNotFound, "The row that it would change is not there.");
+    return read_stored(*seed.object, rows[0], 1);
+  }
+
+  UnitOfWork& unit_;
+  const auth::Caller caller_;
+  const plan::Context context_;
+  const plan::EvalContext eval_context_;
+  SeedIndex index_;
+  std::vector<std::string> notes_;
+  std::vector<std::string> remarks_;  // Those of the latest pass.
+};
+
+}  // namespace
+
+std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, const catalog::Catalog& catalog,
+                                    UnitOfWork& unit) {
+  return sets.empty() ? std::vector<std::string>() : Seeder(catalog, unit).load(sets);
+}
+
+}  // namespace lockstep::engine

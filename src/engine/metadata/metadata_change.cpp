@@ -1,0 +1,167 @@
+#include "engine/metadata/metadata_change.h"
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "base/crypto.h"
+#include "engine/schema/backfill.h"
+#include "engine/schema/placement_rules.h"
+#include "engine/schema/table_fit.h"
+#include "model/automation/hook.h"
+#include "model/objects/extension.h"
+#include "model/objects/placement.h"
+#include "sql/ddl.h"
+
+namespace lockstep::engine {
+
+MetadataChange::MetadataChange(View& view, std::string source)
+    : view_(view), transaction_(view.begin(store::Lock::exclusive)), items_(transaction_), source_(std::move(source)) {}
+
+store::ItemChange::Note MetadataChange::note(std::optional<std::string> message,
+                                             std::optional<repository::Op> op) const {
+  return {view_.has_caller() ? std::optional(view_.caller().user_id()) : std::nullopt, std::move(message), source_, op};
+}
+
+const store::SavedItem& MetadataChange::put_live(const repository::Ref& ref, const json::Value& body,
+                                                 const std::string& package_id, const store::ItemChange::Note& note) {
+  fit_table(ref, body);
+  if (ref.type == "datasource") put_datasource(ref.name, body);
+  if (ref.type == "hook") hooks_.push_back(body);
+  if (ref.type == "permission") follow_default(ref.name, body);
+  return items_.put(ref, store::ItemState::active, body, package_id, note);
+}
+
+std::int64_t MetadataChange::remove_live(const repository::Ref& ref, const store::ItemChange::Note& note) {
+  if (ref.type == "object") retire_object(ref.name);
+  const catalog::LiveItem* item = view_.catalog().item(ref.type, ref.name);
+  const catalog::ItemLayer* uncovered = item != nullptr ? item->packaged() : nullptr;
+  if (ref.type == "datasource") put_datasource(ref.name, uncovered != nullptr ? uncovered->body() : json::Value());
+  if (uncovered != nullptr) {
+    fit_table(ref, item->packaged()->own_body());
+    if (ref.type == "permission") follow_default(ref.name, item->packaged()->body());
+  }
+  return items_.remove(ref, note);
+}
+
+void MetadataChange::fit_table(std::shared_ptr<const model::ObjectSchema> object) {
+  const std::string& name = *unsent_.insert(object->name).first;
+  objects_[name] = std::move(object);
+}
+
+bool MetadataChange::follow_default(const std::string& set, const json::Value& body) {
+  const catalog::LiveItem* item = view_.catalog().item("permission", set);
+  const bool was = item != nullptr && item->effective() != nullptr && model::is_for_everyone(item->effective()->body());
+  if (model::is_for_everyone(body) == was) return false;
+  add({was ? sql::Statement{"DELETE FROM sys_position_permission_set WHERE position_id IN (SELECT id FROM sys_position "
+                            "WHERE name = 'everyone') AND permission_set_id IN (SELECT id FROM sys_permission_set "
+                            "WHERE name = $1)",
+                            {set}}
+           : sql::Statement{"INSERT INTO sys_position_permission_set (id, position_id, permission_set_id) SELECT $2, "
+                            "p.id, s.id FROM sys_position AS p, sys_permission_set AS s WHERE p.name = 'everyone' AND "
+                            "s.name = $1 ON CONFLICT DO NOTHING",
+                            {set, base::new_id()}}});
+  return was;
+}
+
+void MetadataChange::put_datasource(const std::string& name, const json::Value& body) {
+  // Whoever may move a datasource may have its secret sent elsewhere.
+  if (view_.has_caller()) caller_with(view_, "manage_platform_settings", errors::kForbidden);
+  const json::Value old = datasource_body(view_.catalog(), name);
+  const auto has_reference = [](const json::Value& one) { return !one["external"]["credentialsRef"].is_null(); };
+  const bool keeps_secret = !old.is_null() && !body.is_null() && (has_reference(body) || !has_reference(old));
+  if (!keeps_secret && view_.catalog().item(model::kSecretType, name) != nullptr)
+    items_.remove_packaged(model::kSecretType, name);
+  sources_.put_datasource(name, body);
+}
+
+void MetadataChange::retire_object(const std::string& name) {
+  unsent_.insert(name);
+  objects_[name] = nullptr;
+}
+
+const model::ObjectSchema* MetadataChange::object(std::string_view name) const {
+  const auto own = objects_.find(name);
+  return own != objects_.end() ? own->second.get() : view_.catalog().object(name);
+}
+
+void MetadataChange::refresh_summaries(const std::set<std::string>& objects) {
+  const auto find = [&](std::string_view name) { return object(name); };
+  add(backfill_summaries(find, find, objects, true, view_.dialect()));
+}
+
+void MetadataChange::fit_table(const repository::Ref& ref, const json::Value& body) {
+  if (ref.type != "object") return;
+  model::Issues issues;
+  std::shared_ptr<const model::ObjectSchema> object = model::compile_object(
+      model::with_extensions(body, catalog::bodies_of(view_.catalog().extensions(ref.name))), issues);
+  if (!issues.empty())
+    throw api::Refusal(errors::kInvalidMetadata, model::summarize(issues), {{"issues", model::to_json(issues)}});
+  fit_table(std::move(object));
+}
+
+bool MetadataChange::drop_table(const std::string& object) {
+  const catalog::LiveItem* item = view_.catalog().item("object", object);
+  if (item != nullptr && item->packaged() != nullptr) return false;
+  if (const model::ObjectSchema* old = view_.catalog().object(object);
+      old != nullptr && !model::datasource_of(*old).empty()) {
+    if (model::external_table(*old) != nullptr || !sources_.drop_table(*old)) return false;
+  } else {
+    if (!read_table(transaction_.round({sql::describe_table(object, view_.dialect())}).front()).is_ours) return false;
+    add(sql::drop_table(object));
+  }
+  add(sql::drop_belongings(object));
+  return true;
+}
+
+void MetadataChange::add(sql::Statements statements) { append(statements_, std::move(statements)); }
+
+void MetadataChange::flush() { send(false); }
+
+std::vector<store::Rows> MetadataChange::commit() { return send(true); }
+
+void MetadataChange::check_hooks() {
+  for (const json::Value& body : std::exchange(hooks_, {})) {
+    model::Issues issues;
+    const model::Hook hook = model::compile_hook(body, issues);
+    for (const std::string& name : hook.objects) {
+      if (const model::ObjectSchema* guarded = object(name)) model::check_condition(hook, *guarded, issues);
+    }
+    if (issues.empty()) continue;
+    throw api::Refusal(errors::kInvalidMetadata,
+                       fmt::format("The hook '{}' is refused. {}", hook.name, model::summarize(issues)),
+                       {{"issues", model::to_json(issues)}});
+  }
+}
+
+std::vector<store::Rows> MetadataChange::send(bool commits) {
+  check_hooks();
+  const auto after = [&](std::string_view name) { return object(name); };
+  const auto before = [&](std::string_view name) {
+    const model::ObjectSchema* old = view_.catalog().object(name);
+    return old != nullptr && model::datasource_of(*old).empty() ? old : nullptr;
+  };
+  std::set<std::string> changed = std::exchange(unsent_, {});
+  sources_.apply(after, changed);
+  std::erase_if(changed, [&](const std::string& name) {
+    const model::ObjectSchema* known = after(name) != nullptr ? after(name) : view_.catalog().object(name);
+    return known != nullptr && !model::datasource_of(*known).empty();
+  });
+
+  sql::Statements rest = backfill_summaries(before, after, changed, false, view_.dialect());
+  std::vector<TableFit::Subject> subjects;
+  for (const std::string& name : changed) {
+    // An item that was put there by hand may have a table that was, too.
+    const catalog::LiveItem* item = view_.catalog().item("object", name);
+    const bool was_here = item != nullptr && (!item->object || before(name) != nullptr);
+    if (after(name) != nullptr) subjects.push_back({after(name), before(name), was_here});
+  }
+  TableFit tables(view_, transaction_);
+  tables.plan(subjects, after);
+  append(rest, items_.take_statements());
+  append(rest, std::exchange(statements_, {}));
+  std::vector<store::Rows> results = tables.send(std::move(rest), commits);
+  if (commits) sources_.commit();
+  return results;
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,114 @@
+#include "engine/metadata/presenter.h"
+
+#include <algorithm>
+
+#include "engine/metadata/translations.h"
+#include "model/fields/system_fields.h"
+#include "model/objects/datasource.h"
+#include "model/objects/extension.h"
+#include "model/validation/validation.h"
+
+namespace lockstep::engine {
+
+Presenter::Presenter(const View& view, const std::vector<std::string>& languages)
+    : catalog_(view.catalog()), caller_(view.caller()) {
+  if (languages.empty()) return;
+  const Translations translations(view.catalog(), organization());
+  locale_ = translations.choose(languages);
+  bundle_ = translations.bundle(locale_);
+}
+
+json::Value Presenter::visible(std::string_view type, json::Value body) const {
+  if (!body.is_object()) return body;
+  json::Object& members = body.edit_object();
+  if (type == "datasource") model::redact_credentials(members);
+  // Whoever may save an item gets it whole, or saving it as it was served would lose the rest.
+  const bool is_author = caller_.has("manage_metadata");
+  if (type == "app" && !is_author) return navigable(std::move(body));
+  if ((type == "data" || type == "seed") && !is_author) members.erase("records");
+  if (type == "object_extension" && !is_author) members.erase("fields");  // Its object shows those that may be seen.
+  if (type == "webhook" && !is_author) {
+    for (const char* key : {"url", "headers", "secret"}) members.erase(key);
+  }
+  if (type == "object" && !is_author && caller_.has_field_rules()) {
+    const model::ObjectSchema* object = catalog_.object(body["name"].string());
+    std::vector<json::Member> readable;
+    for (const json::Member& field : body["fields"].object()) {
+      const model::FieldSchema* live = object != nullptr ? object->find(field.key) : nullptr;
+      if (live != nullptr ? caller_.may_read(*object, *live)
+                          : caller_.rights(body["name"].string(), field.key).readable)
+        readable.push_back(field);
+    }
+    members.set("fields", json::Object(std::move(readable)));
+  }
+  return body;
+}
+
+json::Value Presenter::navigable(json::Value app) const {
+  if (!app.is_object() || !is_permitted(app)) return nullptr;
+  hide_entries(app.edit_object(), "navigation");
+  hide_entries(app.edit_object(), "areas");
+  return app;
+}
+
+json::Value Presenter::served(const catalog::LiveItem& item, const catalog::ItemLayer& layer) const {
+  json::Value body = present(item.type, layer.body(), item.package_of(layer), item.issues_of(layer));
+  if (body.is_object() && item.packaged() != nullptr) body.edit_object().set("_provenance", "package");
+  return body;
+}
+
+json::Value Presenter::served(const store::SavedItem& draft) const {
+  return present(draft.ref.type, draft.body, draft.package_id,
+                 model::validate_item(draft.ref.type, draft.ref.name, draft.body));
+}
+
+json::Value Presenter::present(std::string_view type, const json::Value& body, std::string_view package_id,
+                               const model::Issues& issues) const {
+  json::Value shown = visible(type, type == "object" ? model::with_system_fields(body) : body.object());
+  if (shown.is_null()) return shown;
+  json::Object& members = shown.edit_object();
+  if (!locale_.empty()) translate(type, members, bundle_);
+  if (!package_id.empty()) members.set("_packageId", package_id);
+  json::Object diagnostics{{"valid", issues.empty()}};
+  if (!issues.empty()) diagnostics.set("errors", model::to_json(issues));
+  members.set("_diagnostics", std::move(diagnostics));
+  return shown;
+}
+
+void Presenter::hide_entries(json::Object& parent, std::string_view key) const {
+  json::Value* entries = parent.find(key);
+  if (entries == nullptr || !entries->is_array()) return;
+  std::erase_if(entries->edit_array(), [&](const json::Value& entry) { return !is_permitted(entry); });
+  for (json::Value& entry : entries->edit_array()) {
+    if (!entry.is_object()) continue;
+    hide_entries(entry.edit_object(), "children");
+    hide_entries(entry.edit_object(), "navigation");
+  }
+}
+
+bool Presenter::is_permitted(const json::Value& entry) const {
+  return std::ranges::all_of(entry["requiredPermissions"].array(),
+                             [&](const json::Value& name) { return caller_.has(name.string()); });
+}
+
+json::Value Presenter::as_authored(std::string_view type, const json::Value& sent, const json::Value& stored) const {
+  const json::Value& inner = sent["item"].is_object() ? sent["item"] : sent["metadata"];
+  const bool is_wrapped =
+      inner.is_object() && (sent["item"].is_object() || std::ranges::all_of(sent.object(), [](const json::Member& m) {
+                              return base::has_word("type name metadata", m.key);
+                            }));
+  const json::Value& body = is_wrapped ? inner : sent;
+  if (!body.is_object()) return body;
+
+  json::Object members = body.object();
+  for (const char* mark : {"_diagnostics", "_packageId", "_packageVersion", "_provenance", "_draft"})
+    members.erase(mark);
+  const json::Array extensions =
+      type == "object" ? catalog::bodies_of(catalog_.extensions(body["name"].string())) : json::Array();
+  const json::Value extended = model::with_extensions(stored, extensions);
+  if (!locale_.empty()) untranslate(type, members, extended.object(), bundle_);
+  if (type != "object") return members;
+  return model::without_extensions(model::without_system_fields(std::move(members), extended), extensions, stored);
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,78 @@
+#include "engine/metadata/references.h"
+
+#include <array>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "engine/metadata/item_reads.h"
+#include "engine/metadata/presenter.h"
+
+namespace lockstep::engine {
+namespace {
+
+// The keys under which an item of each type is named, besides `<type>` and `<type>Name`.
+constexpr auto kOtherKeys = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"object", "objects reference targetObject sourceObject baseObject extend"},
+    {"action", "actions rowActions bulkActions actionNames"},
+    {"agent", "defaultAgent"},
+    {"page", "homePage"},
+    {"permission", "permissionSet permissionSets"},
+    {"position", "positions"},
+    {"skill", "skills"},
+    {"tool", "tools"},
+});
+
+class Finder {
+ public:
+  Finder(std::string_view type, std::string_view name) : name_(name), keys_(fmt::format("{0} {0}Name", type)) {
+    for (const auto& [named, keys] : kOtherKeys) {
+      if (named == type) keys_.append(" ").append(keys);
+    }
+  }
+
+  // Paths, each with the key that holds the name.
+  std::set<std::pair<std::string, std::string>> find_in(const json::Value& body) {
+    walk(body, "", "");
+    return std::exchange(found_, {});
+  }
+
+ private:
+  void walk(const json::Value& value, const std::string& path, const std::string& key) {
+    const bool names_items = base::has_word(keys_, key);
+    if (names_items && value.is_string() && value.string() == name_) found_.emplace(path, key);
+    if (names_items && key.ends_with('s') && value.object().find(name_) != nullptr) found_.emplace(path + "{key}", key);
+    for (const json::Value& element : value.array()) walk(element, path + "[]", key);
+    for (const auto& [inner, member] : value.object())
+      walk(member, path.empty() ? inner : fmt::format("{}.{}", path, inner), inner);
+  }
+
+  std::string_view name_;
+  std::string keys_;
+  std::set<std::pair<std::string, std::string>> found_;
+};
+
+}  // namespace
+
+json::Object get_references(const View& view, const ItemPath& path) {
+  const Presenter presenter(view);
+  const repository::Ref ref = ref_for(view.caller(), path);
+  Finder finder(ref.type, ref.name);
+  json::Array references;
+  for (const model::ItemType& type : model::item_types()) {
+    if (type.writes == model::Writes::listing_only) continue;
+    for (const auto& [item, layer] : live_items(view.catalog(), type.name, presenter.organization())) {
+      if (item->type == ref.type && item->name == ref.name) continue;
+      const json::Value body = presenter.visible(item->type, layer->body());
+      for (const auto& [where, key] : finder.find_in(body)) {
+        json::Object reference{
+            {"type", item->type}, {"name", item->name}, {"path", where}, {"kind", item->type + " " + key}};
+        if (body["label"].is_string()) reference.set("label", body["label"]);
+        references.emplace_back(std::move(reference));
+      }
+    }
+  }
+  return {{"references", std::move(references)}};
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,40 @@
+#include "engine/metadata/save_checks.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "base/text.h"
+#include "model/objects/extension.h"
+
+namespace lockstep::engine {
+
+void check_harmless(const catalog::Catalog& catalog, const repository::Ref& ref, const json::Value& body) {
+  const model::ObjectSchema* before = ref.type == "object" ? catalog.object(ref.name) : nullptr;
+  if (before == nullptr) return;
+  model::Issues rules;
+  const auto after =
+      model::compile_object(model::with_extensions(body, catalog::bodies_of(catalog.extensions(ref.name))), rules);
+  const model::Issues harms = after ? model::destructive_changes(*before, *after) : model::Issues();
+  if (harms.empty()) return;
+  json::Array issues;
+  for (const model::Issue& harm : harms)
+    issues.emplace_back(json::Object{{"code", harm.code}, {"field", harm.path}, {"message", harm.message}});
+  throw api::Refusal(errors::kDestructiveChange,
+                     fmt::format("{} To save it all the same, add force=true.", model::summarize(harms)),
+                     {{"issues", issues}});
+}
+
+json::Value body_under(const catalog::Catalog& catalog, const repository::Ref& ref) {
+  const catalog::LiveItem* item = catalog.item(ref.type, ref.name);
+  return item != nullptr && item->effective() != nullptr ? item->effective()->body() : json::Value();
+}
+
+bool is_audited(ErrorCode refusal) {
+  return base::contains(
+      std::array{errors::kItemLocked, errors::kNotOverridable, errors::kMetadataConflict, errors::kDestructiveChange},
+      refusal);
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,119 @@
+#include "engine/records/deletion.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "engine/records/foreign_reads.h"
+#include "engine/records/foreign_writes.h"
+#include "engine/schema/placement_rules.h"
+#include "json/parse.h"
+#include "json/write.h"
+#include "sql/modify.h"
+
+namespace lockstep::engine {
+namespace {
+
+using Effect = plan::Dependents::Effect;
+
+[[noreturn]] void refuse_restricted(const plan::Dependents& dependents, std::int64_t count) {
+  throw api::Refusal(errors::kDeleteRestricted,
+                     fmt::format("{} record(s) of '{}' still need it, through '{}'.", count, dependents.object->name,
+                                 dependents.field->name),
+                     {{"dependentObject", dependents.object->name}, {"dependentCount", count}});
+}
+
+}  // namespace
+
+Deletion::Deletion(const plan::Context& context, const model::ObjectSchema& object, const std::string& id,
+                   plan::StaleSummaries& stale_summaries, DatabaseRouter& router)
+    : context_(context),
+      stale_summaries_(stale_summaries),
+      router_(router),
+      dialect_(router.dialect()),
+      to_delete_{{object.name, {id}}},
+      unexplored_{{object.name, {id}}} {}
+
+sql::Statements Deletion::next_round() {
+  sql::Statements statements;
+  awaited_.clear();
+  for (const auto& [object, ids] : std::exchange(unexplored_, {})) {
+    const model::ObjectSchema& target = *context_.catalog.object(object);
+    for (plan::Dependents& dependents : plan::dependents_of(context_, target)) {
+      if (is_foreign_to(*dependents.object, target)) continue;
+      localize(router_, *dependents.object, dependents.permitted);
+      std::vector<const model::FieldSchema*> parents;
+      for (const plan::StaleSummaries::Entry& entry : stale_summaries_.of(*dependents.object))
+        parents.push_back(entry.rollup.link);
+      if (dependents.effect != Effect::clear || !parents.empty()) {
+        awaited_.push_back(links_.size());
+        statements.push_back(sql::lock_dependents(dependents, ids, parents, dialect_));
+      }
+      links_.push_back({std::move(dependents), ids});
+    }
+  }
+  return statements;
+}
+
+void Deletion::take_results(std::span<const store::Rows> results) {
+  for (std::size_t i = 0; i < awaited_.size(); ++i) {
+    Link& link = links_[awaited_[i]];
+    const std::string& object = link.dependents.object->name;
+    for (const store::Row row : results[i]) {
+      std::size_t column = 3;
+      for (plan::StaleSummaries::Entry& entry : stale_summaries_.of(*link.dependents.object)) {
+        if (const auto parent = row[column++]) entry.parents.emplace(*parent);
+      }
+      if (link.dependents.effect != Effect::cascade) {
+        link.found.emplace(row.text(0), row.text(2));
+      } else if (to_delete_[object].insert(row.text(0)).second) {
+        if (!row.flag(1)) plan::deny(fmt::format("This would delete records of '{}' that you may not delete.", object));
+        unexplored_[object].push_back(row.text(0));
+      }
+    }
+  }
+}
+
+sql::Statements Deletion::finish() const {
+  sql::Statements statements;
+  for (const auto& [object, ids] : to_delete_) {
+    const model::ObjectSchema& holder = *context_.catalog.object(object);
+    const Ids all(ids.begin(), ids.end());
+    require_no_foreign_referrers(router_, context_, holder, all);
+    statements.push_back(sql::delete_rows(holder, all, dialect_));
+    if (!holder.system) append(statements, forget_records(router_, holder, all));
+  }
+  for (const Link& link : links_) {
+    const plan::Dependents& dependents = link.dependents;
+    if (dependents.effect == Effect::clear)
+      statements.push_back(sql::clear_references(dependents, link.targets, context_.now, dialect_));
+    if (dependents.effect == Effect::unlist) unlist(link, statements);
+    if (dependents.effect != Effect::restrict) continue;
+    const auto staying = std::ranges::count_if(
+        link.found, [&](const auto& row) { return !will_delete(dependents.object->name, row.first); });
+    if (staying > 0) refuse_restricted(dependents, staying);
+  }
+  return statements;
+}
+
+bool Deletion::will_delete(std::string_view object, const std::string& id) const {
+  const auto ids = to_delete_.find(object);
+  return ids != to_delete_.end() && ids->second.contains(id);
+}
+
+void Deletion::unlist(const Link& link, sql::Statements& statements) const {
+  const model::FieldSchema& field = *link.dependents.field;
+  std::int64_t emptied = 0;
+  for (const auto& [id, list] : link.found) {
+    if (will_delete(link.dependents.object->name, id)) continue;
+    json::Array kept = json::parse(list).array();
+    std::erase_if(kept, [&](const json::Value& target) { return will_delete(field.reference, target.string()); });
+    if (kept.empty() && field.required) ++emptied;
+    const plan::Write write{{link.dependents.object}, id, context_.now, {{&field, json::to_string(kept)}}};
+    statements.push_back(sql::update_row(write, dialect_));
+  }
+  if (emptied > 0) refuse_restricted(link.dependents, emptied);
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,150 @@
+#include "engine/records/hook_calls.h"
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "engine/records/record_json.h"
+#include "model/automation/hook.h"
+
+namespace lockstep::engine {
+namespace {
+
+// With its retries. Nothing if it failed and only logs that.
+std::optional<scripts::Returned> run_hook(UnitOfWork& unit, const plan::Context& context, const model::Hook& hook,
+                                          const json::Object& ctx, Flush flush) {
+  const bool may_go_on = hook.logs_errors || hook.retries > 0;
+  for (std::int64_t tries = 0;; ++tries) {
+    auto outcome = run_script(
+        unit, context, {hook.name, hook.script, scripts::ScriptKind::kHook, hook.runs_as, may_go_on, ctx}, flush);
+    if (auto* returned = std::get_if<scripts::Returned>(&outcome)) return std::move(*returned);
+    const auto& refusal = std::get<api::Refusal>(outcome);
+    if (tries == hook.retries) {
+      if (!hook.logs_errors) throw api::Refusal(refusal);
+      log::warn("the hook '{}' failed, and the request goes on without it: {}", hook.name, refusal.what());
+      return std::nullopt;
+    }
+    unit.expect_wait(hook.backoff);
+    net::sleep_for(hook.backoff);
+  }
+}
+
+}  // namespace
+
+HookCalls::HookCalls(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object,
+                     std::string_view operation, Flush flush)
+    : unit_(unit),
+      context_(context),
+      object_(object),
+      operation_(operation),
+      flush_(flush),
+      before_(context.catalog.hooks(object, "before" + operation_)),
+      after_(context.catalog.hooks(object, "after" + operation_)) {}
+
+bool HookCalls::uses_api_before() const {
+  return std::ranges::any_of(before_, [](const catalog::LiveItem* item) { return item->hook->script.uses_api(); });
+}
+
+void HookCalls::before_write(plan::PendingWrite& pending) {
+  if (before_.empty()) return;
+  const model::FieldSchema* tenant = object_.find(model::Role::organization);
+  const json::Value stamp = tenant != nullptr ? pending.values[tenant->name] : json::Value();
+  Event event{std::move(pending.values), pending.old};
+  fire(true, event);
+  // A row of another organization would be out of everyone's reach.
+  if (tenant != nullptr && !stamp.is_null()) {
+    event.input.set(tenant->name, stamp);
+  } else if (tenant != nullptr) {
+    event.input.erase(tenant->name);
+  }
+  plan::require_stored_fields(object_, event.input);
+  pending.values = std::move(event.input);
+}
+
+void HookCalls::after_write(const json::Object& input, const plan::Record* old, const plan::Record& now) {
+  Event event{input, old, &now, whole_record(context_, object_, now)};
+  fire(false, event);
+}
+
+void HookCalls::before_delete(const plan::Record& old) {
+  Event event{{}, &old};
+  fire(true, event);
+}
+
+void HookCalls::after_delete(const plan::Record& old) {
+  Event event{{}, &old, nullptr, true};
+  fire(false, event);
+}
+
+void HookCalls::before_find() {
+  Event event;
+  fire(true, event);
+  if (!event.input.empty()) throw NotBuilt("changing a query from a beforeFind hook");
+}
+
+void HookCalls::after_find(const json::Value& records) {
+  Event event{.result = records};
+  fire(false, event);
+}
+
+void HookCalls::fire(bool is_before, Event& event) {
+  for (const catalog::LiveItem* item : is_before ? before_ : after_) {
+    if (!item->fault.empty())
+      throw plan::broken_object(object_.name, fmt::format("Its hook '{}' is broken. {}", item->name, item->fault));
+    const model::Hook& hook = *item->hook;
+    if (!applies(hook, event)) continue;
+    json::Object ctx = script_context(context_);
+    ctx.set("event", (is_before ? "before" : "after") + operation_);
+    ctx.set("object", object_.name);
+    ctx.set("input", event.input);
+    ctx.set("previous", event.old != nullptr ? whole_record(context_, object_, *event.old) : json::Value());
+    if (!is_before) ctx.set("result", event.result);
+    if (!is_before && hook.is_async) {
+      unit_.deferred().push_back({item->name, std::move(ctx), unit_.depth(), context_.caller.is_system()});
+      continue;
+    }
+    std::optional<scripts::Returned> returned = run_hook(unit_, context_, hook, ctx, flush_);
+    if (!returned || !is_before) continue;
+    event.input = std::move(returned->input);
+    const json::Value more = std::move(returned->value).value_or(nullptr);
+    for (const auto& [key, value] : more.object()) event.input.set(key, value);
+  }
+}
+
+bool HookCalls::applies(const model::Hook& hook, const Event& event) const {
+  if (!hook.condition) return true;
+  const auto value_of = [&](const model::FieldSchema& field) {
+    if (event.now != nullptr) return (*event.now)(field);
+    const json::Value* given = event.input.find(field.name);
+    if (given == nullptr) return event.old != nullptr ? (*event.old)(field) : json::Value();
+    // As it will be stored, if it can be: a number may have been sent as text.
+    const model::Cell stored = given->is_null() || field.storage == model::Storage::secret
+                                   ? std::nullopt
+                                   : model::to_stored(field.storage, *given);
+    return stored ? model::from_stored(field.storage, *stored) : *given;
+  };
+  const plan::EvalContext eval_context = plan::EvalContext::of(context_);
+  std::optional<plan::Evaluation> previous;
+  if (event.old != nullptr) previous.emplace(eval_context, object_, *event.old);
+  const expr::Result result =
+      plan::Evaluation(eval_context, object_, value_of, previous ? &*previous : nullptr, true).run(*hook.condition);
+  if (!result.failure) return result.value.is_true();
+  const std::string message =
+      fmt::format("The condition of the hook '{}' cannot be evaluated: {}.", hook.name, result.failure->message());
+  const json::Object entry{{"field", "_record"},
+                           {"code", "rule_violation"},
+                           {"message", message},
+                           {"constraint", json::Object{{"rule", hook.name}, {"reason", "unevaluable"}}}};
+  throw api::Refusal(errors::kValidationFailed, message, {{"fields", json::Array{entry}}});
+}
+
+void run_deferred_hook(UnitOfWork& unit, const plan::Context& context, const DeferredHook& deferred) {
+  const catalog::LiveItem* item = context.catalog.item("hook", deferred.name);
+  if (item != nullptr && item->hook && item->fault.empty())
+    run_hook(unit, context, *item->hook, deferred.context, kNothingQueued);
+}
+
+HookCalls find_hooks(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object) {
+  return {unit, context, object, "Find", kNothingQueued};
+}
+
+}  // namespace lockstep::engine

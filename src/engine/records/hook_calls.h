@@ -1,0 +1,58 @@
+#pragma once
+
+#include "engine/records/script_run.h"
+#include "plan/pending_write.h"
+
+namespace lockstep::engine {
+
+// The hooks of one object for one kind of operation. Each call runs those whose condition holds, in order. It
+// suspends, and throws Error if one refuses or fails.
+class HookCalls {
+ public:
+  // `operation` is Insert, Update, Delete or Find. All must outlive this.
+  HookCalls(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object,
+            std::string_view operation, Flush flush);
+
+  bool has_before() const { return !before_.empty(); }
+  bool has_after() const { return !after_.empty(); }
+  bool uses_api_before() const;
+
+  void before_write(plan::PendingWrite& pending);
+  void after_write(const json::Object& input, const plan::Record* old, const plan::Record& now);
+
+  void before_delete(const plan::Record& old);
+  void after_delete(const plan::Record& old);
+
+  void before_find();
+  void after_find(const json::Value& records);
+
+ private:
+  using Hooks = std::vector<const catalog::LiveItem*>;
+
+  // What one event is about. Only a before hook of a write has its edits kept.
+  struct Event {
+    json::Object input;
+    const plan::Record* old = nullptr;
+    const plan::Record* now = nullptr;
+    json::Value result;
+  };
+
+  void fire(bool is_before, Event& event);
+  bool applies(const model::Hook& hook, const Event& event) const;
+
+  UnitOfWork& unit_;
+  const plan::Context& context_;
+  const model::ObjectSchema& object_;
+  const std::string operation_;
+  const Flush flush_;
+  const Hooks before_;
+  const Hooks after_;
+};
+
+// In a unit of its own, after the commit. It does nothing if the hook has gone since.
+void run_deferred_hook(UnitOfWork& unit, const plan::Context& context, const DeferredHook& deferred);
+
+// The hooks of a read, which has no writes queued.
+HookCalls find_hooks(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object);
+
+}  // namespace lockstep::engine

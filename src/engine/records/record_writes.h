@@ -1,0 +1,38 @@
+#pragma once
+
+#include <variant>
+
+#include "engine/metadata/item_writes.h"
+#include "engine/records/runner.h"
+#include "engine/records/write_batch.h"
+
+namespace lockstep::engine {
+
+// What became of one write of a bulk. An ErrorCode without a status is not a refusal of that write.
+using Outcome = std::variant<Written, Error>;
+
+inline constexpr ErrorCode kRolledBack{0, "ROLLED_BACK"};
+inline constexpr ErrorCode kNotAttempted{0, "NOT_ATTEMPTED"};
+
+// The writes of /data and /batch. Each suspends, and throws Error for a refusal.
+class RecordWrites {
+ public:
+  RecordWrites(Runner& runner, const ItemWrites& items) : runner_(runner), items_(items) {}
+
+  Written write(Call& call, const api::WriteRequest& write);
+  Written clone(Call& call, std::string_view object, std::string_view id, const json::Object& overrides);
+
+  // All or nothing. `object` is the one in the path, if there is one. A refusal says which write it is for.
+  std::vector<Written> write_all(Call& call, std::string_view object, const api::WriteRequests& writes);
+
+  // Throws only for what refuses the request as a whole, and only while nothing is written. `is_bulk_route` says
+  // whether the object's API must offer `bulk`.
+  std::vector<Outcome> write_each(Call& call, std::string_view object, const api::Bulk& bulk,
+                                  bool is_bulk_route = true);
+
+ private:
+  Runner& runner_;
+  const ItemWrites& items_;
+};
+
+}  // namespace lockstep::engine

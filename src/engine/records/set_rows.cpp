@@ -1,0 +1,83 @@
+#include "engine/records/set_rows.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "json/canonical.h"
+#include "json/parse.h"
+
+namespace lockstep::engine {
+namespace {
+
+constexpr auto kJsonColumns = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"object_permissions", "objects"},
+    {"field_permissions", "fields"},
+    {"system_permissions", "systemPermissions"},
+    {"row_level_security", "rowLevelSecurity"},
+    {"tab_permissions", "tabPermissions"},
+});
+
+// `body` with what the write gave.
+json::Object with_columns(json::Object body, const json::Value& given) {
+  const auto put = [&](std::string_view key, json::Value value) {
+    value.is_null() ? body.erase(key) : body.set(key, std::move(value));
+  };
+  for (const char* key : {"label", "description"}) {
+    if (const json::Value* value = given.object().find(key)) put(key, *value);
+  }
+  for (const auto& [column, key] : kJsonColumns) {
+    const json::Value* text = given.object().find(column);
+    if (text == nullptr) continue;
+    const std::optional<json::Value> value =
+        text->is_null() || *text == "" ? std::optional(json::Value()) : json::try_parse(text->string());
+    if (!value) throw api::validation_failed(column, fmt::format("'{}' must be JSON, as text.", column));
+    put(key, *value);
+  }
+  return body;
+}
+
+void remove_item(View& view, MetadataChange& change, const std::string& name) {
+  const repository::Ref ref = writable_ref(view, {"permission", name});
+  const catalog::LiveItem* item = view.catalog().item(ref.type, name);
+  if (item == nullptr) return;
+  if (item->packaged() != nullptr)
+    plan::deny(fmt::format("The set '{}' comes with a package. It can be switched off.", name));
+  if (change.items().current(ref).live) delete_live(view, change, ref);
+}
+
+}  // namespace
+
+Written write_set_row(UnitOfWork& unit, plan::Context context, const ItemWrites& items,
+                      const api::WriteRequest& write) {
+  View& view = unit.view();
+  unit.will_write(context.catalog.object(write.object));
+  // Both must have the transaction before its first round, which carries the guard.
+  MetadataChange change(view, "api");
+  unit.transaction();
+  context.defines_sets = true;
+  std::size_t reached = 0;
+  Written written = std::move(WriteBatch(unit, context, {&write, 1}, reached).attempt().front());
+
+  const catalog::Set* set = context.catalog.set(written.id);
+  const std::string name = set != nullptr ? set->definition.name : write.data["name"].string();
+  if (write.action == api::WriteAction::remove) {
+    remove_item(view, change, name);
+  } else {
+    const catalog::LiveItem* item = context.catalog.item("permission", name);
+    const bool has_item = item != nullptr && item->effective() != nullptr;
+    const json::Value before =
+        has_item ? item->effective()->body() : json::Object{{"name", name}, {"objects", json::Object()}};
+    const json::Value after = with_columns(before.object(), write.data);
+    if (set == nullptr || json::canonical(after) != json::canonical(before)) {
+      // An item for a row that was made by hand would blank the columns that this write does not give.
+      if (set != nullptr && !has_item)
+        plan::deny(fmt::format("The set '{}' has no metadata item. Save it through /meta first.", name));
+      items.define(view, change, writable_ref(view, {"permission", name}), after);
+    }
+  }
+  change.commit();
+  return written;
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,130 @@
+#include "engine/schema/table_fit.h"
+
+#include <fmt/core.h>
+
+#include "api/refusal.h"
+#include "engine/schema/retype.h"
+#include "json/parse.h"
+#include "model/objects/placement.h"
+
+namespace lockstep::engine {
+namespace {
+
+using store::Failure;
+
+[[noreturn]] void refuse(const model::ObjectSchema& object, const model::Issue& issue, json::Object details = {}) {
+  details.set("object", object.name);
+  details.set("issues", model::to_json({issue}));
+  throw api::Refusal(errors::kInvalidMetadata,
+                     fmt::format("The table of '{}' cannot take this change. {}", object.name, issue.message),
+                     std::move(details));
+}
+
+[[noreturn]] void refuse(const model::ObjectSchema& object, const Obstacle& obstacle) {
+  const char* more = obstacle.rows.size() == sql::kRowsNamed ? ", and perhaps more" : "";
+  const std::string message =
+      fmt::format("{} Records in the way: {}{}.", obstacle.message, base::join(obstacle.rows, ", "), more);
+  refuse(object, {obstacle.path, "rows_in_the_way", message}, {{"rows", json::array_of(obstacle.rows)}});
+}
+
+// For a failure in the DDL of this object. Returns if it is not the change's fault.
+void explain(const model::ObjectSchema& object, const Failure& failure) {
+  if (failure.kind == Failure::Kind::refused) {
+    const json::Value found = json::parse(failure.detail);
+    refuse(object, Obstacle{found["path"].string(), found["message"].string(), json::strings_in(found["rows"])});
+  }
+  if (failure.kind == Failure::Kind::other || failure.kind == Failure::Kind::schema_mismatch) {
+    // Only someone who may change metadata sees this, and the cause is something made by hand, such as a view.
+    refuse(object, model::Issue{"fields", "table_in_the_way", fmt::format("The database says: {}.", failure.detail)});
+  }
+}
+
+}  // namespace
+
+sql::Table read_table(const store::Rows& described) {
+  sql::Table table;
+  for (const store::Row row : described) {
+    if (row[0] == "column") table.columns.emplace(row.text(1), row.text(2));
+    if (row[0] == "index") table.indexes.insert(row.text(1));
+    table.is_ours |= row[0] == "ours";
+  }
+  return table;
+}
+
+bool fits(const model::ObjectSchema& object, const sql::Table& table, sql::Dialect dialect) {
+  const auto has_its_type = [&](const model::FieldSchema& field) {
+    const auto column = table.columns.find(field.name);
+    return !field.is_stored() ||
+           (column != table.columns.end() && sql::storage_of(column->second, dialect) == field.storage);
+  };
+  return table.is_ours && std::ranges::all_of(object.fields, has_its_type) &&
+         sql::fit_table(object, table, dialect).steps.empty();
+}
+
+void TableFit::plan(const std::vector<Subject>& subjects,
+                    base::FunctionRef<const model::ObjectSchema*(std::string_view)> find) {
+  if (subjects.empty()) return;
+  const sql::Dialect dialect = transaction_.dialect();
+  sql::Statements descriptions;
+  for (const Subject& subject : subjects) descriptions.push_back(sql::describe_table(subject.object->name, dialect));
+  const std::vector<store::Rows> described = transaction_.round(descriptions);
+  for (std::size_t i = 0; i < subjects.size(); ++i) plan_table(subjects[i], described[i]);
+
+  for (const auto& [object, before, may_adopt] : subjects) {
+    for (const model::FieldSchema& field : object->fields) {
+      if (before == nullptr || !field.is_reference()) continue;
+      // A new field may have a default, or the values of an earlier one of its name.
+      const model::FieldSchema* old = before->find(field.name);
+      if (old != nullptr ? old->reference == field.reference : field.role != model::Role::none) continue;
+      // Values cannot be looked for in another database, so then there must be none.
+      const model::ObjectSchema* target = find(field.reference);
+      if (target != nullptr && model::datasource_of(*target) != model::datasource_of(*object)) target = nullptr;
+      add_steps(*object, {sql::check_references(*object, field, target, dialect)});
+    }
+  }
+}
+
+// Every table is locked before any is altered, so a lock that cannot be had wastes no work.
+std::vector<store::Rows> TableFit::send(sql::Statements more, bool commits) {
+  sql::Statements round = std::exchange(locks_, {});
+  std::vector<const model::ObjectSchema*> owners = std::exchange(owners_, {});
+  owners.insert(owners.begin(), round.size(), nullptr);
+  append(round, std::exchange(steps_, {}));
+  append(round, std::move(more));
+  try {
+    return commits ? transaction_.commit(round) : transaction_.round(round);
+  } catch (const store::SqlError& error) {
+    const std::size_t at = error.failure().statement;
+    if (at < owners.size() && owners[at] != nullptr) explain(*owners[at], error.failure());
+    throw;
+  }
+}
+
+void TableFit::plan_table(const Subject& subject, const store::Rows& described) {
+  const model::ObjectSchema& object = *subject.object;
+  sql::Table table = read_table(described);
+  if (!table.columns.empty() && !table.is_ours && !subject.may_adopt) {
+    refuse(object, model::Issue{"name", "table_in_the_way",
+                                "The database has a table of this name that Lockstep did not make."});
+  }
+  sql::Statements counts;
+  try {
+    if (const auto obstacle = retype_columns(transaction_, object, table, view_.secret_key()))
+      refuse(object, *obstacle);
+    counts = pass_held_numbers(transaction_, subject.before, object, table, zone_of(view_).day(base::now()));
+  } catch (const store::SqlError& error) {
+    explain(object, error.failure());
+    throw;
+  }
+  sql::TableChange change = sql::fit_table(object, std::move(table), transaction_.dialect());
+  append(locks_, std::move(change.locks));
+  add_steps(object, std::move(change.steps));
+  add_steps(object, std::move(counts));
+}
+
+void TableFit::add_steps(const model::ObjectSchema& object, sql::Statements steps) {
+  owners_.insert(owners_.end(), steps.size(), &object);
+  append(steps_, std::move(steps));
+}
+
+}  // namespace lockstep::engine

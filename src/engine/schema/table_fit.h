@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "replica/gate.h"
+#include "sql/ddl.h"
+
+namespace lockstep::engine {
+
+// From the rows of sql::describe_table().
+sql::Table read_table(const store::Rows& described);
+
+// Whether a TableFit would leave the table as it is.
+bool fits(const model::ObjectSchema& object, const sql::Table& table, sql::Dialect dialect);
+
+// Makes tables fit their objects, in a transaction that holds its database's exclusive lock. Calls suspend, and throw
+// Error if the rows, or something made by hand, forbid it. The transaction must then be rolled back.
+class TableFit {
+ public:
+  struct Subject {
+    const model::ObjectSchema* object = nullptr;
+    const model::ObjectSchema* before = nullptr;  // Null if the table may hold anything.
+    bool may_adopt = false;                       // Whether a table that Lockstep did not make may be taken.
+  };
+
+  TableFit(View& view, store::Transaction& transaction) : view_(view), transaction_(transaction) {}
+
+  // Columns of another type are converted here and now, since that takes rounds of its own. The rest is gathered.
+  // `find` gives the objects as they will be.
+  void plan(const std::vector<Subject>& subjects, base::FunctionRef<const model::ObjectSchema*(std::string_view)> find);
+
+  // Sends what is gathered, and then `more`.
+  std::vector<store::Rows> send(sql::Statements more, bool commits);
+
+ private:
+  void plan_table(const Subject& subject, const store::Rows& described);
+  void add_steps(const model::ObjectSchema& object, sql::Statements steps);
+
+  View& view_;
+  store::Transaction& transaction_;
+  sql::Statements locks_;
+  sql::Statements steps_;
+  std::vector<const model::ObjectSchema*> owners_;  // Of each step.
+};
+
+}  // namespace lockstep::engine

@@ -1,0 +1,208 @@
+#include "model/objects/datasource.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/crypto.h"
+#include "base/text.h"
+#include "model/objects/placement.h"
+
+namespace lockstep::model {
+namespace {
+
+constexpr std::string_view kCode = "custom";
+constexpr std::string_view kSslModes = "disable allow prefer require verify-ca verify-full";
+
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto byte = text.size() >= 3 && text.front() == '%' ? base::from_hex(text.substr(1, 2)) : std::nullopt;
+    plain += byte ? std::string_view(*byte) : text.substr(0, 1);
+    text.remove_prefix(byte ? 3 : 1);
+  }
+  return plain;
+}
+
+// Takes what follows the first `mark` off `text`.
+std::string_view cut_after(std::string_view& text, char mark) {
+  const std::size_t at = text.find(mark);
+  if (at == std::string_view::npos) return "";
+  return std::exchange(text, text.substr(0, at)).substr(at + 1);
+}
+
+void read_parameters(const DefinitionReader& config, std::string_view query, Datasource::Server& server) {
+  for (std::string_view key : base::split(query, '&')) {
+    const std::string value = unescaped(cut_after(key, '='));
+    if (key == "application_name") {
+      server.application = value;
+    } else if (key == "sslmode" && base::has_word(kSslModes, value)) {
+      server.ssl_mode = value;
+    } else if (!key.empty()) {
+      config.fail("url", kCode,
+                  fmt::format("Its parameter '{}' is not supported. It may have application_name, and sslmode ({}).",
+                              key, kSslModes));
+    }
+  }
+}
+
+// libpq never sees this URL, some of whose parameters would make it read this machine's files.
+void read_url(const DefinitionReader& config, Datasource::Server& server) {
+  std::string_view url = config["url"].string();
+  if (!url.starts_with("postgres://") && !url.starts_with("postgresql://")) {
+    return config.fail("url", kCode, "It must start with postgres://.");
+  }
+  url.remove_prefix(url.find("//") + 2);
+  read_parameters(config, cut_after(url, '?'), server);
+  server.database = unescaped(cut_after(url, '/'));
+  if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
+    server.user = unescaped(url.substr(0, at));
+    url.remove_prefix(at + 1);
+  }
+  if (const std::size_t colon = url.rfind(':'); colon != std::string_view::npos && !url.ends_with(']')) {
+    server.port = url.substr(colon + 1);
+    url = url.substr(0, colon);
+  }
+  server.host = url.starts_with('[') && url.ends_with(']') ? url.substr(1, url.size() - 2) : url;
+}
+
+void read_ssl(const DefinitionReader& definition, Datasource::Server& server) {
+  const DefinitionReader ssl = definition.child("ssl");
+  for (const char* key : {"cert", "key"}) {
+    if (ssl.has(key)) ssl.fail(key, kCode, "Client certificates are not supported.");
+  }
+  server.authority = ssl.text("ca");
+  if (ssl.has("ca") && server.authority.find("-----BEGIN CERTIFICATE-----") == std::string::npos) {
+    ssl.fail("ca", kCode, "Give the certificate itself, as PEM. A path is not supported.");
+  }
+  const json::Value& asked = definition["config"]["ssl"];
+  if (ssl.flag("enabled") || asked.is_true()) {
+    server.ssl_mode = ssl.flag("rejectUnauthorized", true) ? "verify-full" : "require";
+  } else if (asked.is_false()) {
+    server.ssl_mode = "disable";
+  }
+}
+
+void read_server(const DefinitionReader& definition, Datasource::Server& server) {
+  const DefinitionReader config = definition.child("config");
+  server.schema = config.text("schema");
+  server.application = config.text("applicationName");
+  const auto key_of = [&](const char* own) { return config.has("url") ? "url" : own; };
+  if (config.has("url")) {
+    read_url(config, server);
+  } else {
+    if (config.has("host")) server.host = config.text("host");
+    if (config.has("port")) server.port = config["port"].number_text();
+    if (config.has("username")) server.user = config.text("username");
+    server.database = config.text("database");
+  }
+  read_ssl(definition, server);
+
+  // Through a socket, PostgreSQL would take this process's own user for proof.
+  const auto suits_host = [](char c) {
+    return base::is_alphanumeric(c) || c == '.' || c == '-' || c == '_' || c == ':';
+  };
+  if (server.host.empty() || !std::ranges::all_of(server.host, suits_host)) {
+    config.fail(key_of("host"), kCode, "It needs the name or the address of one host. Sockets are not supported.");
+  }
+  if (const std::int64_t port = base::parse_integer(server.port).value_or(0); port < 1 || port > 65'535) {
+    config.fail(key_of("port"), kCode, "The port must be from 1 to 65535.");
+  }
+  if (server.database.empty()) config.fail(key_of("database"), kCode, "Say which database to connect to.");
+  if (server.user.empty()) config.fail(key_of("username"), kCode, "The user's name may not be empty.");
+  if (!base::is_storable(server.database + server.user + server.application)) {
+    config.fail("url", kCode, "It holds an escape that is not text.");
+  }
+}
+
+void read_pool(const DefinitionReader& pool, Datasource& datasource) {
+  if (const auto most = pool.count("max")) {
+    if (*most < 3 || *most > 1000) pool.fail("max", kCode, "It must be from 3 to 1000.");
+    datasource.connections = static_cast<std::size_t>(*most);
+  }
+  // libpq waits at least 2 s, and a request must be answered in 5.
+  if (pool.count("connectionTimeoutMillis").value_or(0) > 2000) datasource.connect_timeout = std::chrono::seconds(3);
+}
+
+void read_filename(const DefinitionReader& config, Datasource& datasource) {
+  datasource.filename = config.has("filename") ? config.text("filename") : std::string(kInMemory);
+  const std::string& name = datasource.filename;
+  const bool is_odd = name.starts_with("file:") || (name.starts_with(':') && name != kInMemory);
+  if (name.empty() || name.ends_with('/') || is_odd || base::contains(base::split(name, '/'), "..")) {
+    config.fail("filename", kCode, "It must be :memory:, or the path of a file in the data directory, without '..'.");
+  }
+}
+
+void limit_statements(std::optional<std::int64_t> milliseconds, Datasource& datasource) {
+  if (milliseconds.value_or(0) <= 0) return;
+  const std::chrono::milliseconds limit(milliseconds.value_or(0));
+  datasource.statement_timeout = std::min(limit, datasource.statement_timeout.value_or(limit));
+}
+
+}  // namespace
+
+Datasource compile_datasource(const json::Value& body, Issues& issues) {
+  const DefinitionReader definition(body, "", issues);
+  const DefinitionReader config = definition.child("config");
+  const DefinitionReader external = definition.child("external");
+  const std::string driver = definition.text("driver");
+  Datasource datasource{.name = definition.text("name"),
+                        .is_postgres = driver == "postgres",
+                        .is_active = definition.flag("active", true),
+                        .is_managed = !definition.has("schemaMode") || definition.text("schemaMode") == "managed",
+                        .allows_writes = external.flag("allowWrites"),
+                        .allowed_schemas = external.texts("allowedSchemas")};
+  if (datasource.is_postgres) {
+    read_server(definition, datasource.server);
+    read_pool(definition.child("pool"), datasource);
+    limit_statements(config.count("statementTimeout"), datasource);
+  } else if (driver == "sqlite") {
+    read_filename(config, datasource);
+  } else {
+    definition.fail("driver", "not-built",
+                    fmt::format("The driver '{}' is not supported. Use postgres or sqlite.", driver));
+  }
+  limit_statements(external.count("queryTimeoutMs"), datasource);
+  if (external.has("credentialsRef") && !external.text("credentialsRef").starts_with("sys_secret:")) {
+    external.fail("credentialsRef", kCode, "Only a secret that was sent to /api/v1/datasources is supported.");
+  }
+  return datasource;
+}
+
+std::optional<Issue> fault_in_binding(const ObjectSchema& object, const Datasource& datasource) {
+  const ExternalTable* table = external_table(object);
+  if (table == nullptr) {
+    if (datasource.is_managed) return std::nullopt;
+    return Issue{"external", std::string(kCode),
+                 fmt::format("The datasource '{}' is not managed, so '{}' must name a table of it in `external`.",
+                             datasource.name, object.name)};
+  }
+  const std::string own = !datasource.is_postgres            ? "main"
+                          : datasource.server.schema.empty() ? "public"
+                                                             : datasource.server.schema;
+  const std::string& schema = table->schema.empty() ? own : table->schema;
+  if (datasource.allowed_schemas.empty() || base::contains(datasource.allowed_schemas, schema)) return std::nullopt;
+  return Issue{"external.remoteSchema", std::string(kCode),
+               fmt::format("The schema '{}' of '{}' is not among the allowedSchemas of the datasource '{}'.", schema,
+                           object.name, datasource.name)};
+}
+
+bool has_password(std::string_view url) {
+  const std::size_t start = url.find("://");
+  const std::size_t at = url.rfind('@');
+  const bool in_authority =
+      start != std::string_view::npos && at != std::string_view::npos && url.find(':', start + 3) < at;
+  return in_authority || base::lower(url).find("password=") != std::string::npos;
+}
+
+std::vector<std::string> redact_credentials(json::Object& body) {
+  std::vector<std::string> keys;
+  if (!body["config"]["password"].is_null()) keys.emplace_back("password");
+  if (has_password(body["config"]["url"].string())) keys.emplace_back("url");
+  for (const std::string& key : keys) body.find("config")->edit_object().erase(key);
+  return keys;
+}
+
+std::string place_of_password(std::string_view datasource) { return fmt::format("{}.{}", kSecretType, datasource); }
+
+}  // namespace lockstep::model

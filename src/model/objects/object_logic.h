@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/automation/action.h"
+#include "model/automation/rule.h"
+#include "model/objects/object.h"
+#include "model/objects/placement.h"
+
+namespace lockstep::model {
+
+// The parts of a definition that few need to know of.
+struct ObjectLogic {
+  std::vector<Rule> rules;
+  std::vector<Action> actions;
+  Placement placement;
+};
+
+// Compiles the CEL, the rules, the actions and the placement of an object whose fields are complete.
+void compile_logic(const DefinitionReader& definition, ObjectSchema& object);
+
+// What a rule, a conditional field or a hook's condition may name.
+expr::Scope write_scope(const ObjectSchema& object);
+
+// What a default or a seed's value may name.
+const expr::Scope& user_scope();
+
+}  // namespace lockstep::model

@@ -1,0 +1,87 @@
+#include "model/platform/settings.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace lockstep::model {
+namespace {
+
+template <std::size_t kLength>
+bool is_setting_code(std::string_view text) {
+  return text.size() == kLength && std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
+}
+
+bool is_zone(std::string_view name) { return intl::Zone::named(name).has_value(); }
+
+constexpr auto kLocalization = std::to_array<SettingKey>({
+    {"timezone", "Time zone", "UTC", "", is_zone},
+    {"locale", "Language", "en-US", "en-US|zh-CN|ja-JP|es-ES"},
+    {"currency", "Currency", "", "", is_setting_code<3>},
+    {"default_country", "Country", "US", "", is_setting_code<2>},
+    {"date_format", "Date format", "YYYY-MM-DD", "YYYY-MM-DD|MM/DD/YYYY|DD/MM/YYYY|DD.MM.YYYY|DD-MMM-YYYY"},
+    {"time_format", "Time format", "24h", "24h|12h"},
+    {"number_format", "Number format", "1,234.56", "1,234.56|1.234,56|1 234,56|1,23,456.78"},
+    {"first_day_of_week", "First day of the week", "monday", "monday|sunday|saturday"},
+    {"fiscal_year_start", "First month of the fiscal year", "january",
+     "january|february|march|april|may|june|july|august|september|october|november|december"},
+});
+
+constexpr auto kNamespaces = std::to_array<SettingNamespace>({
+    {"localization", "Localization", "tenant", kLocalization},
+    {"branding", "Branding", "tenant"},
+    {"company", "Company", "tenant"},
+    {"feature_flags", "Feature flags", "tenant"},
+    {"auth", "Authentication", "global"},
+    {"mail", "Mail", "global"},
+    {"sms", "SMS", "global"},
+    {"storage", "Storage", "global"},
+    {"ai", "AI", "global"},
+    {"knowledge", "Knowledge", "global"},
+    {"lifecycle", "Lifecycle", "global"},
+});
+
+constexpr std::array<std::string_view, 3> kCascade{"env", "global", "tenant"};
+
+}  // namespace
+
+std::string_view SettingKey::fault_in(const json::Value& value) const {
+  if (options.empty()) return is_in_domain(value.string()) ? "" : "value_domain";
+  return base::contains(base::split(options, '|'), value.string()) ? "" : "invalid_option";
+}
+
+const SettingKey* SettingNamespace::find(std::string_view key) const {
+  const auto found = std::ranges::find(keys, key, &SettingKey::name);
+  return found == keys.end() ? nullptr : &*found;
+}
+
+std::string SettingNamespace::variable_of(const SettingKey& key) const {
+  return base::upper(fmt::format("OS_{}_{}", name, key.name));
+}
+
+std::span<const SettingNamespace> setting_namespaces() { return kNamespaces; }
+
+const SettingNamespace* find_setting_namespace(std::string_view name) {
+  const auto* found = std::ranges::find(kNamespaces, name, &SettingNamespace::name);
+  return found == kNamespaces.end() ? nullptr : found;
+}
+
+bool SettingValues::put(std::string_view space, std::string_view key, SettingLevel level) {
+  const SettingNamespace* known_space = find_setting_namespace(space);
+  const SettingKey* known = known_space != nullptr ? known_space->find(key) : nullptr;
+  if (known == nullptr || !base::contains(kCascade, level.scope) || !known->fault_in(level.value).empty()) return false;
+  std::vector<SettingLevel>& all = levels_[{known_space->name, known->name}];
+  all.push_back(std::move(level));
+  std::ranges::sort(all, {}, [](const SettingLevel& one) { return std::ranges::find(kCascade, one.scope); });
+  if (known == &kLocalization.front()) zone_ = intl::Zone::named(all.front().value.string());
+  return true;
+}
+
+std::span<const SettingLevel> SettingValues::levels(std::string_view space, std::string_view key) const {
+  const auto found = levels_.find({space, key});
+  return found == levels_.end() ? std::span<const SettingLevel>() : found->second;
+}
+
+}  // namespace lockstep::model

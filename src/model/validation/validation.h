@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/validation/issue.h"
+
+namespace lockstep::model {
+
+// What is wrong with the body of the item `name`. UnsupportedParts are not issues; see gaps.h.
+Issues validate_item(std::string_view type, std::string_view name, const json::Value& body);
+
+}  // namespace lockstep::model

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "http/message.h"
+#include "json/value.h"
+#include "plan/pending_write.h"
+
+// What the replies of the /data routes share.
+namespace lockstep::rest {
+
+// `{"object":…`, for the caller to go on with.
+http::Response begin_reply(std::string_view object, std::size_t more_bytes = 0);
+
+// `droppedFields`: an entry for each reason.
+json::Array dropped_entries(std::string_view object, const std::vector<plan::Dropped>& dropped);
+
+// Goes on with the spool and then with `ending`.
+void finish_reply(http::Response& response, base::Spool spool, std::string_view ending);
+
+}  // namespace lockstep::rest

@@ -1,0 +1,70 @@
+#include "scripts/compile.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include <fmt/core.h>
+#include <quickjs/quickjs.h>
+
+#include "scripts/heap.h"
+
+namespace lockstep::scripts {
+namespace {
+
+constexpr std::size_t kParserStackBytes = std::size_t{192} << 10U;
+constexpr std::size_t kParserHeapBytes = std::size_t{32} << 20U;
+
+JSValue parse(JSContext* context, const std::string& program) {
+  return JS_Eval(context, program.c_str(), program.size(), "script", JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_COMPILE_ONLY);
+}
+
+SyntaxError pending_error(JSContext* context, std::string_view source) {
+  const JSValue error = JS_GetException(context);
+  const char* message = JS_ToCString(context, JS_GetPropertyStr(context, error, "message"));
+  std::int32_t line = 0;
+  JS_ToInt32(context, &line, JS_GetPropertyStr(context, error, "lineNumber"));
+  // What is left open is noticed on the wrapper's last line.
+  const int last_line = static_cast<int>(std::ranges::count(source, '\n')) + 1;
+  return {message ? message : "invalid syntax", std::clamp(line, 1, last_line)};
+}
+
+}  // namespace
+
+std::variant<std::string, SyntaxError> compile(std::string_view source) {
+  if (source.size() > kMostSourceBytes) {
+    return SyntaxError{fmt::format("the source is longer than {} bytes", kMostSourceBytes)};
+  }
+  try {
+    Heap heap;
+    heap.set_limit(kParserHeapBytes);
+    JSRuntime* runtime = heap.new_runtime();
+    JS_SetMaxStackSize(runtime, kParserStackBytes);
+    JSContext* context = JS_NewContextRaw(runtime);
+    JS_AddIntrinsicBaseObjects(context);
+    JS_AddIntrinsicEval(context);
+    JS_AddIntrinsicRegExpCompiler(context);
+
+    // Only `,` or `}` can follow a method, and neither can follow a declaration. So a source that closes its function
+    // early fails as one or the other.
+    if (JS_IsException(parse(context, fmt::format("async function body(ctx) {{{}\n}}", source))) != 0) {
+      return pending_error(context, source);
+    }
+    const JSValue program = parse(context, fmt::format("({{async body(ctx) {{{}\n}}}}).body", source));
+    if (JS_IsException(program) != 0) return pending_error(context, source);
+
+    std::size_t size = 0;
+    const std::uint8_t* bytecode = JS_WriteObject(context, &size, program, JS_WRITE_OBJ_BYTECODE);
+    if (bytecode == nullptr) return pending_error(context, source);
+    return std::string(reinterpret_cast<const char*>(bytecode), size);
+  } catch (const Stop&) {
+    return SyntaxError{"the source takes too much memory to compile"};
+  }
+}
+
+std::optional<SyntaxError> check_syntax(std::string_view source) {
+  const auto compiled = compile(source);
+  if (const auto* error = std::get_if<SyntaxError>(&compiled)) return *error;
+  return std::nullopt;
+}
+
+}  // namespace lockstep::scripts

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <string_view>
+
+namespace lockstep::scripts {
+
+// The JavaScript side of a realm: it builds `ctx` and judges how the script ended. A script that tampers with it
+// harms only itself, because the server checks every message.
+//
+// It is a function of three natives: ask(json) gives the server's parsed answer, stop(reason) ends the run, and
+// random(). It gives three functions:
+//   start(body, ctx, isAction)  calls the script.
+//   step()                      is called whenever no job is pending, until it gives false.
+//   finish(...reasons)          gives the body of kDone. It takes the first unhandled rejection, if there is one.
+inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
+  'use strict';
+  const { stringify } = JSON;
+  const { assign } = Object;
+  const { Date, Error, Promise, isFinite } = globalThis;
+  const faults = [TypeError, ReferenceError, RangeError, SyntaxError, InternalError];
+  const refusals = new WeakMap();
+
+  // The built-in generator's state is part of the snapshot, so every run would draw the same numbers.
+  Math.random = random;
+
+  function request(question) {
+    const answer = ask(stringify(question));
+    if (!answer.refusal) return answer.value;
+    const error = assign(new Error(), answer.refusal);
+    refusals.set(error, answer.id);
+    throw error;
+  }
+
+  // The script, or a transaction's function, with the transactions that it has asked for and that have yet to start.
+  const newLevel = (outer, transaction) => ({ outer, transaction, waiting: [], settled: false, failed: false });
+  let level = newLevel();
+  let ctx;
+  let editsWrite;
+
+  async function follow(own, body, ...args) {
+    try {
+      own.value = await body(...args);
+    } catch (error) {
+      own.value = error;
+      own.failed = true;
+    }
+    own.settled = true;
+  }
+
+  function printable(value) {
+    try {
+      return typeof value === 'object' && !(value instanceof Error) ? stringify(value) : String(value);
+    } catch {
+      return '[unprintable]';
+    }
+  }
+
+  const logger = (level) => (...values) => {
+    request({ op: 'log', level, text: values.map(printable).join(' ').slice(0, 4096) });
+  };
+
+  const invalid = (message) => assign(new Error(message), { code: 'INVALID_REQUEST', status: 400 });
+
+  // JSON would drop such a condition, and the call would reach every row.
+  function refuseUndefined(key, value) {
+    if (value !== undefined) return value;
+    throw invalid(`The filter's '${key}' is undefined.`);
+  }
+
+  // JSON would turn it into null, which erases a field.
+  const isNoValue = (value) => (typeof value === 'number' || value instanceof Date) && !isFinite(value);
+  const noValue = (key, value) => invalid(`A script gave ${value} for '${key}'.`);
+
+  function refuseNoValue(key, value) {
+    if (isNoValue(this[key])) throw noValue(key, this[key]);
+    return value;
+  }
+
+  // Any other key of a query is a condition on the field of that name.
+  const options = `where filter fields select orderBy sort limit top offset skip count expand populate search
+    searchFields groupBy aggregations having multi expectedVersion context`.split(/\s+/);
+
+  const services = {
+    api: {
+      object(object) {
+        const call = (method) => async (...args) => {
+          const query = method === 'insert' || method === 'upsert' ? undefined : args[method === 'update' ? 1 : 0];
+          if (method === 'findOne' && args.length > 0) {
+            refuseUndefined('id', query ?? undefined);
+            if (typeof query === 'object' && 'where' in query) refuseUndefined('where', query.where);
+          }
+          stringify(args, refuseNoValue);
+          stringify(query?.where ?? query?.filter ?? null, refuseUndefined);
+          for (const key in query) if (!options.includes(key)) refuseUndefined(key, query[key]);
+          return request({ op: 'call', object, method, args });
+        };
+        const many = (options) => ({ ...options, multi: true });
+        return {
+          find: call('find'), findOne: call('findOne'), count: call('count'), aggregate: call('aggregate'),
+          insert: call('insert'), upsert: call('upsert'), update: call('update'), delete: call('delete'),
+          updateMany: (values, options) => call('update')(values, many(options)),
+          deleteMany: (options) => call('delete')(many(options)),
+        };
+      },
+      transaction: (body) => new Promise((resolve, reject) => level.waiting.push({ body, resolve, reject })),
+    },
+    crypto: { randomUUID: () => request({ op: 'uuid' }) },
+    log: { debug: logger('debug'), info: logger('info'), warn: logger('warn'), error: logger('error') },
+  };
+
+  function start(body, context, isAction) {
+    ctx = assign(context, services);
+    ctx.input ??= {};
+    editsWrite = ctx.event === 'beforeInsert' || ctx.event === 'beforeUpdate';
+    if (isAction) globalThis.input = ctx.input;
+    follow(level, body, ctx);
+  }
+
+  // A transaction begins and ends only when all else is at rest. Whatever runs in between therefore belongs to it, and
+  // those that were asked for side by side, as under Promise.all, take turns.
+  function step() {
+    const next = level.waiting.shift();
+    if (!next && !level.settled) stop('it waits for a promise that never settles');
+    if (!next && !level.outer) return false;
+    const transaction = next ?? level.transaction;
+    try {
+      if (next) {
+        request({ op: 'begin' });
+        level = newLevel(level, next);
+        follow(level, next.body);
+      } else {
+        const { failed, value } = level;
+        level = level.outer;
+        request({ op: failed ? 'rollBack' : 'commit' });
+        (failed ? transaction.reject : transaction.resolve)(value);
+      }
+    } catch (error) {
+      transaction.reject(error);
+    }
+    return true;
+  }
+
+  function failure(error) {
+    if (typeof error === 'string') return { thrown: { message: error } };
+    if (refusals.get(error) !== undefined) return { refusal: refusals.get(error) };
+    if (typeof error?.message !== 'string' || faults.some((fault) => error instanceof fault)) {
+      const line = /script:(\d+)/.exec(error?.stack);
+      stop(`it threw ${printable(error)}${line ? ` at line ${line[1]}` : ''}`);
+    }
+    const { message, code, status, fields } = error;
+    return { thrown: { message, code, status, fields } };
+  }
+
+  function finish(...reasons) {
+    if (level.failed) return stringify(failure(level.value));
+    if (reasons.length > 0) return stringify(failure(reasons[0]));
+    for (const edits of editsWrite ? [ctx.input, level.value] : []) {
+      for (const key in edits) if (isNoValue(edits[key])) return stringify(failure(noValue(key, edits[key])));
+    }
+    return stringify({ returned: level.value, input: ctx.input });
+  }
+
+  return { start, step, finish };
+})js";
+
+}  // namespace lockstep::scripts

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "json/value.h"
+
+// Runs users' JavaScript on QuickJS, in child processes that can reach nothing but their socket to the server.
+namespace lockstep::scripts {
+
+// Call it first in main(). In a process that a Sandbox started, it serves scripts and never returns.
+void serve_if_child(int argc, const char* const* argv);
+
+enum class ScriptKind { kHook, kAction };
+
+struct SandboxScript {
+  std::string name;                                   // For the server's log.
+  std::string source;                                 // The body of an async function of `ctx`.
+  std::vector<std::string> capabilities;              // api.read, api.write, api.transaction, crypto.uuid, log
+  std::optional<std::chrono::milliseconds> cpu_time;  // By default 250 ms for a hook and 5 s for an action.
+  std::size_t memory_bytes = std::size_t{32} << 20;
+};
+
+struct SyntaxError {
+  std::string message;
+  int line = 1;
+};
+
+// Nothing if `source` is a function body of at most 64 KiB. Does not run it, does not suspend and needs no Sandbox.
+// Any thread or fiber with 256 KiB of stack to spare may call it.
+std::optional<SyntaxError> check_syntax(std::string_view source);
+
+// Thrown by a Host, it reaches the script as an Error with these properties: `message`, `code`, `status`, `fields`...
+class ScriptRefusal : public std::runtime_error {
+ public:
+  explicit ScriptRefusal(json::Object properties)
+      : std::runtime_error(properties["message"].string()), properties_(std::move(properties)) {}
+
+  const json::Object& properties() const { return properties_; }
+
+ private:
+  json::Object properties_;
+};
+
+// What stands behind `ctx.api`. It is called on the fiber that called Sandbox::run, one call at a time and only within
+// the script's capabilities. It may suspend, and may call Sandbox::run again.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // `method` is find, findOne, count, aggregate, insert, update or delete. The rest is whatever the script passed.
+  virtual json::Value call(std::string_view object, std::string_view method, const json::Array& arguments) = 0;
+
+  // These nest, like savepoints. Unless run() throws, each begin() that returned is followed by one commit() or one
+  // roll_back(), which must end that level even if it refuses.
+  virtual void begin() = 0;
+  virtual void commit() = 0;
+  virtual void roll_back() = 0;
+};
+
+struct Returned {
+  std::optional<json::Value> value;  // Absent for undefined.
+  json::Object input;                // `ctx.input` as the script left it. Numbers that it left alone keep their digits.
+};
+
+// The script threw on purpose, or left a rejected promise unhandled, such as that of a write it did not await.
+struct Thrown {
+  json::Object error;      // `message`, a string; if present, `code`, a string, `status`, 400 to 599, and `fields`.
+  bool from_host = false;  // A Refusal escaped. Then `error` is exactly its properties, whatever the script did to it.
+};
+
+// A fault in the script, a missing capability or a limit.
+struct Crashed {
+  std::string reason;  // One line for the server's log, not for the client.
+};
+
+using Outcome = std::variant<Returned, Thrown, Crashed>;
+
+struct ScriptLimits {
+  std::size_t running = 16;    // No script starts while this many compute. One that waits for its host is not counted.
+  std::size_t children = 128;  // Processes in all. They start on demand.
+  std::chrono::milliseconds wait{10'000};   // For a turn.
+  std::chrono::milliseconds clock{30'000};  // For a run, with its host calls and the runs nested in them.
+};
+
+// Fibers of any loop may share it. It must outlive their runs.
+class Sandbox {
+ public:
+  explicit Sandbox(ScriptLimits limits = {});
+  ~Sandbox();  // Ends the children.
+
+  // Runs the script in a fresh realm, with the members of `context` on `ctx`. Suspends.
+  // A run made on the same fiber from within a host call shares the outer run's child, so it never waits for a turn;
+  // past 16 deep it crashes. If that child has to be killed, the outer runs crash too.
+  // Throws Unavailable if no turn comes in time or no confined child can be started. Whatever the host throws, other
+  // than a Refusal, abandons the script and passes through; the host is then not called again, even to roll back.
+  Outcome run(const SandboxScript& script, const json::Object& context, ScriptKind kind, Host& host);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lockstep::scripts
