@@ -19,7 +19,9 @@ lockstep_module(expr USES json intl LIBRARIES PkgConfig::Pcre2 PkgConfig::Utf8pr
 include(${PROJECT_SOURCE_DIR}/cmake/Schemas.cmake)
 lockstep_module(model WITH_SUBFOLDERS USES expr LIBRARIES PkgConfig::Sodium)
 include(${PROJECT_SOURCE_DIR}/cmake/SetupApp.cmake)
-target_sources(lockstep_model PRIVATE ${LOCKSTEP_SCHEMA_SOURCE} ${LOCKSTEP_SETUP_APP_SOURCE})
+include(${PROJECT_SOURCE_DIR}/cmake/SystemObjects.cmake)
+target_sources(lockstep_model PRIVATE
+               ${LOCKSTEP_SCHEMA_SOURCE} ${LOCKSTEP_SETUP_APP_SOURCE} ${LOCKSTEP_SYSTEM_OBJECTS_SOURCE})
 lockstep_module(tabular USES json intl LIBRARIES PkgConfig::Expat PkgConfig::Xlsxwriter PkgConfig::Zip)
 lockstep_module(transfer USES tabular model LIBRARIES PkgConfig::Utf8proc)
 lockstep_module(repository USES json LIBRARIES Threads::Threads)

@@ -70,7 +70,4 @@ class Caller {
 // What one set gives on an object, by name or through `*`.
 model::ObjectRights granted_by(const model::PermissionSet& set, const model::ObjectSchema& object);
 
-// Positions that follow from who someone is. No row can assign one.
-inline constexpr std::string_view kImplicitPositions = "everyone org_owner org_admin org_member platform_admin";
-
 }  // namespace lockstep::auth

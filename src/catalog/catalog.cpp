@@ -38,12 +38,13 @@ Catalog::Catalog(std::string_view driver) {
                                                {"driver", driver},
                                                {"config", json::Object()},
                                                {"origin", "code"}}));
-  for (const auto& [definition, traits] : model::system_objects()) {
-    const json::Value body = model::with_setup_presentation(definition);
+  for (const auto& [name, object] : model::system_objects()) {
+    const json::Value body = model::with_setup_presentation(object.body());
     model::Issues issues;
     const std::shared_ptr<LiveItem> item = built_in("object", body);
-    item->object = model::compile_object(body, issues, traits);
-    if (!issues.empty()) throw std::logic_error(item->name + ": " + model::summarize(issues));
+    item->object = model::compile_object(body, issues, object.traits);
+    if (item->name != name) issues.push_back({"name", "custom", "It must be the name of its file."});
+    if (!issues.empty()) throw std::logic_error(name + ": " + model::summarize(issues));
     put_item(item);
   }
   for (const auto& [package, app] : model::platform_apps()) put_item(built_in("app", app, package));

@@ -16,8 +16,8 @@ namespace {
 // The migrations say which system tables there are, so no list of them can go out of date. Their rows are left out:
 // the source has them.
 Layout create_system_tables(Link& target, std::int64_t format) {
-  const std::vector<store::Migration> steps = store::migrations(target.dialect());
-  for (std::size_t i = 0; i < static_cast<std::size_t>(format); ++i) target.run(steps.at(i).schema);
+  for (int step = store::kBaseFormat; step <= format; ++step)
+    target.run(store::migration_to(step, target.dialect()).schema);
   return describe(target);
 }
 

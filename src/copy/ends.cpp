@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "sql/writer.h"
+#include "store/installation_table.h"
 #include "store/schema.h"
 #include "store/triggers.h"
 
@@ -43,9 +44,10 @@ void survey(CopySource& source) {
   if (!source.layout.tables.contains("lockstep_installation")) {
     throw std::runtime_error(fmt::format("{} holds no Lockstep installation; the source comes first", link.name()));
   }
-  source.format = link.query(once("SELECT max(format) FROM lockstep_installation"))[0].integer(0);
-  store::require_known_format(source.format);
+  source.format = link.query(store::installation_table::select_format())[0].integer(0);
   if (source.format < 1) throw std::runtime_error(fmt::format("{} does not say what format it has", link.name()));
+  store::require_known_format(source.format);
+
   source.record_tables.clear();
   for (const store::Row row : link.query(once("SELECT name FROM lockstep_storage"))) {
     if (source.layout.tables.contains(row.text(0))) source.record_tables.insert(row.text(0));

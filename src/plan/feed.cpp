@@ -15,10 +15,10 @@ using model::FieldSchema;
 constexpr ErrorCode kRecordNotAccessible{403, "RECORD_NOT_ACCESSIBLE"};
 
 // Null unless the object has this kind of feed, and the API would show the caller its records.
-const model::ObjectSchema* subject_of(const Context& context, const catalog::LiveItem* item, bool is_comments) {
+const model::ObjectSchema* subject_of(const Context& context, const catalog::LiveItem* item, model::FeedKind feed) {
   if (item == nullptr || !item->object || item->object->system) return nullptr;
-  return (is_comments ? item->object->has_comments : item->object->has_activity) ? readable_object(context, item->name)
-                                                                                 : nullptr;
+  const bool has_feed = feed == model::FeedKind::comments ? item->object->has_comments : item->object->has_activity;
+  return has_feed ? readable_object(context, item->name) : nullptr;
 }
 
 bool is_unrestricted(const Condition& rows) {
@@ -78,17 +78,20 @@ Activity whole_record(std::string_view type, std::string_view verb, const model:
 
 }  // namespace
 
-bool is_feed(const model::ObjectSchema& object) { return object.system && object.system->is_feed; }
+bool is_feed(const model::ObjectSchema& object) {
+  return object.system && object.system->feed != model::FeedKind::none;
+}
 
 Condition visible_feed(const Context& context, const model::ObjectSchema& feed) {
-  const bool is_comments = feed.name == "sys_comment";
+  const model::FeedKind kind = feed.system ? feed.system->feed : model::FeedKind::none;
+  const bool is_comments = kind == model::FeedKind::comments;
   const FieldSchema& object_name = *feed.find("object_name");
   const FieldSchema& record_id = *feed.find("record_id");
   std::vector<std::string> open_objects;
   std::vector<std::string> readable_fields;
   Condition rows = never();
   for (const catalog::LiveItem* item : context.catalog.items("object")) {
-    const model::ObjectSchema* object = subject_of(context, item, is_comments);
+    const model::ObjectSchema* object = subject_of(context, item, kind);
     if (object == nullptr) continue;
     for (const FieldSchema& field : object->fields) {
       if (may_be_shown(*object, field) && context.caller.may_read(*object, field))
@@ -131,7 +134,8 @@ void prepare_comment(const Context& context, PendingWrite& pending) {
   if (thread.empty()) return;  // The field's own check refuses it.
   const std::size_t colon = thread.find(':');
   const std::string object = thread.substr(0, colon);
-  if (colon == std::string::npos || subject_of(context, context.catalog.item("object", object), true) == nullptr)
+  if (colon == std::string::npos ||
+      subject_of(context, context.catalog.item("object", object), model::FeedKind::comments) == nullptr)
     refuse_thread(thread);
   pending.values.set("object_name", object);
   pending.values.set("record_id", thread.substr(colon + 1));

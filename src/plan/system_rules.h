@@ -2,7 +2,7 @@
 
 #include "plan/write.h"
 
-// The rules of the server's own objects that their definitions cannot state. Each throws Error.
+// Runs the checks that a system object's descriptor has for a write or a delete. Each throws Error.
 namespace lockstep::plan {
 
 // `old` is null for an insert.

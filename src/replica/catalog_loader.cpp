@@ -103,7 +103,7 @@ store::LogPage log_in(const store::Rows& rows) {
     if (row[0] == "entry") page.entries.push_back(store::read_entry(row, 1));
     if (row[0] != "head") continue;
     page.head = store::read_cursor(row, 1);
-    store::require_known_format(row.integer(4));
+    store::refuse_newer_format(row.integer(4));
   }
   if (page.head.token.empty()) throw Unavailable("The change log has no head.");
   std::ranges::sort(page.entries, {}, &Entry::position);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "json/write.h"
 #include "model/fields/value_check.h"
+#include "model/platform/system_objects.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
@@ -223,9 +224,20 @@ Statements drop_table(std::string_view name) {
           {"DELETE FROM lockstep_counter WHERE object = $1", {name}}};
 }
 
+const std::vector<std::string_view>& belonging_tables() {
+  static const std::vector<std::string_view> kTables = [] {
+    std::vector<std::string_view> tables;
+    for (const auto& [name, object] : model::system_objects()) {
+      if (object.traits.belongs_to_record) tables.emplace_back(name);
+    }
+    return tables;
+  }();
+  return kTables;
+}
+
 Statements drop_belongings(std::string_view name) {
   Statements statements;
-  for (const std::string_view table : kBelongings)
+  for (const std::string_view table : belonging_tables())
     statements.push_back({fmt::format("DELETE FROM {} WHERE object_name = $1", table), {name}});
   return statements;
 }

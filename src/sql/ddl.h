@@ -1,10 +1,10 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/objects/object.h"
 #include "sql/statement.h"
@@ -12,7 +12,7 @@
 namespace lockstep::sql {
 
 // The tables whose rows belong to a record, which they name by `object_name` and `record_id`.
-inline constexpr std::array<std::string_view, 3> kBelongings{"sys_record_share", "sys_comment", "sys_activity"};
+const std::vector<std::string_view>& belonging_tables();
 
 // A table as the database has it, which after a deleted field or an edit by hand is not as any definition says.
 struct Table {

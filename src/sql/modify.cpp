@@ -217,7 +217,7 @@ Statement insert_activity(const plan::Context& context, const model::ObjectSchem
 
 Statements delete_belongings(const model::ObjectSchema& object, const std::vector<std::string>& ids, Dialect dialect) {
   Statements statements;
-  for (const std::string_view table : kBelongings) {
+  for (const std::string_view table : belonging_tables()) {
     Writer sql(dialect);
     (sql << "DELETE FROM " << table << " WHERE object_name = ").bind(object.name) << " AND record_id";
     statements.push_back(sql.is_one_of(model::Storage::text, ids).finish());

@@ -1,7 +1,12 @@
 #include "store/schema.h"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "base/error.h"
 #include "base/log.h"
+#include "store/installation_table.h"
 #include "store/migrations.h"
 #include "store/transaction.h"
 #include "store/triggers.h"
@@ -10,7 +15,7 @@ namespace lockstep::store {
 namespace {
 
 struct State {
-  std::int64_t format = 0;
+  std::int64_t format = 0;  // Zero for an empty database.
   bool has_triggers = false;
 
   bool is_ready() const { return format == kFormat && has_triggers; }
@@ -23,8 +28,7 @@ State inspect(Transaction& transaction) {
                     ? "SELECT 1 FROM pg_class WHERE relname = 'lockstep_installation' AND pg_table_is_visible(oid)"
                     : "SELECT 1 FROM sqlite_schema WHERE name = 'lockstep_installation'");
   if (transaction.round({is_installed})[0].empty()) return {};
-  const std::vector<Rows> rows =
-      transaction.round({sql::once("SELECT max(format) FROM lockstep_installation"), describe_triggers(dialect)});
+  const std::vector<Rows> rows = transaction.round({installation_table::select_format(), describe_triggers(dialect)});
   const State state{rows[0][0].integer(0), are_triggers_intact(rows[1], dialect)};
   require_known_format(state.format);
   return state;
@@ -32,14 +36,15 @@ State inspect(Transaction& transaction) {
 
 void upgrade(Transaction& transaction, const State& state) {
   const sql::Dialect dialect = transaction.dialect();
-  std::vector<Migration> pending = migrations(dialect);
-  pending.erase(pending.begin(), pending.begin() + state.format);
+  std::vector<Migration> pending;
+  for (int format = std::max(static_cast<int>(state.format) + 1, kBaseFormat); format <= kFormat; ++format)
+    pending.push_back(migration_to(format, dialect));
 
   sql::Statements steps;
   for (const Migration& migration : pending) append(steps, migration.schema);
   append(steps, install_triggers(dialect));
   for (const Migration& migration : pending) append(steps, migration.data);
-  append(steps, {{"UPDATE lockstep_installation SET format = $1", {kFormat}}, log_everything(dialect)});
+  append(steps, {installation_table::set_format(kFormat), log_everything(dialect)});
   transaction.commit(steps);
 
   if (state.format == kFormat) {
@@ -72,6 +77,15 @@ void prepare_schema(Driver& driver) {
 }
 
 void require_known_format(std::int64_t format) {
+  refuse_newer_format(format);
+  if (format >= kBaseFormat) return;
+  throw Unavailable(fmt::format(
+      "The database has format {}, which is from before the first release of Lockstep. Only formats from {} on can be "
+      "opened. Start with a new database.",
+      format, kBaseFormat));
+}
+
+void refuse_newer_format(std::int64_t format) {
   if (format <= kFormat) return;
   throw Unavailable(fmt::format(
       "The database has format {}, and this version of Lockstep knows formats up to {}. Run a newer version.", format,

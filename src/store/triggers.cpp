@@ -1,7 +1,6 @@
 #include "store/triggers.h"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/core.h>
 
@@ -15,35 +14,22 @@ namespace {
 
 using sql::Dialect;
 
-// A table that replicas cache. In the SQL below, `@` stands for a row.
-struct Watched {
+// A table that replicas cache.
+struct Watched : model::ChangeLogging {
   std::string_view table;
-  std::string_view address;    // The kind, the subject and the detail of its entries.
-  std::string_view same_key;   // Whether @ and NEW clash on a unique key other than the id.
   bool is_in_catalog = false;  // Then any change to it takes the exclusive lock.
-  bool logs_inserts = true;    // Unknown credentials are not cached, so a new user, session or key needs none.
-  std::string_view cached;     // The columns whose update matters. Empty means all.
-  std::string_view is_live = "true";
 };
 
-constexpr std::array kWatched{
-    Watched{"sys_metadata", "'item', @.type, @.name", "@.type = NEW.type AND @.name = NEW.name", true, true, "",
-            "@.state <> 'draft'"},
-    Watched{"sys_permission_set", "'set', @.id, ''", "@.name = NEW.name", true},
-    Watched{"sys_position", "'position', @.id, ''", "@.name = NEW.name", true},
-    Watched{"sys_position_permission_set", "'bindings', @.position_id, ''", "false", true},
-    Watched{"sys_setting", "'switches', '', ''", "false", true},
-    Watched{"sys_metadata_activation", "'switches', '', ''", "false", true},
-    Watched{"sys_user", "'user', @.id, ''", "@.email = NEW.email", false, false,
-            "id name email banned must_change_password"},
-    Watched{"sys_session", "'session', @.user_id, @.id", "@.token = NEW.token", false, false,
-            "id user_id token active_organization_id"},
-    Watched{"sys_api_key", "'session', @.user_id, @.id", "@.key = NEW.key", false, false,
-            "id user_id key revoked expires_at active_organization_id"},
-    Watched{"sys_member", "'user', @.user_id, ''", "false"},
-    Watched{"sys_user_permission_set", "'user', @.user_id, ''", "false"},
-    Watched{"sys_user_position", "'user', @.user_id, ''", "false"},
-};
+std::vector<Watched> watched_tables() {
+  const model::ChangeLogging items{.address = "'item', @.type, @.name",
+                                   .same_key = "@.type = NEW.type AND @.name = NEW.name",
+                                   .is_live = "@.state <> 'draft'"};
+  std::vector<Watched> tables{{items, "sys_metadata", /*is_in_catalog=*/true}};
+  for (const auto& [name, object] : model::system_objects()) {
+    if (object.log) tables.push_back({object.log.value(), name, object.traits.in_catalog});
+  }
+  return tables;
+}
 
 struct Trigger {
   std::string table;
@@ -51,11 +37,12 @@ struct Trigger {
   std::string definition;
 };
 
+// Puts the name of a row for each `@`.
 std::string of_row(std::string_view pattern, std::string_view row) {
   return base::join(base::split(pattern, '@'), row);
 }
 
-// Whether an update needs an entry. Extending a session needs none: a replica reloads one that looks expired.
+// Whether an update needs an entry.
 std::string update_matters(const Watched& watched, Dialect dialect) {
   if (watched.cached.empty()) return "true";
   std::vector<std::string> tests;
@@ -63,12 +50,11 @@ std::string update_matters(const Watched& watched, Dialect dialect) {
     tests.push_back(
         fmt::format("OLD.{0} {1} NEW.{0}", column, dialect == Dialect::postgres ? "IS DISTINCT FROM" : "IS NOT"));
   }
-  if (watched.table == "sys_session") {
-    tests.emplace_back(dialect == Dialect::postgres
-                           ? "NEW.expires_at < OLD.expires_at"
-                           : "NEW.expires_at < OLD.expires_at OR NEW.expires_at IS NOT "
-                             "strftime('%Y-%m-%dT%H:%M:%fZ', NEW.expires_at) "
-                             "OR OLD.expires_at IS NOT strftime('%Y-%m-%dT%H:%M:%fZ', OLD.expires_at)");
+  if (!watched.expiry.empty()) tests.push_back(fmt::format("NEW.{0} < OLD.{0}", watched.expiry));
+  // SQLite compares text, which says nothing about a time that was written by hand in another form.
+  if (!watched.expiry.empty() && dialect == Dialect::sqlite) {
+    for (const char* row : {"NEW", "OLD"})
+      tests.push_back(fmt::format("{0}.{1} IS NOT strftime('%Y-%m-%dT%H:%M:%fZ', {0}.{1})", row, watched.expiry));
   }
   return base::join(tests, " OR ");
 }
@@ -154,7 +140,7 @@ std::vector<std::string> postgres_functions() {
           "lockstep_project() RETURNS trigger",
           fmt::format("BEGIN IF {} THEN {} END IF; IF {} THEN {} END IF; RETURN NULL; END", of_row(kIsProjected, "OLD"),
                       of_row(project, "OLD"), of_row(kIsProjected, "NEW"), of_row(project, "NEW")))};
-  for (const Watched& watched : kWatched) {
+  for (const Watched& watched : watched_tables()) {
     functions.push_back(postgres_function(fmt::format("lockstep_log_{}() RETURNS trigger", watched.table),
                                           fmt::format(R"(
       DECLARE
@@ -177,7 +163,7 @@ std::vector<Trigger> postgres_triggers() {
     triggers.push_back(
         {std::string(table), name, fmt::format("CREATE {} {} {} ON {} {}", kind, name, when, table, rest)});
   };
-  for (const Watched& watched : kWatched) {
+  for (const Watched& watched : watched_tables()) {
     // Deferred, so that the head is the last thing a transaction locks. Otherwise two edits of grants deadlock.
     const auto log = [&](const char* name, std::string_view events, const std::string& condition) {
       add(watched.table, "CONSTRAINT TRIGGER", name, events,
@@ -210,7 +196,7 @@ std::vector<Trigger> sqlite_triggers() {
           "UPDATE lockstep_head SET position = position + 1, token = {}; "
           "INSERT INTO lockstep_log SELECT position, token, NEW.kind, NEW.subject, NEW.detail FROM lockstep_head;",
           random_token(Dialect::sqlite)));
-  for (const Watched& watched : kWatched) {
+  for (const Watched& watched : watched_tables()) {
     const auto entry = [&](std::string_view row) {
       return fmt::format("SELECT {} WHERE {}", of_row(watched.address, row), of_row(watched.is_live, row));
     };

@@ -83,11 +83,13 @@ test('a taken port', async (t) => {
 });
 
 onEachStore((store) => {
-  test('a database of a newer format, which is left as it was', async (t) => {
+  test('a database of a format that is too old or too new, which is left as it was', async (t) => {
     const { servers, database } = await startCluster(t, store);
     await servers[0].stop();
-    await database.sql('UPDATE lockstep_installation SET format = 999');
-    await assertRefusesToStart({ database: database.url }, /format.*999/);
-    assert.equal(await database.sql('SELECT format FROM lockstep_installation'), '999');
+    for (const format of ['4', '999']) {
+      await database.sql(`UPDATE lockstep_installation SET format = ${format}`);
+      await assertRefusesToStart({ database: database.url }, new RegExp(`has format ${format},`));
+      assert.equal(await database.sql('SELECT format FROM lockstep_installation'), format);
+    }
   });
 });

@@ -195,18 +195,13 @@ onEachStore((store) => {
       await refusedCopy(edited, await newDatabase(otherThan(store)), /table thing, column odd: .* type 'uuid'/);
     });
 
-    test('an older format stays as it is until a boot, and a newer one is refused', async (t) => {
-      const old = await copied(source, store);
-      await old.sql(`DROP TABLE IF EXISTS lockstep_replica; DROP TABLE sys_comment; DROP TABLE sys_activity;
-        UPDATE lockstep_installation SET format = 3`);
-      const target = await copied(old, otherThan(store));
-      const formatOf = (database) => database.sql('SELECT format FROM lockstep_installation');
-      assert.deepEqual([await formatOf(old), await formatOf(target)], ['3', '3']);
-      const { root } = await startCluster(t, target, { artifact: null });
-      await create(root, 'thing', { words: 'After the migration' });
+    test('a format from before the first release is refused, and so is a newer one', async () => {
+      const other = await copied(source, store);
+      await other.sql('UPDATE lockstep_installation SET format = 4');
+      await refusedCopy(other, await newDatabase('sqlite'), /format 4.*before the first release/);
 
-      await old.sql('UPDATE lockstep_installation SET format = 999');
-      await refusedCopy(old, await newDatabase('sqlite'), /format 999.*newer version/);
+      await other.sql('UPDATE lockstep_installation SET format = 999');
+      await refusedCopy(other, await newDatabase('sqlite'), /format 999.*newer version/);
     });
 
     test('a target that is not empty is left alone', async () => {

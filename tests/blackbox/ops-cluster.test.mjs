@@ -74,13 +74,6 @@ function defineTests(store) {
     await database.sql('ALTER TABLE aside RENAME TO lockstep_replica');
     await until(async () => (await idsOf(root)).length === 1);
   });
-
-  test('a database of format 4 gains the list', async (t) => {
-    const { root, database, servers } = await startCluster(t, store);
-    await servers[0].stop();
-    await database.sql('DROP TABLE lockstep_replica; UPDATE lockstep_installation SET format = 4');
-    assert.equal((await idsOf(root.on(await startServer(t, { database: database.url })))).length, 1);
-  });
 }
 
 // Each has a database of its own, and mostly waits for polls.

@@ -41,11 +41,11 @@ TEST_P(Driver, GivesBackEveryNumberAndInstantAsItWasWritten) {
 
 TEST_P(Driver, HasAColumnOfTheRightTypeForEveryFieldOfASystemObject) {
   on_fiber([&] {
-    for (const auto& [body, traits] : model::system_objects()) {
+    for (const auto& [name, descriptor] : model::system_objects()) {
       model::Issues issues;
-      const auto object = model::compile_object(body, issues, traits);
+      const auto object = model::compile_object(descriptor.body(), issues, descriptor.traits);
       sql::Table table;
-      const Rows described = store.execute({sql::describe_table(object->name, GetParam())}).front();
+      const Rows described = store.execute({sql::describe_table(name, GetParam())}).front();
       for (const Row row : described) table.columns.emplace(row.text(1), row.text(2));
       for (const sql::Statement& step : sql::fit_table(*object, table, GetParam()).steps) {
         if (step.text.starts_with("SELECT ")) continue;  // It checks the rows ahead of an index, and changes nothing.

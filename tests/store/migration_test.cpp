@@ -1,9 +1,10 @@
-#include <span>
-
 #include <gtest/gtest.h>
 
-#include "base/text.h"
+#include "base/error.h"
+#include "json/canonical.h"
+#include "store/installation_table.h"
 #include "store/migrations.h"
+#include "store/platform_items.h"
 #include "store/stores.h"
 
 namespace lockstep::store {
@@ -11,39 +12,35 @@ namespace {
 
 class Migrations : public OnBothStores {
  protected:
-  // Undoes what the migrations after the first create.
-  static sql::Statements back_to_format_1() {
-    sql::Statements statements{sql::once("UPDATE lockstep_installation SET format = 1")};
-    const std::vector<Migration> all = migrations(GetParam());
-    for (const Migration& later : std::span(all).subspan(1)) {
-      for (const sql::Statement& step : later.schema) {
-        const std::vector<std::string_view> words = base::split(step.text, ' ');
-        if (words[0] != "CREATE" || !base::has_word("TABLE DOMAIN FUNCTION", words[1])) continue;
-        statements.push_back(sql::once("DROP " + base::join(std::span(words).subspan(1, 2), " ")));
-      }
-    }
-    return statements;
-  }
-
-  std::int64_t number(const std::string& select) { return store.execute({sql::once(select)}).front()[0].integer(0); }
+  Rows query(const sql::Statement& select) { return store.execute({select}).front(); }
 };
 
-TEST_P(Migrations, BringTheFirstFormatUpToDateWithItsRows) {
+TEST_P(Migrations, LeaveANewDatabaseWithTheItemsOfTheLastFormat) {
   on_fiber([&] {
-    store.execute({sql::once("INSERT INTO sys_user (id, name, email) VALUES ('u', 'Ann', 'ann@example.com')")});
-    store.execute(back_to_format_1());
-    prepare_schema(*store.driver);
+    EXPECT_EQ(query(installation_table::select_format())[0].integer(0), kFormat);
+    EXPECT_EQ(query({"SELECT checksum FROM sys_metadata WHERE name = 'member_default'"})[0].text(0),
+              json::version_hash(platform_items(kFormat)["permission"].array().front()));
+  });
+}
 
-    EXPECT_EQ(number("SELECT format FROM lockstep_installation"), kFormat);
-    EXPECT_EQ(number("SELECT count(*) FROM sys_user"), 1);
-    const std::int64_t head = number("SELECT position FROM lockstep_head");
-    store.execute(
-        {sql::once("INSERT INTO sys_metadata_activation (id, metadata_type, name) VALUES ('a', 'action', 'x')")});
-    EXPECT_GT(number("SELECT position FROM lockstep_head"), head);
+TEST_P(Migrations, RefuseAFormatThatTheyDoNotCoverAndLeaveItAsItIs) {
+  on_fiber([&] {
+    for (const int format : {0, kBaseFormat - 1, kFormat + 1}) {
+      store.execute({installation_table::set_format(format)});
+      EXPECT_THROW(prepare_schema(*store.driver), Unavailable) << format;
+      EXPECT_EQ(query(installation_table::select_format())[0].integer(0), format);
+    }
   });
 }
 
 INSTANTIATE_TEST_SUITE_P(Stores, Migrations, Migrations::dialects(), Migrations::name_of);
+
+// A migration rewrites an item only if it differs between two formats, so an edit to a released one would reach new
+// databases alone.
+TEST(PlatformItems, OfTheBaseFormatAreAsReleased) {
+  EXPECT_EQ(json::version_hash(platform_items(kBaseFormat)["permission"].array().front()),
+            "sha256:7dba7ff2f34ae27c379d680fa5778b80c89815134a77c746542e87666531672f");
+}
 
 }  // namespace
 }  // namespace lockstep::store

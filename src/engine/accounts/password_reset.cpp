@@ -10,6 +10,7 @@
 #include "engine/accounts/account_gate.h"
 #include "engine/accounts/passwords.h"
 #include "engine/accounts/throttle.h"
+#include "store/installation_table.h"
 #include "store/schema.h"
 #include "store/transaction.h"
 
@@ -21,11 +22,7 @@ constexpr store::Intent kPatientWrite{store::Lock::shared, std::chrono::seconds(
 
 void require_installation(store::Transaction& transaction) {
   try {
-    const std::int64_t format =
-        transaction.round({sql::once("SELECT max(format) FROM lockstep_installation")})[0][0].integer(0);
-    store::require_known_format(format);
-    if (format < 3)
-      throw std::runtime_error("the database has an old format; start a server on it once, and try again");
+    store::require_known_format(transaction.round({store::installation_table::select_format()})[0][0].integer(0));
   } catch (const store::SqlError& error) {
     if (!error.is(store::Failure::Kind::schema_mismatch)) throw;
     throw std::runtime_error("the database holds no Lockstep installation; give the --database that the server has");

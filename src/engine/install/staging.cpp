@@ -13,6 +13,7 @@
 #include "model/platform/item_type.h"
 #include "model/platform/system_objects.h"
 #include "store/migrations.h"
+#include "store/platform_items.h"
 
 namespace lockstep::engine {
 namespace {
@@ -86,7 +87,7 @@ void check_hook(const json::Value& body, Staged& staged) {
 
 catalog::Catalog catalog_of_new_database() {
   Staged empty;
-  const json::Value items = store::platform_items();
+  const json::Value items = store::platform_items(store::kFormat);
   for (const auto& [type, bodies] : items.object()) {
     for (const json::Value& body : bodies.array())
       put_packaged(empty, type, body["name"].string(), model::kPlatformPackage, &body);

@@ -10,6 +10,9 @@
 
 namespace lockstep::model {
 
+// Positions that follow from who someone is. No row can assign one.
+inline constexpr std::string_view kImplicitPositions = "everyone org_owner org_admin org_member platform_admin";
+
 struct ObjectRights {
   bool read = false;
   bool create = false;

@@ -20,12 +20,16 @@ struct Index {
   bool operator==(const Index&) const = default;
 };
 
-// What sets one of the server's own objects apart. Its table comes from a migration, not from its definition.
+// The part of a record's feed that an object holds. Each such row is seen by the readers of its record.
+enum class FeedKind { none, comments, activity };
+
+// What sets one of the server's own objects apart. Its table comes from its SystemObject, not from its definition.
 struct SystemTraits {
-  std::string_view user_field;  // If not empty, the field that says whose row it is.
-  bool in_catalog = false;      // Replicas keep its rows in their catalogs, so writing one is a metadata change.
-  std::string_view updatable;   // If not empty, the only fields that an update may change.
-  bool is_feed = false;         // Each row is about a record of an app's object, and is seen by that record's readers.
+  std::string_view user_field;     // If not empty, the field that says whose row it is.
+  bool in_catalog = false;         // Replicas keep its rows in their catalogs, so writing one is a metadata change.
+  std::string_view updatable;      // If not empty, the only fields that an update may change.
+  bool belongs_to_record = false;  // Each row names a record by `object_name` and `record_id`, and is deleted with it.
+  FeedKind feed = FeedKind::none;
 };
 
 struct ObjectLogic;

@@ -1,0 +1,187 @@
+#include "store/internal_tables.h"
+
+#include <array>
+
+namespace lockstep::store {
+namespace {
+
+constexpr auto kOnlyPostgres = model::SchemaStatement::Stores::postgres;
+
+// clang-format off
+constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
+    // The installation and its change log.
+    {5, R"(CREATE TABLE lockstep_installation (
+      id integer PRIMARY KEY CHECK (id = 1),
+      format integer NOT NULL,
+      first_admin_id {text} NOT NULL
+    ))"},
+    {5, R"(CREATE TABLE lockstep_head (
+      id integer PRIMARY KEY CHECK (id = 1),
+      position bigint NOT NULL,
+      token {text} NOT NULL
+    ))"},
+    {5, R"(CREATE TABLE lockstep_log (
+      position bigint PRIMARY KEY,
+      token {text} NOT NULL,
+      kind {text} NOT NULL,
+      subject {text} NOT NULL,
+      detail {text} NOT NULL
+    ){keyed})"},
+
+    // A heartbeat waits for no disk and no standby. After a crash the table is empty, and replicas fill it again.
+    {5, R"(CREATE {unlogged}TABLE lockstep_replica (
+      id {text} PRIMARY KEY,
+      version {text} NOT NULL,
+      position bigint NOT NULL,
+      started_at {instant} NOT NULL,
+      seen_at {instant} NOT NULL
+    ){keyed})"},
+
+    // Metadata items.
+    {5, R"(CREATE TABLE sys_metadata (
+      id {text} PRIMARY KEY,
+      {stamps},
+      type {text} NOT NULL,
+      name {text} NOT NULL,
+      organization_id {text},
+      package_id {text},
+      state {text} NOT NULL DEFAULT 'active' CHECK (state IN ('active', 'draft', 'packaged')),
+      metadata {text} NOT NULL,
+      checksum {text},
+      version bigint NOT NULL DEFAULT 0,
+      updated_by {text}
+    ){keyed})"},
+    {5, "CREATE UNIQUE INDEX sys_metadata_key ON sys_metadata (type, name, state, (coalesce(organization_id, '')))"},
+    {5, R"(CREATE TABLE sys_metadata_history (
+      id {text} PRIMARY KEY,
+      organization_id {text},
+      event_seq bigint NOT NULL,
+      type {text} NOT NULL,
+      name {text} NOT NULL,
+      version bigint NOT NULL,
+      state {text} NOT NULL,
+      operation_type {text} NOT NULL,
+      metadata {text},
+      checksum {text},
+      previous_checksum {text},
+      change_note {text},
+      package_id {text},
+      source {text},
+      recorded_by {text},
+      recorded_at {instant} NOT NULL
+    ))"},
+    {5, "CREATE UNIQUE INDEX sys_metadata_history_seq ON sys_metadata_history "
+        "((coalesce(organization_id, '')), event_seq)"},
+    {5, "CREATE UNIQUE INDEX sys_metadata_history_item ON sys_metadata_history "
+        "(type, name, (coalesce(organization_id, '')), version)"},
+    {5, R"(CREATE TABLE sys_metadata_commit (
+      id {text} PRIMARY KEY,
+      package_id {text} NOT NULL,
+      ordinal bigint NOT NULL,
+      operation {text} NOT NULL,
+      parent_commit_id {text},
+      message {text},
+      items {text} NOT NULL,
+      created_by {text},
+      created_at {instant} NOT NULL,
+      UNIQUE (package_id, ordinal)
+    ))"},
+    {5, R"(CREATE TABLE sys_metadata_audit (
+      id {text} PRIMARY KEY,
+      organization_id {text},
+      type {text} NOT NULL,
+      name {text} NOT NULL,
+      ordinal bigint NOT NULL,
+      operation {text} NOT NULL,
+      outcome {text} NOT NULL,
+      code {text} NOT NULL,
+      lock_state {text} NOT NULL,
+      note {text},
+      actor {text},
+      occurred_at {instant} NOT NULL
+    ))"},
+    {5, "CREATE INDEX sys_metadata_audit_item ON sys_metadata_audit (type, name, ordinal)"},
+    {5, R"(CREATE TABLE lockstep_artifact (
+      package_id {text},
+      checksum {text},
+      version {text} NOT NULL,
+      is_current {boolean} NOT NULL,
+      installed_at {instant} NOT NULL,
+      PRIMARY KEY (package_id, checksum)
+    ){keyed})"},
+
+    // What objects' tables need.
+    {5, R"(CREATE TABLE lockstep_storage (
+      name {text} PRIMARY KEY
+    ){keyed})"},
+    {5, R"(CREATE TABLE lockstep_counter (
+      object {text},
+      field {text},
+      prefix {text},
+      value bigint NOT NULL,
+      PRIMARY KEY (object, field, prefix)
+    ){keyed})"},
+
+    // Accounts.
+    {5, R"(CREATE TABLE lockstep_setup_token (
+      digest {text} PRIMARY KEY
+    ){keyed})"},
+    {5, R"(CREATE TABLE lockstep_invitation (
+      email {text} PRIMARY KEY,
+      digest {text} NOT NULL UNIQUE,
+      organization_id {text} NOT NULL,
+      role {text} NOT NULL,
+      inviter_id {text} NOT NULL,
+      expires_at {instant} NOT NULL
+    ){keyed})"},
+    {5, R"(CREATE TABLE lockstep_throttle (
+      subject {text} PRIMARY KEY,
+      failures integer NOT NULL,
+      lapses_at {instant} NOT NULL
+    ){keyed})"},
+    {5, "CREATE INDEX lockstep_throttle_age ON lockstep_throttle (lapses_at)"},
+
+    // Imports.
+    {5, R"(CREATE TABLE lockstep_import_job (
+      id {text} PRIMARY KEY,
+      object {text} NOT NULL,
+      user_id {text} NOT NULL,
+      status {text} NOT NULL,
+      is_dry_run {boolean} NOT NULL,
+      write_mode {text} NOT NULL,
+      total bigint NOT NULL,
+      created bigint NOT NULL DEFAULT 0,
+      updated bigint NOT NULL DEFAULT 0,
+      skipped bigint NOT NULL DEFAULT 0,
+      failed bigint NOT NULL DEFAULT 0,
+      error {text},
+      created_at {instant} NOT NULL,
+      started_at {instant},
+      completed_at {instant},
+      reverted_at {instant},
+      seen_at {instant}
+    ){keyed})"},
+    {5, "CREATE INDEX lockstep_import_job_age ON lockstep_import_job (created_at)"},
+    {5, R"(CREATE TABLE lockstep_import_row (
+      job_id {text},
+      ordinal bigint,
+      number bigint NOT NULL,
+      is_failed {boolean} NOT NULL,
+      result {text} NOT NULL,
+      old_values {text},
+      PRIMARY KEY (job_id, ordinal)
+    ){keyed})"},
+
+    // SQLite needs no type for secrets, and its connections have a lockstep_number() of their own.
+    {5, "CREATE DOMAIN lockstep_secret AS text", kOnlyPostgres},
+    {5, "CREATE FUNCTION lockstep_number(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE "
+        "SET extra_float_digits = 1 AS $$ SELECT CASE WHEN $1 = trunc($1) AND $1 BETWEEN -9223372036854775808 AND "
+        "9223372036854775807 THEN trunc($1) ELSE $1::float8::text::numeric END $$", kOnlyPostgres},
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const model::SchemaStatement> internal_schema() { return kInternalSchema; }
+
+}  // namespace lockstep::store
