@@ -19,8 +19,6 @@ namespace {
 using Kind = model::Unsupported::Kind;
 
 constexpr std::size_t kWidth = 100;
-constexpr std::string_view kRunTypes =
-    "object object_extension hook action permission position capability mapping dataset";
 
 struct Section {
   Kind kind;
@@ -36,23 +34,25 @@ constexpr auto kSections = std::to_array<Section>({
     {Kind::restriction, "notSupported", "Refuses, as it does not support"},
 });
 
-// An item that is a gap as a whole is named among those. A view container is counted by its views.
-bool works(const model::Artifact::Item& item) {
-  if (!item.is_valid || (item.type == "view" && item.body["viewKind"].is_null())) return false;
-  return base::has_word("object permission view", item.type) ||
-         model::find_unsupported(item.type, item.name, item.body).empty();
+// An item that is unsupported as a whole is named among those parts. A container is counted by what it holds.
+bool works(const model::ItemType& type, const model::Artifact::Item& item) {
+  if (!item.is_valid || (type.is_container != nullptr && type.is_container(item.body))) return false;
+  return type.works_in_part || model::find_unsupported(item.type, item.name, item.body).empty();
 }
 
+enum class Counted { run, served };
+
 // How many items of each type are run, or else served, by the type's key in an artifact.
-json::Object count_items(const model::Artifact& artifact, bool are_run) {
+json::Object count_items(const model::Artifact& artifact, Counted counted) {
+  const bool are_run = counted == Counted::run;
   json::Object counts;
   const auto add = [&](std::string_view key, auto count) {
     if (count > 0) counts.set(key, count);
   };
   for (const model::ItemType& type : model::item_types()) {
-    if (type.writes == model::Writes::listing_only || base::has_word(kRunTypes, type.name) != are_run) continue;
+    if (type.writes == model::Writes::listing_only || type.is_run != are_run) continue;
     add(type.plural, std::ranges::count_if(artifact.items, [&](const model::Artifact::Item& item) {
-          return item.type == type.name && works(item);
+          return item.type == type.name && works(type, item);
         }));
   }
   std::size_t rows = 0;
@@ -83,8 +83,8 @@ std::string json_report(const CheckOptions& options, const Verdict& verdict) {
   json::Object report{{"ok", verdict.is_accepted()},
                       {"id", json::text_or_null(artifact.id)},
                       {"version", json::text_or_null(artifact.version)},
-                      {"runs", count_items(artifact, true)},
-                      {"serves", count_items(artifact, false)}};
+                      {"runs", count_items(artifact, Counted::run)},
+                      {"serves", count_items(artifact, Counted::served)}};
   for (const Section& section : kSections) {
     json::Array entries;
     for (const model::Unsupported& part : artifact.unsupported) {
@@ -132,8 +132,8 @@ std::string text_report(const CheckOptions& options, const Verdict& verdict) {
   const model::Artifact& artifact = verdict.artifact;
   std::string text =
       base::printable(artifact.id.empty() ? options.artifact : artifact.id + " " + artifact.version) + "\n";
-  const std::string counts =
-      counts_line("Runs:", count_items(artifact, true)) + counts_line("Serves:", count_items(artifact, false));
+  const std::string counts = counts_line("Runs:", count_items(artifact, Counted::run)) +
+                             counts_line("Serves:", count_items(artifact, Counted::served));
   if (!counts.empty()) text += "\n" + counts;
   for (const Section& section : kSections) text += section_text(section, artifact.unsupported);
   if (!artifact.faults.empty()) text += "\nRefuses, because\n";

@@ -14,9 +14,10 @@ namespace {
 
 std::shared_ptr<LiveItem> built_in(std::string type, const json::Value& body,
                                    std::string_view package = model::kPlatformPackage) {
-  const ItemLayer layer{true, "", std::string(package), json::to_string(body)};
-  return std::make_shared<LiveItem>(
-      LiveItem{.type = std::move(type), .name = body["name"].string(), .layers = {layer}, .is_built_in = true});
+  auto item = std::make_shared<LiveItem>(LiveItem{{}, std::move(type), body["name"].string()});
+  item->layers.push_back({.is_packaged = true, .package_id = std::string(package), .text = json::to_string(body)});
+  item->is_built_in = true;
+  return item;
 }
 
 // Keeps an index by name in step with one by id. Two rows may swap names in one change, in either order.
@@ -129,9 +130,9 @@ void Catalog::put_item(const std::shared_ptr<const LiveItem>& item) {
 void Catalog::replace_item(const std::shared_ptr<const LiveItem>& item) {
   if (const LiveItem* old = this->item(item->type, item->name)) {
     if (old->is_built_in) return;
-    if (old->object) index_references(*old->object, false);
+    if (old->object) index_references(*old->object, Indexing::remove);
   }
-  if (item->object) index_references(*item->object, true);
+  if (item->object) index_references(*item->object, Indexing::add);
   if (item->type == "hook") index_hook(item);
   items_[item->type].set(item->name, item->layers.empty() ? nullptr : item);
 }
@@ -156,12 +157,12 @@ void Catalog::index_hook(const std::shared_ptr<const LiveItem>& item) {
   hooks_ = std::make_shared<decltype(all)>(std::move(all));
 }
 
-void Catalog::index_references(const model::ObjectSchema& object, bool present) {
+void Catalog::index_references(const model::ObjectSchema& object, Indexing indexing) {
   for (const model::FieldSchema& field : object.fields) {
     if (!field.is_reference() || field.role != model::Role::none) continue;
     const auto* known = referrers_.find(field.reference);
     const auto names = std::make_shared<SharedMap<std::string>>(known != nullptr ? *known : SharedMap<std::string>());
-    names->set(object.name, present ? std::make_shared<std::string>(object.name) : nullptr);
+    names->set(object.name, indexing == Indexing::add ? std::make_shared<std::string>(object.name) : nullptr);
     referrers_.set(field.reference, names);
   }
 }

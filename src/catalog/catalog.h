@@ -92,9 +92,11 @@ class Catalog {
   void put_bindings(std::string_view position_id, Bindings bindings);
 
  private:
+  enum class Indexing { add, remove };
+
   void replace_item(const std::shared_ptr<const LiveItem>& item);
   void index_hook(const std::shared_ptr<const LiveItem>& item);
-  void index_references(const model::ObjectSchema& object, bool present);
+  void index_references(const model::ObjectSchema& object, Indexing indexing);
 
   std::map<std::string, SharedMap<LiveItem>, std::less<>> items_;
   SharedMap<SharedMap<std::string>> referrers_;  // By target: the names of the objects that point at it.

@@ -5,10 +5,8 @@
 
 #include "json/parse.h"
 #include "json/write.h"
-#include "model/artifact/unsupported.h"
-#include "model/automation/action.h"
-#include "model/automation/hook.h"
 #include "model/objects/extension.h"
+#include "model/platform/item_type.h"
 #include "model/platform/system_objects.h"
 #include "model/validation/validation.h"
 
@@ -21,35 +19,10 @@ const ItemLayer* find_layer(const std::vector<ItemLayer>& layers, Predicate matc
   return layer == layers.end() ? nullptr : &*layer;
 }
 
-void compile(LiveItem& item, const json::Value& body) {
-  model::Issues issues;
-  if (body["name"].string() != item.name) issues.push_back({"name", "custom", "It is not a definition of this name."});
-  for (const model::Unsupported& part : model::find_unsupported(item.type, item.name, body)) {
-    if (part.kind == model::Unsupported::Kind::restriction)
-      issues.push_back({part.path, "not_built", "This is not supported."});
-  }
-  if (issues.empty()) item.object = model::compile_object(body, issues);
-  if (!issues.empty()) item.object = nullptr;
-  item.fault = model::summarize(issues);
-}
-
-void compile_script_holder(LiveItem& item, const json::Value& body) {
-  model::Issues issues;
-  if (item.type == "hook") item.hook = std::make_shared<model::Hook>(model::compile_hook(body, issues));
-  if (item.type == "action") item.action = std::make_shared<model::Action>(model::compile_action({body, "", issues}));
-  if (!issues.empty()) item.action = nullptr;
-  for (const model::Unsupported& part : model::find_unsupported(item.type, item.name, body)) {
-    if (part.kind == model::Unsupported::Kind::restriction)
-      issues.push_back({part.path, "not_built", "This is not supported."});
-    if (part.kind == model::Unsupported::Kind::automation) item.hook = nullptr;
-  }
-  item.fault = model::summarize(issues);
-}
-
-void check_extension(LiveItem& item, const json::Value& body) {
-  item.fault = model::summarize(model::validate_item(item.type, item.name, body));
-  if (item.fault.empty() && body["extend"].string() != model::extended_object(item.name))
-    item.fault = "Its name does not start with that of its object.";
+void compile(LiveItem& item) {
+  const auto compile_body = model::item_type(item.type).compile;
+  const ItemLayer* live = item.effective();
+  if (compile_body != nullptr && live != nullptr) compile_body(item.name, live->body(), item);
 }
 
 }  // namespace
@@ -86,18 +59,13 @@ const model::Issues& LiveItem::issues_of(const ItemLayer& layer) const {
 }
 
 std::shared_ptr<const LiveItem> make_item(std::string type, std::string name, std::vector<ItemLayer> layers) {
-  auto item = std::make_shared<LiveItem>(LiveItem{std::move(type), std::move(name), std::move(layers)});
-  const ItemLayer* live = item->effective();
-  if (live != nullptr && item->type == "object") compile(*item, live->body());
-  if (live != nullptr && (item->type == "hook" || item->type == "action")) compile_script_holder(*item, live->body());
-  if (live != nullptr && item->type == "package") item->is_disabled = live->body()["enabled"].is_false();
-  if (live != nullptr && item->type == "permission") item->has_admin_scope = !live->body()["adminScope"].is_null();
-  if (live != nullptr && item->type == "object_extension") check_extension(*item, live->body());
+  auto item = std::make_shared<LiveItem>(LiveItem{{}, std::move(type), std::move(name), std::move(layers)});
+  compile(*item);
   return item;
 }
 
 std::shared_ptr<const LiveItem> extend(const LiveItem& object, const std::vector<const LiveItem*>& extensions) {
-  const auto item = std::make_shared<LiveItem>(LiveItem{object.type, object.name});
+  const auto item = std::make_shared<LiveItem>(LiveItem{{}, object.type, object.name});
   for (const ItemLayer& old : object.layers) {
     ItemLayer& layer =
         item->layers.emplace_back(ItemLayer{old.is_packaged, old.organization, old.package_id, old.own_text()});
@@ -108,8 +76,8 @@ std::shared_ptr<const LiveItem> extend(const LiveItem& object, const std::vector
   const auto broken = std::ranges::find_if(extensions, [](const LiveItem* one) { return !one->fault.empty(); });
   if (broken != extensions.end()) {
     item->fault = "Its extension '" + (*broken)->name + "' is broken. " + (*broken)->fault;
-  } else if (const ItemLayer* live = item->effective()) {
-    compile(*item, live->body());
+  } else {
+    compile(*item);
   }
   return item;
 }

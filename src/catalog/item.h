@@ -8,11 +8,7 @@
 
 #include "json/value.h"
 #include "model/objects/object.h"
-
-namespace lockstep::model {
-struct Action;
-struct Hook;
-}  // namespace lockstep::model
+#include "model/platform/compiled_item.h"
 
 namespace lockstep::catalog {
 
@@ -40,21 +36,13 @@ struct ItemLayer {
   std::string unextended;
 };
 
-// Everything that is live under one type and name. Drafts never enter a catalog.
-struct LiveItem {
+// Everything that is live under one type and name. Drafts never enter a catalog. What is compiled is the
+// environment's body.
+struct LiveItem : model::CompiledItem {
   std::string type;
   std::string name;
   std::vector<ItemLayer> layers;
-
-  // What the environment's body compiles to, and why it does not if it does not. Only a hook is kept even then.
-  std::shared_ptr<const model::ObjectSchema> object;
-  std::shared_ptr<const model::Action> action;
-  std::shared_ptr<const model::Hook> hook;
-  std::string fault;
-
-  bool is_disabled = false;      // For a package.
-  bool has_admin_scope = false;  // For a permission set.
-  bool is_built_in = false;      // It comes from the server's code, and no stored row can replace it.
+  bool is_built_in = false;  // It comes from the server's code, and no stored row can replace it.
 
   const ItemLayer* packaged() const;
 

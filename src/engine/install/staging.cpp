@@ -7,7 +7,6 @@
 #include "engine/schema/backfill.h"
 #include "engine/schema/placement_rules.h"
 #include "json/write.h"
-#include "model/automation/hook.h"
 #include "model/objects/extension.h"
 #include "model/objects/placement.h"
 #include "model/platform/item_type.h"
@@ -25,7 +24,8 @@ void put_packaged(Staged& staged, const std::string& type, const std::string& na
   std::vector<catalog::ItemLayer> layers = item != nullptr ? item->layers : std::vector<catalog::ItemLayer>();
   const bool is_hidden = item != nullptr && item->saved("") != nullptr;
   std::erase_if(layers, [](const catalog::ItemLayer& layer) { return layer.is_packaged; });
-  if (body != nullptr) layers.push_back({true, "", std::string(package), json::to_string(*body)});
+  if (body != nullptr)
+    layers.push_back({.is_packaged = true, .package_id = std::string(package), .text = json::to_string(*body)});
   staged.catalog.put_item(catalog::make_item(type, name, std::move(layers)));
   if (type == "object" && !is_hidden) staged.objects.insert(name);
   if (type == "object_extension" && !name.starts_with("sys_")) staged.objects.emplace(model::extended_object(name));
@@ -74,15 +74,14 @@ void check_objects(const catalog::Catalog& before, Staged& staged) {
   }
 }
 
-void check_hook(const json::Value& body, Staged& staged) {
+void check_with_objects(const model::Artifact::Item& item, Staged& staged) {
+  const auto check = model::item_type(item.type).check_with_objects;
+  if (check == nullptr || !item.is_valid) return;
+  const auto find = [&](std::string_view name) { return staged.catalog.object(name); };
   model::Issues issues;
-  const model::Hook hook = model::compile_hook(body, issues);
-  for (const std::string& name : hook.objects) {
-    if (const model::ObjectSchema* guarded = staged.catalog.object(name))
-      model::check_condition(hook, *guarded, issues);
-  }
+  check(item.body, find, issues);
   if (!issues.empty())
-    staged.faults.push_back(fmt::format("the hook '{}' is invalid: {}", hook.name, model::summarize(issues)));
+    staged.faults.push_back(fmt::format("the {} '{}' is invalid: {}", item.type, item.name, model::summarize(issues)));
 }
 
 catalog::Catalog catalog_of_new_database() {
@@ -111,9 +110,7 @@ Staged stage(const catalog::Catalog& before, const model::Artifact& artifact) {
     }
   }
   check_objects(before, staged);
-  for (const model::Artifact::Item& item : artifact.items) {
-    if (item.type == "hook" && item.is_valid) check_hook(item.body, staged);
-  }
+  for (const model::Artifact::Item& item : artifact.items) check_with_objects(item, staged);
   return staged;
 }
 

@@ -96,19 +96,15 @@ json::Object list_types(const View& view) {
   json::Array entries;
   for (const model::ItemType& type : model::item_types()) {
     const bool is_per_organization = type.writes == model::Writes::per_organization;
-    json::Object entry{
-        {"type", type.name},
-        {"label", type.label},
-        {"domain", type.domain},
-        {"supportsOverlay",
-         is_per_organization || base::has_word("permission position app page dataset book tool skill", type.name)},
-        {"allowOrgOverride", is_per_organization},
-        {"allowRuntimeCreate", is_per_organization || type.writes == model::Writes::per_environment},
-        {"supportsVersioning",
-         base::has_word("agent flow mapping object seed permission action app dashboard dataset page report view",
-                        type.name)},
-        {"executionPinned", base::has_word("agent flow", type.name)},
-        {"loadOrder", type.load_order}};
+    json::Object entry{{"type", type.name},
+                       {"label", type.label},
+                       {"domain", type.domain},
+                       {"supportsOverlay", is_per_organization || type.supports_overlay},
+                       {"allowOrgOverride", is_per_organization},
+                       {"allowRuntimeCreate", is_per_organization || type.writes == model::Writes::per_environment},
+                       {"supportsVersioning", type.supports_versioning},
+                       {"executionPinned", type.is_execution_pinned},
+                       {"loadOrder", type.load_order}};
     if (const std::string_view schema = model::schema_text(type.name); !schema.empty())
       entry.set("schema", json::verbatim(schema));
     names.emplace_back(type.name);
@@ -255,13 +251,14 @@ std::vector<std::pair<const LiveItem*, const ItemLayer*>> live_items(const catal
   std::vector<std::pair<const LiveItem*, const ItemLayer*>> live;
   for (const LiveItem* item : catalog.items(type)) {
     const ItemLayer* layer = catalog.in_force(item, organization);
-    if (layer != nullptr && !is_view_container(*item, *layer)) live.emplace_back(item, layer);
+    if (layer != nullptr && !is_packaged_container(*item, *layer)) live.emplace_back(item, layer);
   }
   return live;
 }
 
-bool is_view_container(const LiveItem& item, const ItemLayer& layer) {
-  return item.type == "view" && layer.is_packaged && layer.body()["viewKind"].is_null();
+bool is_packaged_container(const LiveItem& item, const ItemLayer& layer) {
+  const auto holds_others = model::item_type(item.type).is_container;
+  return holds_others != nullptr && layer.is_packaged && holds_others(layer.body());
 }
 
 Error no_such_item(const ItemPath& path, ErrorCode code) {

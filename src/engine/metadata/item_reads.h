@@ -44,7 +44,7 @@ std::vector<std::pair<const catalog::LiveItem*, const catalog::ItemLayer*>> live
                                                                                        std::string_view type,
                                                                                        std::string_view organization);
 
-bool is_view_container(const catalog::LiveItem& item, const catalog::ItemLayer& layer);
+bool is_packaged_container(const catalog::LiveItem& item, const catalog::ItemLayer& layer);
 
 Error no_such_item(const ItemPath& path, ErrorCode code = errors::kResourceNotFound);
 Error no_draft(const repository::Ref& ref);

@@ -1,5 +1,7 @@
 #include "engine/metadata/metadata_change.h"
 
+#include <array>
+
 #include <fmt/core.h>
 
 #include "api/refusal.h"
@@ -7,9 +9,9 @@
 #include "engine/schema/backfill.h"
 #include "engine/schema/placement_rules.h"
 #include "engine/schema/table_fit.h"
-#include "model/automation/hook.h"
 #include "model/objects/extension.h"
 #include "model/objects/placement.h"
+#include "model/platform/item_type.h"
 #include "sql/ddl.h"
 
 namespace lockstep::engine {
@@ -24,23 +26,51 @@ store::ItemChange::Note MetadataChange::note(std::optional<std::string> message,
 
 const store::SavedItem& MetadataChange::put_live(const repository::Ref& ref, const json::Value& body,
                                                  const std::string& package_id, const store::ItemChange::Note& note) {
-  fit_table(ref, body);
-  if (ref.type == "datasource") put_datasource(ref.name, body);
-  if (ref.type == "hook") hooks_.push_back(body);
-  if (ref.type == "permission") follow_default(ref.name, body);
+  react(ref, &body);
+  if (model::item_type(ref.type).check_with_objects != nullptr) unchecked_.emplace_back(ref, body);
   return items_.put(ref, store::ItemState::active, body, package_id, note);
 }
 
 std::int64_t MetadataChange::remove_live(const repository::Ref& ref, const store::ItemChange::Note& note) {
-  if (ref.type == "object") retire_object(ref.name);
   const catalog::LiveItem* item = view_.catalog().item(ref.type, ref.name);
-  const catalog::ItemLayer* uncovered = item != nullptr ? item->packaged() : nullptr;
-  if (ref.type == "datasource") put_datasource(ref.name, uncovered != nullptr ? uncovered->body() : json::Value());
-  if (uncovered != nullptr) {
-    fit_table(ref, item->packaged()->own_body());
-    if (ref.type == "permission") follow_default(ref.name, item->packaged()->body());
+  if (const catalog::ItemLayer* uncovered = item != nullptr ? item->packaged() : nullptr) {
+    const json::Value body = uncovered->own_body();
+    react(ref, &body);
+  } else {
+    react(ref, nullptr);
   }
   return items_.remove(ref, note);
+}
+
+void MetadataChange::react(const repository::Ref& ref, const json::Value* body) {
+  using Reaction = void (MetadataChange::*)(const std::string& name, const json::Value* body);
+  static constexpr auto kReactions = std::to_array<std::pair<std::string_view, Reaction>>({
+      {"datasource", &MetadataChange::react_to_datasource},
+      {"object", &MetadataChange::react_to_object},
+      {"permission", &MetadataChange::react_to_permission_set},
+  });
+  for (const auto& [type, reaction] : kReactions) {
+    if (type == ref.type) (this->*reaction)(ref.name, body);
+  }
+}
+
+void MetadataChange::react_to_datasource(const std::string& name, const json::Value* body) {
+  put_datasource(name, body != nullptr ? *body : json::Value());
+}
+
+void MetadataChange::react_to_object(const std::string& name, const json::Value* body) {
+  if (body == nullptr) return retire_object(name);
+  model::Issues issues;
+  std::shared_ptr<const model::ObjectSchema> compiled = model::compile_object(
+      model::with_extensions(*body, catalog::bodies_of(view_.catalog().extensions(name))), issues);
+  if (!issues.empty())
+    throw api::Refusal(errors::kInvalidMetadata, model::summarize(issues), {{"issues", model::to_json(issues)}});
+  fit_table(std::move(compiled));
+}
+
+// A trigger deletes the bindings of a set that goes.
+void MetadataChange::react_to_permission_set(const std::string& name, const json::Value* body) {
+  if (body != nullptr) follow_default(name, *body);
 }
 
 void MetadataChange::fit_table(std::shared_ptr<const model::ObjectSchema> object) {
@@ -89,16 +119,6 @@ void MetadataChange::refresh_summaries(const std::set<std::string>& objects) {
   add(backfill_summaries(find, find, objects, true, view_.dialect()));
 }
 
-void MetadataChange::fit_table(const repository::Ref& ref, const json::Value& body) {
-  if (ref.type != "object") return;
-  model::Issues issues;
-  std::shared_ptr<const model::ObjectSchema> object = model::compile_object(
-      model::with_extensions(body, catalog::bodies_of(view_.catalog().extensions(ref.name))), issues);
-  if (!issues.empty())
-    throw api::Refusal(errors::kInvalidMetadata, model::summarize(issues), {{"issues", model::to_json(issues)}});
-  fit_table(std::move(object));
-}
-
 bool MetadataChange::drop_table(const std::string& object) {
   const catalog::LiveItem* item = view_.catalog().item("object", object);
   if (item != nullptr && item->packaged() != nullptr) return false;
@@ -119,22 +139,20 @@ void MetadataChange::flush() { send(false); }
 
 std::vector<store::Rows> MetadataChange::commit() { return send(true); }
 
-void MetadataChange::check_hooks() {
-  for (const json::Value& body : std::exchange(hooks_, {})) {
+void MetadataChange::check_with_objects() {
+  const auto find = [&](std::string_view name) { return object(name); };
+  for (const auto& [ref, body] : std::exchange(unchecked_, {})) {
     model::Issues issues;
-    const model::Hook hook = model::compile_hook(body, issues);
-    for (const std::string& name : hook.objects) {
-      if (const model::ObjectSchema* guarded = object(name)) model::check_condition(hook, *guarded, issues);
-    }
+    model::item_type(ref.type).check_with_objects(body, find, issues);
     if (issues.empty()) continue;
     throw api::Refusal(errors::kInvalidMetadata,
-                       fmt::format("The hook '{}' is refused. {}", hook.name, model::summarize(issues)),
+                       fmt::format("The {} '{}' is refused. {}", ref.type, ref.name, model::summarize(issues)),
                        {{"issues", model::to_json(issues)}});
   }
 }
 
 std::vector<store::Rows> MetadataChange::send(bool commits) {
-  check_hooks();
+  check_with_objects();
   const auto after = [&](std::string_view name) { return object(name); };
   const auto before = [&](std::string_view name) {
     const model::ObjectSchema* old = view_.catalog().object(name);

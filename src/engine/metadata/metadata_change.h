@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/metadata/foreign_change.h"
@@ -65,8 +66,13 @@ class MetadataChange {
   std::vector<store::Rows> commit();
 
  private:
-  void fit_table(const repository::Ref& ref, const json::Value& body);
-  void check_hooks();
+  // Does what must commit together with an item of its type. `body` is what will be in force, or null if nothing.
+  void react(const repository::Ref& ref, const json::Value* body);
+  void react_to_datasource(const std::string& name, const json::Value* body);
+  void react_to_object(const std::string& name, const json::Value* body);
+  void react_to_permission_set(const std::string& name, const json::Value* body);
+
+  void check_with_objects();
   std::vector<store::Rows> send(bool commits);
 
   View& view_;
@@ -75,8 +81,8 @@ class MetadataChange {
   ForeignChange sources_{view_, transaction_};
   std::string source_;
   std::map<std::string, std::shared_ptr<const model::ObjectSchema>, std::less<>> objects_;  // Null for one that goes.
-  std::set<std::string> unsent_;  // Those of them that no round has dealt with.
-  json::Array hooks_;             // Their conditions must fit their objects as they are once this commits.
+  std::set<std::string> unsent_;                                    // Those of them that no round has dealt with.
+  std::vector<std::pair<repository::Ref, json::Value>> unchecked_;  // Bodies that must fit the objects as they will be.
   sql::Statements statements_;
 };
 

@@ -94,7 +94,7 @@ json::Object export_package(const View& view, std::string_view id) {
     for (const catalog::LiveItem* item :
          type.name == "package" ? std::vector<const catalog::LiveItem*>() : view.catalog().items(type.name)) {
       const catalog::ItemLayer* layer = item->effective(presenter.organization());
-      if (layer == nullptr || item->package_of(*layer) != id || is_view_container(*item, *layer)) continue;
+      if (layer == nullptr || item->package_of(*layer) != id || is_packaged_container(*item, *layer)) continue;
       json::Value body = presenter.visible(item->type, layer->own_body());
       if (body.is_null()) continue;
       // An artifact keeps bundles by locale.

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "engine/metadata/translations.h"
 #include "model/fields/system_fields.h"
-#include "model/objects/datasource.h"
 #include "model/objects/extension.h"
+#include "model/platform/item_type.h"
 #include "model/validation/validation.h"
 
 namespace lockstep::engine {
@@ -21,16 +22,17 @@ Presenter::Presenter(const View& view, const std::vector<std::string>& languages
 json::Value Presenter::visible(std::string_view type, json::Value body) const {
   if (!body.is_object()) return body;
   json::Object& members = body.edit_object();
-  if (type == "datasource") model::redact_credentials(members);
+  const model::ItemType& described = model::item_type(type);
+  if (described.redact != nullptr) described.redact(members);
+
   // Whoever may save an item gets it whole, or saving it as it was served would lose the rest.
-  const bool is_author = caller_.has("manage_metadata");
-  if (type == "app" && !is_author) return navigable(std::move(body));
-  if ((type == "data" || type == "seed") && !is_author) members.erase("records");
-  if (type == "object_extension" && !is_author) members.erase("fields");  // Its object shows those that may be seen.
-  if (type == "webhook" && !is_author) {
-    for (const char* key : {"url", "headers", "secret"}) members.erase(key);
+  if (caller_.has("manage_metadata")) return body;
+  for (const std::string_view key : base::split(described.author_keys, ' ')) {
+    if (!key.empty()) members.erase(key);
   }
-  if (type == "object" && !is_author && caller_.has_field_rules()) {
+  // What these two hide depends on the caller's permissions.
+  if (type == "app") return navigable(std::move(body));
+  if (type == "object" && caller_.has_field_rules()) {
     const model::ObjectSchema* object = catalog_.object(body["name"].string());
     std::vector<json::Member> readable;
     for (const json::Member& field : body["fields"].object()) {

@@ -1,6 +1,5 @@
 #include "engine/metadata/references.h"
 
-#include <array>
 #include <set>
 
 #include <fmt/core.h>
@@ -11,24 +10,10 @@
 namespace lockstep::engine {
 namespace {
 
-// The keys under which an item of each type is named, besides `<type>` and `<type>Name`.
-constexpr auto kOtherKeys = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"object", "objects reference targetObject sourceObject baseObject extend"},
-    {"action", "actions rowActions bulkActions actionNames"},
-    {"agent", "defaultAgent"},
-    {"page", "homePage"},
-    {"permission", "permissionSet permissionSets"},
-    {"position", "positions"},
-    {"skill", "skills"},
-    {"tool", "tools"},
-});
-
 class Finder {
  public:
   Finder(std::string_view type, std::string_view name) : name_(name), keys_(fmt::format("{0} {0}Name", type)) {
-    for (const auto& [named, keys] : kOtherKeys) {
-      if (named == type) keys_.append(" ").append(keys);
-    }
+    if (const std::string_view more = model::item_type(type).named_under; !more.empty()) keys_.append(" ").append(more);
   }
 
   // Paths, each with the key that holds the name.

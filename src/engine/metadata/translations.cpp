@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "model/platform/item_texts.h"
+#include "model/platform/item_type.h"
+
 namespace lockstep::engine {
 namespace {
 
@@ -22,44 +26,6 @@ std::string_view parent_tag(std::string_view tag) {
   return tag.substr(0, dash == std::string_view::npos ? 0 : dash);
 }
 
-void copy_texts(json::Object& body, const json::Value& texts, std::string_view keys) {
-  for (const std::string_view key : base::split(keys, ' ')) {
-    if (texts[key].is_string()) body.set(key, texts[key]);
-  }
-}
-
-// Calls `edit` for each object in the list under `key`.
-template <typename Edit>
-void edit_each(json::Object& body, std::string_view key, Edit edit) {
-  json::Value* list = body.find(key);
-  if (list == nullptr || !list->is_array()) return;
-  for (json::Value& element : list->edit_array()) {
-    if (element.is_object()) edit(element.edit_object());
-  }
-}
-
-void translate_object(json::Object& body, const json::Value& texts) {
-  copy_texts(body, texts, "label pluralLabel description");
-  json::Value* fields = body.find("fields");
-  if (fields == nullptr || !fields->is_object()) return;
-  for (const json::Member& entry : texts["fields"].object()) {
-    json::Value* field = fields->edit_object().find(entry.key);
-    if (field == nullptr || !field->is_object()) continue;
-    copy_texts(field->edit_object(), entry.value, "label help placeholder");
-    edit_each(field->edit_object(), "options", [&](json::Object& option) {
-      if (const json::Value& label = entry.value["options"][option["value"].string()]; label.is_string())
-        option.set("label", label);
-    });
-  }
-}
-
-void translate_navigation(json::Object& parent, std::string_view key, const json::Value& texts) {
-  edit_each(parent, key, [&](json::Object& entry) {
-    copy_texts(entry, texts[entry["id"].string()], "label");
-    translate_navigation(entry, "children", texts);
-  });
-}
-
 // Options are told apart by their value, and navigation entries by their id.
 const json::Object& twin_of(const json::Object& element, const json::Value& list) {
   const auto twin = std::ranges::find_if(list.array(), [&](const json::Value& other) {
@@ -76,7 +42,7 @@ void restore_texts(json::Object& sent, const json::Object& stored, const json::O
     if (own->is_object()) {
       restore_texts(own->edit_object(), original.object(), text.object());
     } else if (own->is_array()) {
-      edit_each(sent, key, [&, &list = text](json::Object& element) {
+      model::edit_each(sent, key, [&, &list = text](json::Object& element) {
         restore_texts(element, twin_of(element, original), twin_of(element, list));
       });
     } else if (*own == text && original.is_null()) {
@@ -146,16 +112,7 @@ void Translations::add_bundle(const std::string& locale, const json::Value& bund
 }
 
 void translate(std::string_view type, json::Object& body, const json::Value& bundle) {
-  const std::string name = body["name"].string();
-  if (type == "object") translate_object(body, bundle["objects"][name]);
-  if (type == "view")
-    copy_texts(body, bundle["objects"][body["object"].string()]["_views"][name.substr(name.find('.') + 1)],
-               "label description");
-  if (type == "dashboard") copy_texts(body, bundle["dashboards"][name], "label description");
-  if (type == "app") {
-    copy_texts(body, bundle["apps"][name], "label description");
-    translate_navigation(body, "navigation", bundle["apps"][name]["navigation"]);
-  }
+  if (const auto replace_texts = model::item_type(type).translate) replace_texts(body, bundle);
 }
 
 void untranslate(std::string_view type, json::Object& sent, const json::Object& stored, const json::Value& bundle) {

@@ -30,7 +30,7 @@ class Translations {
   json::Object bundles_;  // By lower-case tag.
 };
 
-// Replaces the texts of an object, a view, an app or a dashboard with those that the bundle has.
+// Replaces an item's texts with those that the bundle has, if its type has any.
 void translate(std::string_view type, json::Object& body, const json::Value& bundle);
 
 // Puts the texts of `stored` back into `sent` wherever that holds their translation.

@@ -12,7 +12,7 @@ inline constexpr std::string_view kKeysWithoutItems =
 // The artifact with whatever its `packages` hold, and it does not repeat, moved to the top.
 json::Object flatten_packages(const json::Value& file);
 
-// Adds the gaps and faults of those keys, in a flattened artifact.
+// Adds the unsupported parts and the faults of those keys, in a flattened artifact.
 // Its objects learn their datasources.
 void check_keys(json::Object& file, Artifact& artifact);
 

@@ -34,6 +34,7 @@ struct Unsupported {
 
 using UnsupportedParts = std::vector<Unsupported>;
 
+// Those of one item, as its ItemType finds them.
 UnsupportedParts find_unsupported(std::string_view type, std::string_view name, const json::Value& body);
 
 // A line for each kind among them, for the operator.

@@ -33,7 +33,8 @@ void read_description(const DefinitionReader& definition, Action& action) {
 
 Action compile_action(const DefinitionReader& definition) {
   Action action{definition.text("name"), definition.text("objectName"),
-                definition.has("type") ? definition.text("type") : "script", compile_script(definition, true)};
+                definition.has("type") ? definition.text("type") : "script",
+                compile_script(definition, ScriptOwner::action)};
   if (definition.one_of("operation", "update") == "update") action.patch = definition.child("patch").members();
   for (const DefinitionReader& param : definition.children("params")) {
     if (!action.params) action.params.emplace();

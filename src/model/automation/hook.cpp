@@ -40,7 +40,8 @@ Hook compile_hook(const json::Value& body, Issues& issues) {
   if (const auto priority = base::Decimal::parse(body["priority"].number_text()))
     hook.priority = priority->to_double().value_or(0);
   hook.condition = compile_expression(definition, "condition", nullptr);
-  hook.script = compile_script(definition, false).value_or(Script());  // A hook without one is a gap.
+  // A hook without a script is an unsupported part, and no issue.
+  hook.script = compile_script(definition, ScriptOwner::hook).value_or(Script());
   hook.is_async = definition.flag("async");
   hook.logs_errors = definition.one_of("onError", "abort log") == "log";
   const std::string runs_as = definition.one_of("runAs", "inherit system user");

@@ -19,13 +19,12 @@ struct Script {
   bool uses_api() const;
 };
 
+enum class ScriptOwner { hook, action };
+
 // The JavaScript that the `body` of a hook or an action amounts to. Only an action's may be an expression.
-std::optional<std::string> source_in(const json::Value& body, bool is_action);
+std::optional<std::string> source_in(const json::Value& body, ScriptOwner owner);
 
 // Nothing if source_in() gives nothing.
-std::optional<Script> compile_script(const DefinitionReader& definition, bool is_action);
-
-// The source of each script in an item, by its path.
-std::vector<std::pair<std::string, std::string>> scripts_in(std::string_view type, const json::Value& body);
+std::optional<Script> compile_script(const DefinitionReader& definition, ScriptOwner owner);
 
 }  // namespace lockstep::model

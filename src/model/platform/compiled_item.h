@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace lockstep::model {
+
+struct Action;
+struct Hook;
+struct ObjectSchema;
+
+// What a catalog keeps of an item besides its text. ItemType::compile fills in the members that are its type's.
+struct CompiledItem {
+  std::shared_ptr<const ObjectSchema> object;
+  std::shared_ptr<const Action> action;
+  std::shared_ptr<const Hook> hook;  // Kept in spite of a fault, so that what it guards can be refused.
+  bool is_disabled = false;          // For a package.
+  bool has_admin_scope = false;      // For a permission set.
+
+  std::string fault;  // Why it does not compile. Empty if it does.
+};
+
+}  // namespace lockstep::model

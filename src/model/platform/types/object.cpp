@@ -1,0 +1,93 @@
+#include "model/objects/object.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "model/automation/script.h"
+#include "model/objects/placement.h"
+#include "model/platform/item_texts.h"
+#include "model/platform/item_type.h"
+#include "model/platform/unsupported_parts.h"
+
+namespace lockstep::model::object_type {
+namespace {
+
+void check(const json::Value& body, Issues& issues) { compile_object(body, issues); }
+
+void find_unsupported(std::string_view name, const json::Value& body, UnsupportedParts& parts) {
+  find_unsupported_in_fields(name, body["fields"], parts);
+  const auto add_if = [&](bool present, Unsupported::Kind kind, const char* key, std::string_view switch_name = "") {
+    if (present) parts.emplace_back(kind, fmt::format("{} of the object", key), name, key, switch_name);
+  };
+  add_if(body["access"]["default"].string() == "private", Unsupported::Kind::restriction, "access");
+  add_if(is_set(body["tenancy"]["tenantField"]), Unsupported::Kind::restriction, "tenancy");
+  add_if(base::has_word("engine-owned append-only better-auth", body["managedBy"].string()),
+         Unsupported::Kind::restriction, "managedBy");
+  if (!datasource_in(body).empty() && (is_set(body["enable"]["feeds"]) || is_set(body["enable"]["activities"])))
+    parts.emplace_back(Unsupported::Kind::unused, "feed, in another datasource, of the object", name, "enable");
+  add_if(body["lifecycle"].object().size() > 1, Unsupported::Kind::automation, "lifecycle", "lifecycle");
+  add_if(is_set(body["activityMilestones"]), Unsupported::Kind::unused, "activityMilestones");
+  add_if(is_set(body["publicSharing"]["enabled"]), Unsupported::Kind::grant, "publicSharing");
+  for (const json::Value& action : body["actions"].array()) find_unsupported_in_action(name, action, parts);
+}
+
+ScriptSources scripts(const json::Value& body) {
+  ScriptSources sources;
+  const json::Array& actions = body["actions"].array();
+  for (std::size_t i = 0; i < actions.size(); ++i) {
+    if (auto source = source_in(actions[i]["body"], ScriptOwner::action))
+      sources.emplace_back(fmt::format("actions.{}.body.source", i), std::move(*source));
+  }
+  return sources;
+}
+
+void compile(std::string_view name, const json::Value& body, CompiledItem& item) {
+  Issues issues;
+  if (body["name"].string() != name) issues.push_back({"name", "custom", "It is not a definition of this name."});
+  UnsupportedParts parts;
+  find_unsupported(name, body, parts);
+  add_restrictions(parts, issues);
+  if (issues.empty()) item.object = compile_object(body, issues);
+  if (!issues.empty()) item.object = nullptr;
+  item.fault = summarize(issues);
+}
+
+void translate(json::Object& body, const json::Value& bundle) {
+  const json::Value& texts = bundle["objects"][body["name"].string()];
+  copy_texts(body, texts, "label pluralLabel description");
+  json::Value* fields = body.find("fields");
+  if (fields == nullptr || !fields->is_object()) return;
+  for (const json::Member& entry : texts["fields"].object()) {
+    json::Value* field = fields->edit_object().find(entry.key);
+    if (field == nullptr || !field->is_object()) continue;
+    copy_texts(field->edit_object(), entry.value, "label help placeholder");
+    edit_each(field->edit_object(), "options", [&](json::Object& option) {
+      if (const json::Value& label = entry.value["options"][option["value"].string()]; label.is_string())
+        option.set("label", label);
+    });
+  }
+}
+
+}  // namespace
+
+ItemType describe() {
+  return {
+      .name = "object",
+      .plural = "objects",
+      .label = "Object",
+      .domain = "data",
+      .writes = Writes::per_environment,
+      .load_order = 10,
+      .supports_versioning = true,
+      .is_run = true,
+      .works_in_part = true,
+      .named_under = "objects reference targetObject sourceObject baseObject extend",
+      .check = check,
+      .find_unsupported = find_unsupported,
+      .scripts = scripts,
+      .compile = compile,
+      .translate = translate,
+  };
+}
+
+}  // namespace lockstep::model::object_type

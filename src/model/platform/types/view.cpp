@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "model/platform/item_texts.h"
+#include "model/platform/item_type.h"
+#include "model/validation/schemas.h"
+
+namespace lockstep::model::view_type {
+namespace {
+
+bool is_container(const json::Value& body) { return body["viewKind"].is_null(); }
+
+// For a list that has no view item, the console saves the order and the layout alone, under a plain name.
+json::Object as_whole_view(json::Object settings) {
+  settings.set("name", "object.list");
+  settings.set("viewKind", "list");
+  settings.set("config", json::Object{{"type", "grid"}, {"columns", json::Array()}});
+  return settings;
+}
+
+void check_shape(const json::Value& body, Issues& issues) {
+  const bool is_bare = body["config"].is_null();
+  if (is_bare && body["_isOverride"].is_true()) return check_schema("view", as_whole_view(body.object()), "", issues);
+  check_schema(is_bare && is_container(body) ? "view.container" : "view", body, "", issues);
+}
+
+void check(const json::Value& body, Issues& issues) {
+  const DefinitionReader view(body, "", issues);
+  const auto holds_a_view = [](const json::Member& m) {
+    return base::has_word("viewKind config list form listViews formViews _isOverride", m.key);
+  };
+  if (std::ranges::none_of(view.members(), holds_a_view)) {
+    view.fail("", "custom", "A view needs a viewKind and a config, or else list, form, listViews or formViews.");
+  }
+}
+
+void find_unsupported(std::string_view, const json::Value& body, UnsupportedParts& parts) {
+  if (const std::string slug = public_slug(body); !slug.empty())
+    parts.emplace_back(Unsupported::Kind::invoked, "anonymous form", slug);
+}
+
+void translate(json::Object& body, const json::Value& bundle) {
+  const std::string& name = body["name"].string();
+  const json::Value& views = bundle["objects"][body["object"].string()]["_views"];
+  copy_texts(body, views[name.substr(name.find('.') + 1)], "label description");
+}
+
+}  // namespace
+
+ItemType describe() {
+  return {
+      .name = "view",
+      .plural = "views",
+      .label = "View",
+      .domain = "ui",
+      .writes = Writes::per_organization,
+      .load_order = 50,
+      .supports_versioning = true,
+      .works_in_part = true,
+      .check_shape = check_shape,
+      .check = check,
+      .find_unsupported = find_unsupported,
+      .is_container = is_container,
+      .translate = translate,
+  };
+}
+
+}  // namespace lockstep::model::view_type
