@@ -44,7 +44,7 @@ void survey(CopySource& source) {
   if (!source.layout.tables.contains("lockstep_installation")) {
     throw std::runtime_error(fmt::format("{} holds no Lockstep installation; the source comes first", link.name()));
   }
-  source.format = link.query(store::installation_table::select_format())[0].integer(0);
+  source.format = link.query(store::installation_table::select_format()).scalar_integer();
   if (source.format < 1) throw std::runtime_error(fmt::format("{} does not say what format it has", link.name()));
   store::require_known_format(source.format);
 

@@ -218,6 +218,8 @@ std::string column_definition(const FieldSchema& field, Dialect dialect) {
   return definition;
 }
 
+Statement find_any_row(std::string_view name) { return once("SELECT 1 FROM " + quote_name(name) + " LIMIT 1"); }
+
 Statements drop_table(std::string_view name) {
   return {once("DROP TABLE IF EXISTS " + quote_name(name)),
           {"DELETE FROM lockstep_storage WHERE name = $1", {name}},

@@ -21,8 +21,11 @@ struct Table {
   bool is_ours = false;  // Whether Lockstep made it.
 };
 
-// Gives rows of `column`, name and type; `index` and name; and `ours`.
+// Gives a kind, a name and a type. A `column` has all three, an `index` has a name, and `ours` stands alone.
 Statement describe_table(std::string_view name, Dialect dialect);
+
+// Gives a row if the table has any.
+Statement find_any_row(std::string_view name);
 
 struct TableChange {
   Statements locks;  // To be sent before the steps of any table.

@@ -52,6 +52,13 @@ Statement find_values(const model::ObjectSchema& object, const model::FieldSchem
   return ((sql << " IS NOT NULL AND ").condition(where, source) << " LIMIT ").bind(limit).finish();
 }
 
+Statement find_first_id(const model::ObjectSchema& object, const plan::Condition& where, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  ((sql << "SELECT id FROM ").table(object, source) << " WHERE ").condition(where, source) << " ORDER BY id LIMIT 1";
+  return sql.finish();
+}
+
 Statement count_rows(const model::ObjectSchema& object, const plan::Condition& where, Dialect dialect) {
   Writer sql(dialect);
   const int source = sql.new_source();

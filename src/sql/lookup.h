@@ -21,6 +21,9 @@ Statement test_rows(const model::ObjectSchema& object, const plan::Condition& wh
 Statement find_values(const model::ObjectSchema& object, const model::FieldSchema& field, const plan::Condition& where,
                       std::size_t limit, Dialect dialect);
 
+// The least id of the rows that pass `where`, if any does.
+Statement find_first_id(const model::ObjectSchema& object, const plan::Condition& where, Dialect dialect);
+
 Statement count_rows(const model::ObjectSchema& object, const plan::Condition& where, Dialect dialect);
 
 // Those of the check's ids that pass it. They stay locked against deletion.

@@ -62,6 +62,11 @@ inline void append(Statements& to, Statements more) {
   to.insert(to.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
+// Text that only PostgreSQL needs, such as a row lock: SQLite has one writer at a time.
+inline std::string_view on_postgres(Dialect dialect, std::string_view text) {
+  return dialect == Dialect::postgres ? text : std::string_view();
+}
+
 inline Statement once(std::string text) { return {std::move(text), {}, false}; }
 
 }  // namespace lockstep::sql

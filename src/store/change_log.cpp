@@ -87,6 +87,8 @@ Cursor read_cursor(const Row& row, std::size_t first_column) {
   return {row.integer(first_column), row.text(first_column + 1), row.text(first_column + 2)};
 }
 
+sql::Statement select_head_position() { return {"SELECT coalesce(max(position), 0) FROM lockstep_head"}; }
+
 sql::Statement check_statement(Dialect dialect, std::int64_t since) {
   static const std::array kTexts{check_text(Dialect::sqlite), check_text(Dialect::postgres)};
   return {kTexts.at(static_cast<std::size_t>(dialect)), {since}};

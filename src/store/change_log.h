@@ -68,6 +68,9 @@ struct LogPage {
 std::string head_columns(sql::Dialect dialect);
 Cursor read_cursor(const Row& row, std::size_t first_column);
 
+// Gives one value.
+sql::Statement select_head_position();
+
 // The check: the head, and a page of entries from position `since` on.
 sql::Statement check_statement(sql::Dialect dialect, std::int64_t since);
 

@@ -104,7 +104,7 @@ std::vector<repository::Header> DatabaseRepository::list(const repository::ListF
 
 std::vector<repository::Event> DatabaseRepository::history(const Ref& ref, const repository::HistoryRange& range) {
   std::vector<repository::Event> events;
-  const Rows rows = ref.org == org_ ? read(select_history(ref, range, false)) : Rows();
+  const Rows rows = ref.org == org_ ? read(select_history(ref, range, DraftEvents::left_out)) : Rows();
   for (const Row row : rows) events.push_back(read_event(row));
   return events;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "repository/repository.h"
 #include "sql/statement.h"
@@ -27,10 +28,30 @@ struct SavedItem : repository::Item {
   std::int64_t version = 0;  // Of that event.
 };
 
-// The live and draft rows that pass `condition`, which calls the table `m`.
-sql::Statement select_saved(std::string_view condition, std::vector<sql::Param> params);
+// These give live and draft rows for read_saved(), by type, name and scope.
 sql::Statement select_saved(const repository::Ref& ref);
+sql::Statement select_saved_in_package(std::string_view package_id);
+sql::Statement select_live();
+
+// Those that pass `condition`, which calls the table `m`. It is for this folder alone.
+sql::Statement select_saved(std::string_view condition, std::vector<sql::Param> params);
+
+// The drafts of the environment and of one organization. An empty type or name matches all.
+sql::Statement select_drafts(std::string_view organization, std::string_view type, std::string_view name);
+
 SavedItem read_saved(const Row& row);
+
+// The row of a `package` item, whether it was saved or came with an artifact.
+struct PackageRow {
+  json::Value body;  // Null if someone stored text that is not JSON.
+  bool is_packaged = false;
+  std::string created_at;
+  std::string updated_at;
+};
+
+// By id. An empty one matches all.
+sql::Statement select_packages(std::string_view id);
+PackageRow read_package(const Row& row);
 
 // A row of the history.
 struct Recorded : repository::Event {
@@ -39,15 +60,17 @@ struct Recorded : repository::Event {
   std::string package_id;
 };
 
+enum class DraftEvents { included, left_out };
+
 // Oldest first, without bodies.
-sql::Statement select_history(const repository::Ref& ref, const repository::HistoryRange& range, bool with_drafts);
+sql::Statement select_history(const repository::Ref& ref, const repository::HistoryRange& range, DraftEvents drafts);
 sql::Statement select_events(std::string_view org, std::int64_t from_seq, std::size_t limit);
 sql::Statement select_last_event(std::string_view org);
 Recorded read_event(const Row& row);
 
 // Events followed by their bodies: the one of this version, the newest two up to it, and one with this hash.
 sql::Statement select_version(const repository::Ref& ref, std::int64_t version);
-sql::Statement select_last_two(const repository::Ref& ref, std::int64_t up_to, bool with_drafts);
+sql::Statement select_last_two(const repository::Ref& ref, std::int64_t up_to, DraftEvents drafts);
 sql::Statement select_by_hash(const repository::Ref& ref, std::string_view hash);
 std::optional<json::Value> read_body(const Row& row);  // Nothing for a tombstone.
 

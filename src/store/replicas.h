@@ -2,9 +2,11 @@
 
 #include <chrono>
 #include <cstdint>
+#include <string>
 
 #include "base/time.h"
 #include "sql/statement.h"
+#include "store/rows.h"
 
 // The statements of lockstep_replica, in which replicas report themselves. It is there for operators: the table is
 // not logged, and no answer rests on it.
@@ -21,7 +23,16 @@ sql::Statement remove_replica();
 // `now` is by the database's clock.
 sql::Statement remove_lapsed_replicas(base::Instant now);
 
-// Gives id, version, position, started_at and seen_at, the oldest replica first.
+struct ReplicaRow {
+  std::string id;
+  std::string version;
+  std::int64_t position = 0;
+  std::string started_at;
+  std::string seen_at;
+};
+
+// Those that have not lapsed, the oldest first.
 sql::Statement select_replicas(base::Instant now);
+ReplicaRow read_replica(const Row& row);
 
 }  // namespace lockstep::store

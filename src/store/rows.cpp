@@ -4,6 +4,10 @@
 
 namespace lockstep::store {
 
+std::optional<std::string> Rows::Row::optional_text(std::size_t column) const {
+  return (*this)[column] ? std::optional(text(column)) : std::nullopt;
+}
+
 std::int64_t Rows::Row::integer(std::size_t column) const {
   return base::parse_integer((*this)[column].value_or("")).value_or(0);
 }

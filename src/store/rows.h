@@ -12,7 +12,7 @@ namespace lockstep::store {
 // The result of a statement. Every cell is in the text form of model::Storage, whichever store it came from.
 class Rows {
  public:
-  // A view of one row. It must not outlive its Rows.
+  // A view of one row. It must not outlive its Rows. ColumnList gives the place of a column by its name.
   class Row {
    public:
     Row(const Rows& rows, std::size_t index) : rows_(&rows), first_(index * rows.width_) {}
@@ -22,6 +22,8 @@ class Rows {
       if (cell.is_null) return std::nullopt;
       return std::string_view(rows_->bytes_.data() + cell.offset, cell.length);
     }
+
+    std::optional<std::string> optional_text(std::size_t column) const;
 
     // These read null as empty, zero and false.
     std::string text(std::size_t column) const { return std::string((*this)[column].value_or("")); }
@@ -47,6 +49,10 @@ class Rows {
   std::size_t width() const { return width_; }
   std::size_t size() const { return width_ == 0 ? 0 : cells_.size() / width_; }
   bool empty() const { return cells_.empty(); }
+
+  // The value of a statement that gives one column and at most one row. No row reads as null does.
+  std::string scalar_text() const { return empty() ? "" : (*this)[0].text(0); }
+  std::int64_t scalar_integer() const { return empty() ? 0 : (*this)[0].integer(0); }
 
   // Whether it holds enough to be handed on as one batch of a stream.
   bool is_full_batch() const { return bytes_.size() + cells_.size() * sizeof(Cell) > 128 * std::size_t{1024}; }

@@ -29,7 +29,7 @@ State inspect(Transaction& transaction) {
                     : "SELECT 1 FROM sqlite_schema WHERE name = 'lockstep_installation'");
   if (transaction.round({is_installed})[0].empty()) return {};
   const std::vector<Rows> rows = transaction.round({installation_table::select_format(), describe_triggers(dialect)});
-  const State state{rows[0][0].integer(0), are_triggers_intact(rows[1], dialect)};
+  const State state{rows[0].scalar_integer(), are_triggers_intact(rows[1], dialect)};
   require_known_format(state.format);
   return state;
 }

@@ -20,11 +20,12 @@ void Transaction::roll_back() {
   if (failure) throw SqlError(std::move(*failure));
 }
 
-std::vector<Rows> Transaction::round(const sql::Statements& statements) { return send(statements, false); }
+std::vector<Rows> Transaction::round(const sql::Statements& statements) { return send(statements, Then::stay_open); }
 
-std::vector<Rows> Transaction::commit(const sql::Statements& statements) { return send(statements, true); }
+std::vector<Rows> Transaction::commit(const sql::Statements& statements) { return send(statements, Then::commit); }
 
-std::vector<Rows> Transaction::send(const sql::Statements& statements, bool is_last) {
+std::vector<Rows> Transaction::send(const sql::Statements& statements, Then then) {
+  const bool is_last = then == Then::commit;
   const std::optional<sql::Statement> guard = std::exchange(guard_, std::nullopt);
   Round round = round_of(statements);
   if (guard) round.insert(round.begin(), &*guard);

@@ -15,6 +15,9 @@ class WriteGroups;
 // The guard of a transaction refused.
 class GuardTripped : public std::exception {};
 
+// What follows the statements of a round.
+enum class Then { stay_open, commit };
+
 // A write transaction, for one fiber. Destroying it rolls back whatever was not committed, and may suspend.
 class Transaction {
  public:
@@ -38,13 +41,12 @@ class Transaction {
   // Unavailable, after which the transaction can only be rolled back.
   std::vector<Rows> round(const sql::Statements& statements);
   std::vector<Rows> commit(const sql::Statements& statements = {});
+  std::vector<Rows> send(const sql::Statements& statements, Then then);
 
   // Does nothing unless it is open. Suspends, and throws SqlError if what it read did not hold; see Session.
   void roll_back();
 
  private:
-  std::vector<Rows> send(const sql::Statements& statements, bool is_last);
-
   std::unique_ptr<Session> session_;
   sql::Dialect dialect_;
   Lock lock_;

@@ -9,11 +9,16 @@
 #include "plan/explanation.h"
 #include "replica/principal_loader.h"
 #include "sql/lookup.h"
+#include "store/column_list.h"
 
 namespace lockstep::engine {
 namespace {
 
 using plan::Operation;
+
+// What sql::test_rows() gives here, where a column for each reason of each layer follows; and sql::find_keys().
+constexpr store::ColumnList kTestedRecord{"id, is_permitted"};
+constexpr store::ColumnList kFoundShare{"count, id, record_id"};
 
 struct Question {
   std::string object;
@@ -57,7 +62,7 @@ class Verdicts {
  public:
   Verdicts(const std::vector<plan::AccessLayer>& layers, const std::optional<store::Row>& row,
            const std::string& share_id) {
-    std::size_t column = 2;
+    std::size_t column = kTestedRecord["is_permitted"] + 1;
     for (const plan::AccessLayer& layer : layers) {
       const plan::Reason* holding = nullptr;
       for (const plan::Reason& reason : layer.reasons) {
@@ -125,14 +130,16 @@ json::Array judge_records(View& view, const plan::Context& context, const model:
   std::vector<store::Rows> results = router.read(object, statements);
   if (!is_beside_shares) results.push_back(view.query({find_shares}).front());
   std::map<std::string, store::Row> rows;
-  for (const store::Row row : results.front()) rows.emplace(row.text(0), row);
+  for (const store::Row row : results.front()) rows.emplace(row.text(kTestedRecord["id"]), row);
   std::map<std::string, std::string> share_ids;
-  for (const store::Row row : results.back()) share_ids.emplace(row.text(2), row.text(1));
+  for (const store::Row row : results.back())
+    share_ids.emplace(row.text(kFoundShare["record_id"]), row.text(kFoundShare["id"]));
 
   json::Array records;
   for (const std::string& id : question.ids) {
     const auto row = rows.find(id);
-    json::Object record{{"recordId", id}, {"visible", row != rows.end() && row->second.flag(1)}};
+    json::Object record{{"recordId", id},
+                        {"visible", row != rows.end() && row->second.flag(kTestedRecord["is_permitted"])}};
     if (!layers.empty() && row != rows.end()) Verdicts(layers, row->second, share_ids[id]).add_to(record);
     records.emplace_back(std::move(record));
   }

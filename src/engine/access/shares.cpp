@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
-#include "base/crypto.h"
+#include "engine/accounts/member_table.h"
+#include "engine/accounts/share_table.h"
 #include "engine/records/foreign_reads.h"
 #include "engine/records/record_json.h"
 #include "engine/records/record_reads.h"
@@ -13,21 +14,39 @@
 #include "sql/lookup.h"
 #include "sql/modify.h"
 #include "sql/select.h"
+#include "store/column_list.h"
 
 namespace lockstep::engine {
 namespace {
 
-// A record in another database cannot be locked with its shares. Gives its id, whether the caller may change it, and
-// whether the caller owns it.
-store::Rows read_foreign_values(View& view, const plan::Context& context, plan::Targets targets) {
+// How the caller stands to a record.
+struct RecordRights {
+  bool is_permitted = false;  // To change it or, without the right to edit, to read it.
+  bool is_own = false;
+};
+
+// A record in another database cannot be locked with its shares. Nothing if there is no such record.
+std::optional<RecordRights> read_foreign_record(View& view, const plan::Context& context, plan::Targets targets) {
+  static constexpr store::ColumnList kTested{"id, is_permitted, is_own"};
   const model::ObjectSchema& object = *targets.object;
   const model::FieldSchema* owner = plan::owner_of(object);
   DatabaseRouter router(view);
   localize(router, object, targets.permitted);
   const plan::Condition is_own = owner != nullptr ? plan::equals(*owner, context.caller.user_id()) : plan::never();
-  return router
-      .read(object, {sql::test_rows(object, targets.rows, {targets.permitted, is_own}, router.dialect_of(object))})
-      .front();
+  const sql::Statement test =
+      sql::test_rows(object, targets.rows, {targets.permitted, is_own}, router.dialect_of(object));
+  const store::Rows rows = router.read(object, {test}).front();
+  if (rows.empty()) return std::nullopt;
+  return RecordRights{rows[0].flag(kTested["is_permitted"]), rows[0].flag(kTested["is_own"])};
+}
+
+std::optional<RecordRights> lock_record(store::Transaction& transaction, const plan::Context& context,
+                                        const plan::Targets& targets) {
+  const store::Rows rows = transaction.round({sql::lock_targets(targets, transaction.dialect())}).front();
+  if (rows.empty()) return std::nullopt;
+  const Locked locked(*targets.object, rows[0]);
+  const model::FieldSchema* owner = plan::owner_of(*targets.object);
+  return RecordRights{locked.is_permitted, owner != nullptr && locked.record[*owner] == context.caller.user_id()};
 }
 
 // Locks the record, so that it is not deleted under a new share, and gives the transaction.
@@ -36,18 +55,14 @@ store::Transaction& claim(View& view, const plan::Context& context, const Shared
   const model::ObjectRights rights = context.caller.rights(object);
   const plan::Targets targets = plan::for_targets(context, record.object, {std::string(record.id)},
                                                   rights.edit ? plan::Operation::update : plan::Operation::get);
-  const bool is_foreign_to = !model::datasource_of(object).empty();
-  store::Rows rows = is_foreign_to ? read_foreign_values(view, context, targets) : store::Rows();
+  const bool is_foreign = !model::datasource_of(object).empty();
+  std::optional<RecordRights> found = is_foreign ? read_foreign_record(view, context, targets) : std::nullopt;
   store::Transaction& transaction = view.begin();
-  if (!is_foreign_to) rows = transaction.round({sql::lock_targets(targets, view.dialect())}).front();
-  if (rows.empty()) throw record_not_found(record.object, record.id);
-  const model::FieldSchema* owner = plan::owner_of(object);
-  const bool is_permitted = rows[0].flag(is_foreign_to ? 1 : 0);
-  const bool is_own = is_foreign_to
-                          ? rows[0].flag(2)
-                          : owner != nullptr && Locked(object, rows[0]).record[*owner] == context.caller.user_id();
-  const bool may_share = is_own || (rights.edit && (rights.modify_all || context.caller.has("manage_sharing")));
-  if (!is_permitted || !may_share || object.system) plan::deny("Only its owner may share this record.");
+  if (!is_foreign) found = lock_record(transaction, context, targets);
+  if (!found) throw record_not_found(record.object, record.id);
+
+  const bool may_share = found->is_own || (rights.edit && (rights.modify_all || context.caller.has("manage_sharing")));
+  if (!found->is_permitted || !may_share || object.system) plan::deny("Only its owner may share this record.");
   return transaction;
 }
 
@@ -100,20 +115,16 @@ json::Value share_record(View& view, const SharedRecord& record, const json::Val
   // It would outlast the ownership that it was given by.
   if (recipient == context.caller.user_id())
     throw api::validation_failed("recipientId", "You cannot share a record with yourself.");
-  if (transaction
-          .round({{"SELECT 1 FROM sys_member WHERE user_id = $1 AND organization_id = $2",
-                   {recipient, context.caller.principal().organization}}})
-          .front()
-          .empty()) {
+  if (transaction.round({member_table::find(context.caller.principal().organization, recipient)}).front().empty()) {
     throw api::validation_failed("recipientId", "'recipientId' must be the id of a member of the organization.");
   }
-  const sql::Statement save{
-      "INSERT INTO sys_record_share (id, object_name, record_id, recipient_id, access_level, granted_by, reason) "
-      "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (object_name, record_id, recipient_id) "
-      "DO UPDATE SET access_level = $5, granted_by = $6, reason = $7, updated_at = excluded.updated_at",
-      {base::new_id(), record.object, record.id, recipient,
-       request["accessLevel"].is_null() ? "read" : request["accessLevel"].string(), context.caller.user_id(),
-       sql::or_null(request["reason"].string())}};
+  const std::string level = request["accessLevel"].is_null() ? "read" : request["accessLevel"].string();
+  const sql::Statement save = share_table::put({.object = record.object,
+                                                .record_id = record.id,
+                                                .recipient_id = recipient,
+                                                .access_level = level,
+                                                .granted_by = context.caller.user_id(),
+                                                .reason = request["reason"].string()});
   return commit_and_list(view, transaction, context, record, {save}, recipient).at(0);
 }
 
@@ -125,9 +136,7 @@ json::Array list_shares(View& view, const SharedRecord& record) {
 void withdraw_share(View& view, const SharedRecord& record, std::string_view share_id) {
   const plan::Context context = context_of(view);
   store::Transaction& transaction = claim(view, context, record);
-  const sql::Statement remove{
-      "DELETE FROM sys_record_share WHERE id = $1 AND object_name = $2 AND record_id = $3 RETURNING 1",
-      {share_id, record.object, record.id}};
+  const sql::Statement remove = share_table::remove(share_id, record.object, record.id);
   if (!base::is_storable(share_id) || transaction.commit({remove}).front().empty()) {
     throw Error(errors::kNotFound, fmt::format("This record has no share '{}'.", share_id));
   }

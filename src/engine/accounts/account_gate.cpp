@@ -1,6 +1,7 @@
 #include "engine/accounts/account_gate.h"
 
-#include <fmt/core.h>
+#include "engine/accounts/organization_table.h"
+#include "engine/accounts/user_table.h"
 
 namespace lockstep::engine {
 
@@ -35,22 +36,14 @@ void require_right_to_role(const auth::Caller& manager, std::string_view role) {
     throw Error(errors::kForbidden, "Only an owner or a platform admin may make or unmake an owner.");
 }
 
-std::string has_admin_grant(std::string_view user_column, std::string_view at) {
-  const std::string window =
-      at.empty() ? ""
-                 : fmt::format(" AND coalesce(g.valid_from <= {0}, true) AND coalesce({0} < g.valid_until, true)", at);
-  return fmt::format(
-      "EXISTS (SELECT 1 FROM sys_user_permission_set AS g JOIN sys_permission_set AS s ON s.id = g.permission_set_id "
-      "WHERE g.user_id = {} AND s.name = 'admin_full_access' AND g.organization_id IS NULL{})",
-      user_column, window);
+user_table::UserRow require_user(View& view, const std::string& id) {
+  std::optional<user_table::Account> found = user_table::read_account(view.look_up(user_table::select_by_id(id)));
+  if (!found) throw Error(errors::kResourceNotFound, "There is no such user.");
+  return std::move(found->user);
 }
 
 std::vector<store::Rows> lock_organization(View& view, sql::Statements reads) {
-  // SQLite's writers take turns anyway.
-  const bool needs_lock = view.dialect() == sql::Dialect::postgres;
-  reads.insert(reads.begin(), sql::Statement{fmt::format("SELECT 1 FROM sys_organization WHERE id = $1{}",
-                                                         needs_lock ? " FOR NO KEY UPDATE" : ""),
-                                             {view.caller().principal().organization}});
+  reads.insert(reads.begin(), organization_table::lock(view.caller().principal().organization, view.dialect()));
   std::vector<store::Rows> results = view.begin().round(reads);
   results.erase(results.begin());
   return results;

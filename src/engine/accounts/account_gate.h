@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/accounts/account_errors.h"
+#include "engine/accounts/user_table.h"
 #include "replica/gate.h"
 
 // Who may manage accounts. Each throws Error for a refusal.
@@ -23,9 +24,8 @@ void require_own_organization(const View& view, const std::optional<std::string>
 // The role must exist. Only an owner or a platform admin may give or take `owner`.
 void require_right_to_role(const auth::Caller& manager, std::string_view role);
 
-// A condition: whether the user in this column has a platform admin's grant. It need not be in force, unless
-// `at` is an instant in SQL.
-std::string has_admin_grant(std::string_view user_column, std::string_view at = "");
+// Suspends.
+user_table::UserRow require_user(View& view, const std::string& id);
 
 // Changes of who is in charge take turns, or two admins could remove each other. This starts the view's transaction
 // with that turn, and gives the results of `reads`. Commit through view.begin(), which proves the caller once more.

@@ -2,6 +2,8 @@
 
 #include "base/crypto.h"
 #include "engine/accounts/account_gate.h"
+#include "engine/accounts/api_key_table.h"
+#include "engine/accounts/user_table.h"
 
 namespace lockstep::engine {
 
@@ -17,11 +19,9 @@ json::Object create_api_key(View& view, const std::string& name, const std::opti
   const std::string key = auth::new_api_key();
   const std::string prefix = key.substr(0, 12);
   // A ban under way holds the user's row. The second guard sees it, or else it sees this key.
-  view.begin().round({{"UPDATE sys_user SET updated_at = updated_at WHERE id = $1", {maker.user_id}}});
+  view.begin().round({user_table::lock(maker.user_id)});
   view.begin().commit(
-      {{"INSERT INTO sys_api_key (id, user_id, key, name, prefix, expires_at, active_organization_id) "
-        "VALUES ($1, $2, $3, $4, $5, $6, $7)",
-        {id, maker.user_id, auth::token_digest(key), name, prefix, expiry, maker.organization}}});
+      {api_key_table::insert({id, maker.user_id, auth::token_digest(key), name, prefix, expiry, maker.organization})});
 
   json::Object made{
       {"id", id}, {"name", name}, {"prefix", prefix}, {"key", key}, {"active_organization_id", maker.organization}};

@@ -24,10 +24,4 @@ json::Object reject_invitation(View& view, const std::string& id);
 // Takes an id or a handle.
 json::Object cancel_invitation(View& view, const std::string& id);
 
-// Gives a row that starts with the organization's id if the address has an invitation in force.
-sql::Statement select_invitation(const View& view, const std::string& email);
-
-// For a user who was removed, and so can neither sign up nor accept. It changes nothing for anyone else.
-sql::Statement rejoin_if_invited(const View& view, const std::string& user_id, const std::string& email);
-
 }  // namespace lockstep::engine

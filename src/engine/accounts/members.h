@@ -2,7 +2,9 @@
 
 #include <string>
 
-#include "engine/accounts/account_rows.h"
+#include "engine/accounts/account_types.h"
+#include "engine/accounts/member_table.h"
+#include "replica/gate.h"
 
 // The members of the caller's organization. Each use case suspends, and throws Error for a refusal.
 namespace lockstep::engine {
@@ -18,9 +20,7 @@ json::Object set_member_role(View& view, const std::string& member_id, const std
 // The user keeps their password and records, and loses their sessions, keys, grants and positions.
 json::Object remove_member(View& view, const std::string& id_or_email);
 
-sql::Statement select_own_membership(const View& view);
-
 // Null in place of each field that is hidden from the caller.
-json::Object read_member(const View& view, const store::Row& row);
+json::Object show_member(const View& view, const member_table::MemberRow& member);
 
 }  // namespace lockstep::engine

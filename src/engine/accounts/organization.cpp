@@ -3,28 +3,15 @@
 #include "engine/accounts/account_gate.h"
 #include "engine/accounts/invitations.h"
 #include "engine/accounts/members.h"
+#include "engine/accounts/organization_table.h"
+#include "engine/accounts/session_table.h"
 
 namespace lockstep::engine {
-namespace {
-
-sql::Statement select_organizations(const std::string& user_id) {
-  return {
-      "SELECT o.id, o.name, o.slug, o.logo, o.created_at FROM sys_organization AS o JOIN sys_member AS m ON "
-      "m.organization_id = o.id WHERE m.user_id = $1 ORDER BY o.created_at, o.id",
-      {user_id}};
-}
-
-json::Object read_organization(const store::Row& row) {
-  return {{"id", row[0]},   {"name", row[1]},      {"slug", row[2]},
-          {"logo", row[3]}, {"metadata", nullptr}, {"createdAt", row[4]}};
-}
-
-}  // namespace
 
 json::Array list_organizations(View& view) {
   json::Array organizations;
-  const store::Rows rows = view.look_up(select_organizations(view.caller().user_id()));
-  for (const store::Row row : rows) organizations.emplace_back(read_organization(row));
+  const store::Rows rows = view.look_up(organization_table::select_of_user(view.caller().user_id()));
+  for (const store::Row row : rows) organizations.emplace_back(organization_table::read(row));
   return organizations;
 }
 
@@ -46,12 +33,12 @@ json::Value full_organization(View& view, const std::string& id, const Slice& me
 json::Value set_active_organization(View& view, const std::optional<std::string>& id) {
   const auth::Principal& principal = require_session(view).principal();
   require_own_organization(view, id);
-  // It leaves updated_at alone, which says when the session's term began.
-  const std::vector<store::Rows> results = view.begin().commit(
-      {{"UPDATE sys_session SET active_organization_id = $2 WHERE id = $1", {principal.session_id, id}},
-       select_organizations(principal.user_id)});
-  for (const store::Row row : results[1]) {
-    if (row[0] == id) return read_organization(row);
+  const std::vector<store::Rows> results =
+      view.begin().commit({session_table::set_active_organization(principal.session_id, id),
+                           organization_table::select_of_user(principal.user_id)});
+  for (const store::Row row : results.back()) {
+    json::Object organization = organization_table::read(row);
+    if (organization["id"].string() == id) return organization;
   }
   return nullptr;
 }

@@ -3,7 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/accounts/account_rows.h"
+#include "engine/accounts/account_types.h"
+#include "replica/gate.h"
 
 // The caller's organization. Each suspends, and throws Error for a refusal.
 namespace lockstep::engine {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "engine/accounts/user_table.h"
 #include "store/driver.h"
 
 // Giving a user a password without asking for the old one.
@@ -9,7 +10,7 @@ namespace lockstep::engine {
 
 // They also end the user's sessions, and clear the account's failed sign-ins.
 sql::Statements replace_password(const std::string& user_id, const std::string& email, const std::string& hash,
-                                 bool must_change, base::Instant now);
+                                 user_table::PasswordKind kind, base::Instant now);
 
 struct LockedOut {
   std::string id;

@@ -1,34 +1,24 @@
 #include "engine/accounts/sessions.h"
 
-#include <fmt/core.h>
-
 #include "engine/accounts/account_gate.h"
-#include "engine/accounts/invitations.h"
+#include "engine/accounts/account_table.h"
+#include "engine/accounts/email.h"
+#include "engine/accounts/invitation_table.h"
+#include "engine/accounts/session_table.h"
 #include "engine/accounts/throttle.h"
+#include "engine/accounts/user_table.h"
 
 namespace lockstep::engine {
 namespace {
 
 using store::Rows;
 
-// Refuses if the password was changed while the old one was being verified. Until the commit, it cannot be.
-sql::Statement require_hash(const std::string& user_id, const std::string& hash, sql::Dialect dialect) {
-  return {fmt::format("SELECT lockstep_refuse('password') WHERE NOT EXISTS (SELECT 1 FROM sys_account WHERE user_id = "
-                      "$1 AND password = $2{})",
-                      dialect == sql::Dialect::postgres ? " FOR NO KEY UPDATE" : ""),
-          {user_id, hash}};
-}
-
-sql::Statement require_no_ban(const std::string& user_id) {
-  return {"SELECT lockstep_refuse('banned') FROM sys_user WHERE id = $1 AND NOT banned = false", {user_id}};
-}
-
 std::vector<Rows> commit_or(const Error& wrong, store::Transaction& transaction, const sql::Statements& statements) {
   try {
     return transaction.commit(statements);
   } catch (const store::SqlError& error) {
     if (!error.is(store::Failure::Kind::refused)) throw;
-    throw error.failure().detail == "banned" ? Error(errors::kBannedUser, "This user is banned.") : wrong;
+    throw error.failure().detail == user_table::kBanned ? Error(errors::kBannedUser, "This user is banned.") : wrong;
   }
 }
 
@@ -37,30 +27,28 @@ std::vector<Rows> commit_or(const Error& wrong, store::Transaction& transaction,
 SignedIn Sessions::sign_in(Call& call, std::string_view email, const std::string& password, const Client& client) {
   const Error wrong(errors::kInvalidEmailOrPassword, "The e-mail address or the password is wrong.");
   const std::string address = require_email(email);
-  const Account account = authenticate(call, address, password, client, wrong);
+  const user_table::Account account = authenticate(call, address, password, client, wrong);
 
-  const std::string& id = account.user["id"].string();
+  const std::string& id = account.user.id;
   const std::string token = auth::new_token();
   fence_.run(call, [&](View& view) {
-    const std::vector<Rows> results =
-        commit_or(wrong, view.begin(),
-                  {require_hash(id, account.hash, view.dialect()),
-                   {"UPDATE sys_user SET last_login_at = $2 WHERE id = $1", {id, view.now()}},
-                   require_no_ban(id),
-                   rejoin_if_invited(view, id, address),
-                   open_session(view, id, token, client)});
+    const std::vector<Rows> results = commit_or(
+        wrong, view.begin(),
+        {account_table::require_password(id, account.password_hash, view.dialect()),
+         user_table::note_sign_in(id, view.now()), user_table::require_no_ban(id),
+         // A user who was removed can neither sign up nor accept, so an invitation lets them in here.
+         invitation_table::admit_guest(id, address, view.now()), session_table::insert(id, token, client, view.now())});
     if (results.back().empty()) throw Error(errors::kForbidden, "This user belongs to no organization.");
   });
-  return {token, account.user};
+  return {token, account.user.to_json()};
 }
 
 void Sessions::sign_out(Call& call) {
   if (call.credential.digest.empty()) return;
   // By the token alone, so that a session ends even while it does not work, as during a ban.
   Call anonymous{.trace = std::move(call.trace)};
-  fence_.run(anonymous, [&](View& view) {
-    view.begin().commit({{"DELETE FROM sys_session WHERE token = $1", {call.credential.digest}}});
-  });
+  fence_.run(anonymous,
+             [&](View& view) { view.begin().commit({session_table::remove_by_digest(call.credential.digest)}); });
   call.trace = std::move(anonymous.trace);
 }
 
@@ -69,33 +57,33 @@ SignedIn Sessions::change_password(Call& call, const std::string& current, const
   const Error wrong(errors::kInvalidPassword, "The current password is wrong.");
   const std::string email = fence_.run(call, [](View& view) { return require_session(view).principal().email; });
   Passwords::check(next);
-  const Account account = authenticate(call, email, current, client, wrong);
+  const user_table::Account account = authenticate(call, email, current, client, wrong);
 
   const std::string hash = passwords_.hash(next);
   const std::optional<std::string> token = ends_sessions ? std::optional(auth::new_token()) : std::nullopt;
   fence_.run(call, [&](View& view) {
     const std::string& id = view.caller().user_id();
-    sql::Statements statements{
-        require_hash(id, account.hash, view.dialect()),
-        {"UPDATE sys_account SET password = $2, updated_at = $3 WHERE user_id = $1 AND provider_id = 'credential'",
-         {id, hash, view.now()}},
-        {"UPDATE sys_user SET must_change_password = false WHERE id = $1", {id}},
-        require_no_ban(id)};
-    if (token) append(statements, {end_sessions(id), open_session(view, id, *token, client)});
+    sql::Statements statements{account_table::require_password(id, account.password_hash, view.dialect()),
+                               account_table::update_password(id, hash, view.now()),
+                               user_table::set_password_kind(id, user_table::PasswordKind::lasting),
+                               user_table::require_no_ban(id)};
+    if (token)
+      append(statements, {session_table::remove_all(id), session_table::insert(id, *token, client, view.now())});
     commit_or(wrong, view.begin(), statements);
   });
-  return {token, account.user};
+  return {token, account.user.to_json()};
 }
 
-Account Sessions::authenticate(Call& call, const std::string& email, const std::string& password, const Client& client,
-                               const Error& wrong) {
+user_table::Account Sessions::authenticate(Call& call, const std::string& email, const std::string& password,
+                                           const Client& client, const Error& wrong) {
   const Throttle throttle(fence_, client, email);
-  Account account = fence_.run(call, [&](View& view) {
-    const std::vector<Rows> found = view.query({throttle.select_counts(), select_account("email", email)});
+  user_table::Account account = fence_.run(call, [&](View& view) {
+    const std::vector<Rows> found = view.query({throttle.select_counts(), user_table::select_by_email(email)});
     throttle.require_room(found[0], view.now());
-    return read_account(found[1]);
+    // An unknown address goes on with an empty hash, so that it is refused as a wrong password is.
+    return user_table::read_account(found[1]).value_or(user_table::Account());
   });
-  const bool is_right = passwords_.verify(account.hash, password);
+  const bool is_right = passwords_.verify(account.password_hash, password);
   throttle.settle(call, is_right);
   if (!is_right) throw Error(wrong);
   return account;

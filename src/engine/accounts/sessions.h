@@ -2,8 +2,10 @@
 
 #include <string>
 
-#include "engine/accounts/account_rows.h"
+#include "engine/accounts/account_types.h"
 #include "engine/accounts/passwords.h"
+#include "engine/accounts/user_table.h"
+#include "replica/gate.h"
 
 namespace lockstep::engine {
 
@@ -21,8 +23,8 @@ class Sessions {
 
  private:
   // Gives the account of a stored address, or throws `wrong` or Throttled.
-  Account authenticate(Call& call, const std::string& email, const std::string& password, const Client& client,
-                       const Error& wrong);
+  user_table::Account authenticate(Call& call, const std::string& email, const std::string& password,
+                                   const Client& client, const Error& wrong);
 
   replica::Fence& fence_;
   Passwords& passwords_;

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/accounts/account_rows.h"
+#include "engine/accounts/account_types.h"
+#include "replica/gate.h"
 
 namespace lockstep::engine {
 
@@ -30,8 +31,8 @@ class Throttle {
  private:
   struct Count {
     std::string subject;
-    std::int64_t limit;
-    bool is_account;
+    std::int64_t limit = 0;
+    bool is_account = false;
   };
 
   replica::Fence& fence_;

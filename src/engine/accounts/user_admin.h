@@ -3,17 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "engine/accounts/account_rows.h"
+#include "engine/accounts/account_types.h"
+#include "replica/gate.h"
 
 // What platform admins do to other people's accounts. Each suspends, gives the reply's data, and throws Error for a
 // refusal.
 namespace lockstep::engine {
-
-struct UserQuery {
-  std::string search;  // Text that the address, or else the name, must contain, in any ASCII case.
-  bool searches_name = false;
-  Slice slice;
-};
 
 json::Object list_users(View& view, const UserQuery& query);
 

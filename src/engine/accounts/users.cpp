@@ -1,22 +1,30 @@
 #include "engine/accounts/users.h"
 
 #include "base/crypto.h"
+#include "base/text.h"
 #include "engine/accounts/account_gate.h"
-#include "engine/accounts/invitations.h"
+#include "engine/accounts/account_table.h"
+#include "engine/accounts/email.h"
+#include "engine/accounts/grant_table.h"
+#include "engine/accounts/invitation_table.h"
+#include "engine/accounts/member_table.h"
+#include "engine/accounts/organization_table.h"
 #include "engine/accounts/password_reset.h"
+#include "engine/accounts/session_table.h"
+#include "engine/accounts/setup_token_table.h"
 #include "engine/accounts/throttle.h"
+#include "engine/accounts/user_table.h"
+#include "store/installation_table.h"
 
 namespace lockstep::engine {
 namespace {
-
-sql::Statement find_admin() { return {"SELECT 1 FROM sys_user AS u WHERE " + has_admin_grant("u.id") + " LIMIT 1"}; }
 
 Error address_taken() { return {errors::kUserExists, "A user with this e-mail address exists already."}; }
 
 Error link_spent() { return {errors::kForbidden, "This set-up link is not valid, or has been used."}; }
 
-sql::Statement find_setup_token(const std::string& digest) {
-  return {"SELECT 1 FROM lockstep_setup_token WHERE digest = $1", {digest}};
+user_table::PasswordKind password_kind(bool must_change) {
+  return must_change ? user_table::PasswordKind::temporary : user_table::PasswordKind::lasting;
 }
 
 NewUser checked(NewUser user) {
@@ -32,13 +40,8 @@ NewUser checked(NewUser user) {
 
 sql::Statements insert_user(const std::string& id, const NewUser& user, const std::string& hash,
                             const std::string& organization, const char* role) {
-  return {
-      {"INSERT INTO sys_user (id, name, email, must_change_password) VALUES ($1, $2, $3, $4)",
-       {id, user.name, user.email, user.must_change_password}},
-      {"INSERT INTO sys_account (id, user_id, provider_id, account_id, password) VALUES ($1, $2, 'credential', $2, $3)",
-       {base::new_id(), id, hash}},
-      {"INSERT INTO sys_member (id, organization_id, user_id, role) VALUES ($1, $2, $3, $4)",
-       {base::new_id(), organization, id, role}}};
+  return {user_table::insert(id, user.name, user.email, password_kind(user.must_change_password)),
+          account_table::insert_password(id, hash), member_table::insert(organization, id, role)};
 }
 
 std::vector<store::Rows> commit_user(store::Transaction& transaction, const sql::Statements& statements) {
@@ -80,12 +83,12 @@ json::Object Users::set_password(Call& call, const std::string& user_id, const s
   const std::string email = fence_.run(call, [&](View& view) {
     password_giver(view);
     Passwords::check(password);
-    return require_user(view, user_id)["email"].string();
+    return require_user(view, user_id).email;
   });
   const std::string hash = passwords_.hash(password);
   fence_.run(call, [&](View& view) {
     password_giver(view);
-    view.begin().commit(replace_password(user_id, email, hash, must_change, view.now()));
+    view.begin().commit(replace_password(user_id, email, hash, password_kind(must_change), view.now()));
   });
   return {{"userId", user_id}, {"mustChangePassword", must_change}};
 }
@@ -94,8 +97,9 @@ SignedIn Users::sign_up(Call& call, const NewUser& user, const Client& client) {
   const Error closed(errors::kSelfRegistrationClosed, "Only an address that is invited can sign up.");
   require_email(user.email);
   const NewUser valid = checked(user);
-  const bool is_invited =
-      fence_.run(call, [&](View& view) { return !view.look_up(select_invitation(view, valid.email)).empty(); });
+  const bool is_invited = fence_.run(call, [&](View& view) {
+    return !view.look_up(invitation_table::select_in_force(valid.email, view.now())).empty();
+  });
   // Asking which addresses are invited is guessing too.
   Throttle(fence_, client).settle(call, is_invited);
   if (!is_invited) throw Error(closed);
@@ -103,18 +107,21 @@ SignedIn Users::sign_up(Call& call, const NewUser& user, const Client& client) {
   const std::string hash = passwords_.hash(valid.password);
   return fence_.run(call, [&](View& view) {
     store::Transaction& transaction = view.begin();
-    const store::Rows invitation = transaction.round({select_invitation(view, valid.email)}).front();
+    const store::Rows invitation =
+        transaction.round({invitation_table::select_in_force(valid.email, view.now())}).front();
     if (invitation.empty()) throw Error(closed);
     const std::string id = base::new_id();
     const std::string token = auth::new_token();
-    sql::Statements statements = insert_user(id, valid, hash, invitation[0].text(0), "member");
-    append(statements, {open_session(view, id, token, client), select_account("id", id)});
-    return SignedIn{token, read_account(commit_user(transaction, statements).back()).user};
+    sql::Statements statements =
+        insert_user(id, valid, hash, invitation_table::read(invitation[0]).organization, "member");
+    append(statements, {session_table::insert(id, token, client, view.now()), user_table::select_by_id(id)});
+    const std::vector<store::Rows> results = commit_user(transaction, statements);
+    return SignedIn{token, user_table::read(results.back()[0]).to_json()};
   });
 }
 
 bool Users::has_admin(Call& call) {
-  return fence_.run(call, [&](View& view) { return !view.look_up(find_admin()).empty(); });
+  return fence_.run(call, [&](View& view) { return !view.look_up(user_table::select_oldest_admin_id()).empty(); });
 }
 
 bool Users::create_first_admin(Call& call, const NewUser& user) {
@@ -124,15 +131,14 @@ bool Users::create_first_admin(Call& call, const NewUser& user) {
 std::optional<std::string> Users::issue_setup_token(Call& call) {
   if (has_admin(call)) return std::nullopt;
   std::string token = auth::new_token();
-  fence_.run(call, [&](View& view) {
-    view.begin().commit({{"INSERT INTO lockstep_setup_token VALUES ($1)", {auth::token_digest(token)}}});
-  });
+  fence_.run(call, [&](View& view) { view.begin().commit({setup_token_table::insert(auth::token_digest(token))}); });
   return token;
 }
 
 void Users::claim(Call& call, std::string_view token, const NewUser& user) {
   const std::string digest = auth::token_digest(token);
-  const bool is_known = fence_.run(call, [&](View& view) { return !view.look_up(find_setup_token(digest)).empty(); });
+  const bool is_known =
+      fence_.run(call, [&](View& view) { return !view.look_up(setup_token_table::find(digest)).empty(); });
   if (!is_known || !add_first_admin(call, user, digest)) throw link_spent();
 }
 
@@ -142,27 +148,24 @@ bool Users::add_first_admin(Call& call, const NewUser& user, const std::optional
   return fence_.run(call, [&](View& view) {
     store::Transaction& transaction = view.begin(store::Lock::exclusive);
     const std::vector<store::Rows> found = transaction.round({
-        find_admin(),
-        find_setup_token(token_digest.value_or("")),
-        {"SELECT first_admin_id FROM lockstep_installation WHERE NOT EXISTS (SELECT 1 FROM sys_member WHERE user_id = "
-         "first_admin_id) "
-         "AND NOT EXISTS (SELECT 1 FROM sys_user WHERE id = first_admin_id) AND NOT EXISTS (SELECT 1 FROM sys_account "
-         "WHERE user_id = first_admin_id)"},
-        {"SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1"},
+        user_table::select_oldest_admin_id(),
+        setup_token_table::find(token_digest.value_or("")),
+        store::installation_table::select_unused_first_admin_id(),
+        organization_table::select_first_id(),
     });
-    if (!found[0].empty() || (token_digest && found[1].empty())) return false;
+    const store::Rows& admin = found[0];
+    const store::Rows& token = found[1];
+    const store::Rows& unused_id = found[2];
+    const store::Rows& organization = found[3];
+    if (!admin.empty() || (token_digest && token.empty())) return false;
     const catalog::Set* full_access = view.catalog().set_named("admin_full_access");
-    if (found[3].empty() || full_access == nullptr) {
+    if (organization.empty() || full_access == nullptr) {
       throw Error(errors::kInvalidRequest, "The default organization or the set admin_full_access has been deleted.");
     }
 
-    const std::string id = found[2].empty() ? base::new_id() : found[2][0].text(0);
-    sql::Statements statements = insert_user(id, valid, hash, found[3][0].text(0), "owner");
-    statements.push_back(
-        {"INSERT INTO sys_user_permission_set (id, user_id, permission_set_id) VALUES ($1, $2, $3) ON CONFLICT DO "
-         "NOTHING",
-         {base::new_id(), id, full_access->id}});
-    statements.push_back({"DELETE FROM lockstep_setup_token"});
+    const std::string id = unused_id.empty() ? base::new_id() : unused_id.scalar_text();
+    sql::Statements statements = insert_user(id, valid, hash, organization.scalar_text(), "owner");
+    append(statements, {grant_table::insert(id, full_access->id), setup_token_table::remove_all()});
     commit_user(transaction, statements);
     return true;
   });

@@ -3,8 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "engine/accounts/account_rows.h"
+#include "engine/accounts/account_types.h"
 #include "engine/accounts/passwords.h"
+#include "replica/gate.h"
 
 namespace lockstep::engine {
 

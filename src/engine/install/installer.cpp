@@ -5,8 +5,12 @@
 
 #include <fmt/core.h>
 
+#include "engine/accounts/assignment_table.h"
+#include "engine/accounts/grant_table.h"
+#include "engine/install/artifact_table.h"
 #include "engine/install/seeds.h"
 #include "engine/install/staging.h"
+#include "engine/metadata/binding_table.h"
 #include "engine/metadata/item_rules.h"
 #include "engine/metadata/metadata_change.h"
 #include "engine/schema/placement_rules.h"
@@ -21,20 +25,14 @@ namespace {
 
 using Outcome = Installation::Outcome;
 
-sql::Statement select_installed(const model::Artifact& artifact) {
-  return {
-      "SELECT checksum, version, is_current FROM lockstep_artifact WHERE package_id = $1 AND (is_current = true OR "
-      "checksum = $2)",
-      {artifact.id, artifact.checksum}};
-}
-
 Installation decide(const model::Artifact& artifact, const InstallPolicy& policy, const store::Rows& installed) {
   std::optional<std::string> current;
   bool was_replaced = false;
   for (const store::Row row : installed) {
-    if (row.flag(2)) current = row.text(1);
-    if (row[0] != artifact.checksum) continue;
-    if (row.flag(2)) return {Outcome::unchanged, artifact.version};
+    const artifact_table::InstalledArtifact known = artifact_table::read(row);
+    if (known.is_current) current = known.version;
+    if (known.checksum != artifact.checksum) continue;
+    if (known.is_current) return {Outcome::unchanged, artifact.version};
     was_replaced = true;
   }
   const bool is_older = current && (was_replaced || std::is_lt(model::compare_versions(artifact.version, *current)));
@@ -45,15 +43,11 @@ Installation decide(const model::Artifact& artifact, const InstallPolicy& policy
 // Whether removing the item would delete grants or bindings. Those to `everyone` come back with `isDefault`.
 bool is_granted(const catalog::LiveItem& item, UnitOfWork& unit) {
   if (!base::has_word("permission position", item.type) || item.saved("") != nullptr) return false;
-  const std::string bindings =
-      "SELECT 1 FROM sys_position_permission_set AS b JOIN sys_position AS p ON p.id = b.position_id "
-      "JOIN sys_permission_set AS s ON s.id = b.permission_set_id WHERE p.name <> 'everyone' AND ";
-  const std::string found = item.type == "position"
-                                ? bindings + "p.name = $1 UNION ALL SELECT 1 FROM sys_user_position WHERE position = $1"
-                                : bindings +
-                                      "s.name = $1 UNION ALL SELECT 1 FROM sys_user_permission_set AS g "
-                                      "JOIN sys_permission_set AS s ON s.id = g.permission_set_id WHERE s.name = $1";
-  return !unit.send({{found + " LIMIT 1", {item.name}}}).front().empty();
+  const std::vector<store::Rows> found =
+      item.type == "position"
+          ? unit.send({binding_table::find_of_position(item.name), assignment_table::find_of_position(item.name)})
+          : unit.send({binding_table::find_of_set(item.name), grant_table::find_of_set(item.name)});
+  return !found.front().empty() || !found.back().empty();
 }
 
 void require_harmless(const catalog::Catalog& catalog, const Staged& staged, UnitOfWork& unit) {
@@ -107,8 +101,8 @@ void fit_tables(const catalog::Catalog& catalog, const Staged& staged, MetadataC
 }
 
 // Watchers hear of an install as one event of its package.
-void record_install(const catalog::Catalog& catalog, const model::Artifact& artifact, MetadataChange& change) {
-  const catalog::LiveItem* before = catalog.item("package", artifact.id);
+void record_install(const View& view, const model::Artifact& artifact, MetadataChange& change) {
+  const catalog::LiveItem* before = view.catalog().item("package", artifact.id);
   const std::optional<std::string> parent = before != nullptr && before->packaged() != nullptr
                                                 ? std::optional(json::version_hash(before->packaged()->body()))
                                                 : std::nullopt;
@@ -117,11 +111,7 @@ void record_install(const catalog::Catalog& catalog, const model::Artifact& arti
   change.items().put_packaged("package", artifact.id, body, artifact.id);
   change.items().record({store::org_of(""), "package", artifact.id}, store::ItemState::packaged, &body, parent,
                         change.note("version " + artifact.version));
-  change.add(
-      {{"UPDATE lockstep_artifact SET is_current = false WHERE package_id = $1", {artifact.id}},
-       {"INSERT INTO lockstep_artifact VALUES ($1, $2, $3, true, $4) "
-        "ON CONFLICT (package_id, checksum) DO UPDATE SET is_current = true, installed_at = excluded.installed_at",
-        {artifact.id, artifact.checksum, artifact.version, base::now()}}});
+  change.add(artifact_table::make_current(artifact, view.now()));
 }
 
 }  // namespace
@@ -129,8 +119,8 @@ void record_install(const catalog::Catalog& catalog, const model::Artifact& arti
 Installation install(replica::Fence& fence, const model::Artifact& artifact, const InstallPolicy& policy) {
   Call call;
   // Most boots have nothing to install, and learn that without stalling anyone's writes.
-  Installation first =
-      fence.run(call, [&](View& view) { return decide(artifact, policy, view.look_up(select_installed(artifact))); });
+  Installation first = fence.run(
+      call, [&](View& view) { return decide(artifact, policy, view.look_up(artifact_table::select(artifact))); });
   if (first.outcome != Outcome::installed) return first;
 
   scripts::Sandbox sandbox;
@@ -140,7 +130,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     MetadataChange change(view, "artifact");
     UnitOfWork unit(view, sandbox, 0);
     unit.will_write(catalog.object("sys_permission_set"));
-    Installation result = decide(artifact, policy, unit.send({select_installed(artifact)}).front());
+    Installation result = decide(artifact, policy, unit.send({artifact_table::select(artifact)}).front());
     if (result.outcome != Outcome::installed) return result;
 
     const Staged staged = stage(catalog, artifact);
@@ -149,7 +139,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     write_items(catalog, artifact, change, result.warnings);
     for (const catalog::LiveItem* item : staged.retired) change.items().remove_packaged(item->type, item->name);
     fit_tables(catalog, staged, change);
-    record_install(catalog, artifact, change);
+    record_install(view, artifact, change);
     change.flush();
 
     std::ranges::move(load_seeds(artifact.seeds, staged.catalog, unit), std::back_inserter(result.warnings));

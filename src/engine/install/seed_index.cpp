@@ -8,7 +8,7 @@
 #include "json/canonical.h"
 #include "model/automation/expression.h"
 #include "model/objects/placement.h"
-#include "sql/writer.h"
+#include "sql/lookup.h"
 
 namespace lockstep::engine {
 namespace {
@@ -167,11 +167,8 @@ model::Cell SeedIndex::look_up(const model::ObjectSchema& object, const std::vec
   plan::Condition match;
   for (std::size_t i = 0; i < fields.size(); ++i)
     match.children.push_back(plan::equals(*object.find(fields[i]), key[i].value_or("")));
-  sql::Writer sql(unit_.dialect());
-  const int source = sql.new_source();
-  ((sql << "SELECT id FROM ").table(object, source) << " WHERE ").condition(match, source) << " ORDER BY id LIMIT 1";
-  const store::Rows rows = unit_.send({sql.finish()}).front();
-  return rows.empty() ? model::Cell() : rows[0].text(0);
+  const store::Rows rows = unit_.send({sql::find_first_id(object, match, unit_.dialect())}).front();
+  return rows.empty() ? model::Cell() : rows.scalar_text();
 }
 
 }  // namespace lockstep::engine

@@ -5,12 +5,14 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "engine/accounts/account_gate.h"
+#include "engine/accounts/organization_table.h"
+#include "engine/accounts/user_table.h"
 #include "engine/install/seed_index.h"
 #include "engine/records/hook_calls.h"
 #include "engine/records/record_json.h"
 #include "model/objects/object_logic.h"
 #include "sql/modify.h"
+#include "store/installation_table.h"
 
 namespace lockstep::engine {
 namespace {
@@ -20,15 +22,13 @@ constexpr int kMaxDeferredRuns = 1000;
 
 // The first admin, whose id is known before they sign up. Once they are gone, the oldest of the others.
 std::shared_ptr<const auth::Principal> find_owner(UnitOfWork& unit) {
-  const store::Rows found =
-      unit.send(
-              {{"SELECT (SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1), coalesce((SELECT u.id FROM "
-                "sys_user AS u WHERE " +
-                has_admin_grant("u.id") +
-                " ORDER BY u.created_at, u.id LIMIT 1), first_admin_id) FROM lockstep_installation"}})
-          .front();
+  const std::vector<store::Rows> found =
+      unit.send({organization_table::select_first_id(), user_table::select_oldest_admin_id(),
+                 store::installation_table::select_first_admin_id()});
+  const store::Rows& organization = found[0];
+  const store::Rows& user = found[1].empty() ? found[2] : found[1];
   return std::make_shared<auth::Principal>(
-      auth::Principal{.user_id = found[0].text(1), .organization = found[0].text(0)});
+      auth::Principal{.user_id = user.scalar_text(), .organization = organization.scalar_text()});
 }
 
 bool changes_nothing(const model::ObjectSchema& object, const plan::Record& old, const json::Object& values) {

@@ -67,7 +67,7 @@ void check_objects(const catalog::Catalog& before, Staged& staged) {
       continue;
     }
     try {
-      backfill_summaries(find_before, find_after, {name}, false, sql::Dialect::sqlite);
+      backfill_summaries(find_before, find_after, {name}, Backfill::after_definitions, sql::Dialect::sqlite);
     } catch (const Error& error) {
       if (!base::contains(staged.faults, error.what())) staged.faults.emplace_back(error.what());
     }

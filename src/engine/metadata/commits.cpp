@@ -8,9 +8,8 @@
 #include "base/crypto.h"
 #include "base/text.h"
 #include "engine/metadata/audit.h"
+#include "engine/metadata/commit_table.h"
 #include "engine/metadata/packages.h"
-#include "json/parse.h"
-#include "json/write.h"
 
 namespace lockstep::engine {
 namespace {
@@ -19,38 +18,11 @@ using repository::Ref;
 
 constexpr const char* kCommitSource = "packages";
 
-sql::Statement select_commits(std::string_view package) {
-  return {
-      "SELECT id, operation, parent_commit_id, message, items, created_at, created_by FROM sys_metadata_commit WHERE "
-      "package_id = $1 ORDER BY ordinal DESC",
-      {package}};
-}
-
-// Newest first.
-json::Array read_commits(const store::Rows& rows) {
-  json::Array commits;
-  for (const store::Row row : rows) {
-    const json::Value items = json::parse(row.text(4));
-    json::Object commit{{"id", row[0]},   {"operation", row[1]}, {"itemCount", items.array().size()},
-                        {"items", items}, {"createdAt", row[5]}, {"actor", row[6]}};
-    if (row[2]) commit.set("parentCommitId", row[2]);
-    if (row[3]) commit.set("message", row[3]);
-    commits.emplace_back(std::move(commit));
-  }
-  return commits;
-}
-
 // Gives the commit's id. One with a parent undoes that.
-std::string add_commit(MetadataChange& change, std::string_view package, const json::Array& items,
+std::string add_commit(const View& view, MetadataChange& change, std::string_view package, const json::Array& items,
                        std::string_view parent, const std::optional<std::string>& message) {
   std::string id = base::new_id();
-  change.add(
-      {{"INSERT INTO sys_metadata_commit (id, package_id, ordinal, operation, parent_commit_id, message, items, "
-        "created_by, created_at) "
-        "VALUES ($1, $2, (SELECT coalesce(max(ordinal), 0) + 1 FROM sys_metadata_commit WHERE package_id = $2), $3, "
-        "$4, $5, $6, $7, $8)",
-        {id, package, parent.empty() ? "apply" : "revert", sql::or_null(parent), message, json::to_string(items),
-         change.note().actor, base::now()}}});
+  change.add({commit_table::insert({id, package, parent, message, items, change.note().actor, view.now()})});
   return id;
 }
 
@@ -133,12 +105,12 @@ std::string undo(View& view, const ItemWrites& writes, MetadataChange& change, c
         .edit_object()
         .set("action", item["existedBefore"].is_true() ? "restored" : "removed");
   }
-  return add_commit(change, package, items, commit["id"].string(), message);
+  return add_commit(view, change, package, items, commit["id"].string(), message);
 }
 
 // The commits from the newest back to this one.
 json::Array commits_back_to(MetadataChange& change, std::string_view package, std::string_view id) {
-  json::Array commits = read_commits(change.transaction().round({select_commits(package)}).front());
+  json::Array commits = commit_table::read_all(change.transaction().round({commit_table::select_all(package)}).front());
   const auto found =
       std::ranges::find_if(commits, [&](const json::Value& commit) { return commit["id"].string() == id; });
   if (found == commits.end())
@@ -176,7 +148,7 @@ json::Object publish_drafts(View& view, const ItemWrites& writes, std::string_vi
   if (!failures.empty()) return commit_refusal(drafts, failures);
 
   json::Object report = publish_report("published", published, {});
-  report.set("commitId", add_commit(change, package, items, "", message));
+  report.set("commitId", add_commit(view, change, package, items, "", message));
   try {
     change.commit();
   } catch (const api::Refusal& refusal) {
@@ -212,7 +184,7 @@ json::Object discard_drafts(View& view, std::string_view package) {
 json::Object list_commits(View& view, std::string_view package) {
   require_package_reader(view);
   require_package(view.catalog(), package);
-  return {{"commits", read_commits(view.query({select_commits(package)}).front())}};
+  return {{"commits", commit_table::read_all(view.query({commit_table::select_all(package)}).front())}};
 }
 
 json::Object revert_commit(View& view, const ItemWrites& writes, std::string_view package, std::string_view commit) {

@@ -42,7 +42,9 @@ const catalog::LiveItem& require_changeable(const View& view, std::string_view n
   return *item;
 }
 
-json::Object summary_of(View& view, const catalog::LiveItem& item, bool tries_it) {
+enum class StatusFrom { last_use, probe };
+
+json::Object summary_of(View& view, const catalog::LiveItem& item, StatusFrom status_from) {
   const json::Value body = item.effective()->body();
   json::Object summary{{"name", item.name},
                        {"label", body["label"].is_null() ? item.name : body["label"]},
@@ -63,7 +65,7 @@ json::Object summary_of(View& view, const catalog::LiveItem& item, bool tries_it
   if (body["active"].is_false()) return with_status("unvalidated");
   const std::shared_ptr<replica::ForeignDatabase> source = view.config().sources->find(view.catalog(), body);
   try {
-    if (tries_it) source->probe();
+    if (status_from == StatusFrom::probe) source->probe();
   } catch (const replica::ForeignDatabaseUnavailable& error) {
     return with_status("error", error.what());
   }
@@ -130,7 +132,7 @@ json::Object list_datasources(View& view) {
   require_datasource_admin(view);
   json::Array all;
   for (const catalog::LiveItem* item : view.catalog().items("datasource")) {
-    if (item->effective() != nullptr) all.emplace_back(summary_of(view, *item, false));
+    if (item->effective() != nullptr) all.emplace_back(summary_of(view, *item, StatusFrom::last_use));
   }
   return {{"datasources", std::move(all)}};
 }
@@ -140,7 +142,7 @@ json::Object get_datasource(View& view, std::string_view name) {
   view.prove();  // Before it connects anywhere.
   const catalog::LiveItem* item = find(view, name);
   if (item == nullptr) throw Error(errors::kResourceNotFound, fmt::format("There is no datasource '{}'.", name));
-  json::Object datasource = summary_of(view, *item, true);
+  json::Object datasource = summary_of(view, *item, StatusFrom::probe);
   json::Object body = item->effective()->body().object();
   datasource.set("redactedConfigKeys", json::array_of(model::redact_credentials(body)));
   for (const char* key : {"description", "config", "external", "pool", "ssl"}) {

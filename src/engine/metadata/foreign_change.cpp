@@ -4,14 +4,14 @@
 
 #include "api/refusal.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "engine/schema/backfill.h"
 #include "engine/schema/foreign_tables.h"
 #include "engine/schema/placement_rules.h"
 #include "engine/schema/table_fit.h"
-#include "engine/transaction/database_router.h"
 #include "model/objects/placement.h"
 #include "replica/foreign_databases.h"
-#include "sql/writer.h"
+#include "sql/session.h"
 
 namespace lockstep::engine {
 namespace {
@@ -42,8 +42,7 @@ bool needs_rows(const model::ObjectSchema& before, const model::ObjectSchema& ob
 }
 
 void let_idle(store::Transaction& transaction) {
-  transaction.round(
-      {transaction.dialect() == sql::Dialect::postgres ? allow_idling(kLongestVisit) : sql::Statement{"SELECT 1"}});
+  transaction.round({sql::allow_idling(kLongestVisit, transaction.dialect())});
 }
 
 }  // namespace
@@ -167,11 +166,7 @@ void ForeignChange::check_move(const model::ObjectSchema& before, const model::O
   store::Transaction& transaction = from.empty() ? main_ : visit(from);
   const store::Rows described = transaction.round({sql::describe_table(before.name, transaction.dialect())}).front();
   if (read_table(described).columns.empty()) return;
-  if (transaction.round({sql::once(fmt::format("SELECT 1 FROM {} LIMIT 1", sql::quote_name(before.name)))})
-          .front()
-          .empty()) {
-    return;
-  }
+  if (transaction.round({sql::find_any_row(before.name)}).front().empty()) return;
   refuse("object", object.name,
          {"datasource", "rows_in_the_way",
           fmt::format("It has records in {}, which would be left behind. Export and delete them first.",
@@ -186,7 +181,7 @@ void ForeignChange::fit_tables(const std::string& datasource, plan::FindObject a
     return is_managed_in(object, datasource) ? object : nullptr;
   };
   const auto backfills = [&](sql::Dialect dialect) {
-    return backfill_summaries(before, after, changed, false, dialect);
+    return backfill_summaries(before, after, changed, Backfill::after_definitions, dialect);
   };
   const bool has_backfills = !backfills(sql::Dialect::sqlite).empty();
   bool must_reach = false;
@@ -214,7 +209,7 @@ void ForeignChange::fit_tables(const std::string& datasource, plan::FindObject a
   }
   TableFit tables(view_, *transaction);
   tables.plan(subjects, after);
-  tables.send(backfills(transaction->dialect()), false);
+  tables.send(backfills(transaction->dialect()), store::Then::stay_open);
 }
 
 store::Transaction& ForeignChange::visit(const std::string& datasource) {

@@ -36,7 +36,8 @@ json::Object diff(const json::Object& before, const json::Object& after) {
 }  // namespace
 
 json::Object get_history(View& view, const ItemPath& path, const repository::HistoryRange& range) {
-  const std::vector<store::Rows> found = view.query({store::select_history(ref_for(view.caller(), path), range, true)});
+  const std::vector<store::Rows> found =
+      view.query({store::select_history(ref_for(view.caller(), path), range, store::DraftEvents::included)});
   json::Array events;
   for (const store::Row row : found.front()) {
     const store::Recorded recorded = store::read_event(row);
@@ -50,9 +51,9 @@ json::Object get_history(View& view, const ItemPath& path, const repository::His
 json::Object get_diff(View& view, const ItemPath& path, std::optional<std::int64_t> from,
                       std::optional<std::int64_t> to) {
   const repository::Ref ref = ref_for(view.caller(), path);
-  const bool sees_drafts = may_see_drafts(view.caller());
+  const auto drafts = may_see_drafts(view.caller()) ? store::DraftEvents::included : store::DraftEvents::left_out;
   const std::vector<store::Rows> found =
-      view.query({store::select_last_two(ref, to.value_or(std::numeric_limits<std::int64_t>::max()), sees_drafts),
+      view.query({store::select_last_two(ref, to.value_or(std::numeric_limits<std::int64_t>::max()), drafts),
                   store::select_version(ref, to.value_or(0)), store::select_version(ref, from.value_or(0))});
   const auto read = [&](const store::Row& row) {
     const store::Recorded event = store::read_event(row);

@@ -17,13 +17,10 @@ using catalog::LiveItem;
 // The drafts of the environment and of the caller's organization. An empty filter matches all.
 std::vector<store::SavedItem> find_drafts(View& view, std::string_view type, std::string_view name = "") {
   const auth::Caller& caller = caller_with(view, kAuthorPermissions, errors::kForbidden);
-  const store::Rows rows =
-      std::move(view.query({store::select_saved("m.state = 'draft' AND coalesce(m.organization_id, '') IN ('', $1) AND "
-                                                "($2 = '' OR m.type = $2) AND ($3 = '' OR m.name = $3)",
-                                                {caller.principal().active_organization, type, name})})
-                    .front());
+  const std::vector<store::Rows> found =
+      view.query({store::select_drafts(caller.principal().active_organization, type, name)});
   std::vector<store::SavedItem> drafts;
-  for (const store::Row row : rows) drafts.push_back(store::read_saved(row));
+  for (const store::Row row : found.front()) drafts.push_back(store::read_saved(row));
   return drafts;
 }
 

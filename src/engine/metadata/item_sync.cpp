@@ -7,6 +7,7 @@
 
 #include "api/refusal.h"
 #include "base/crypto.h"
+#include "engine/accounts/organization_table.h"
 #include "engine/metadata/audit.h"
 #include "engine/metadata/foreign_change.h"
 #include "engine/metadata/presenter.h"
@@ -146,9 +147,7 @@ json::Object attempt(View& view, const ItemWrites& writes, const json::Value& re
 
 json::Object read_saved_items(View& view) {
   const auth::Caller& caller = caller_with(view, "manage_metadata", errors::kForbidden);
-  const std::vector<store::Rows> found =
-      view.query({{"SELECT id FROM sys_organization ORDER BY created_at, id LIMIT 1"},
-                  store::select_saved("m.state = 'active'", {})});
+  const std::vector<store::Rows> found = view.query({organization_table::select_first_id(), store::select_live()});
   const Presenter presenter(view);
   json::Array items;
   json::Array omitted;
@@ -165,7 +164,7 @@ json::Object read_saved_items(View& view) {
     items.emplace_back(std::move(entry));
   }
   // The first organization is made with the installation, and its id is random.
-  const std::string origin = (found.front().empty() ? "" : found.front()[0].text(0)) + " " + presenter.organization();
+  const std::string origin = found.front().scalar_text() + " " + presenter.organization();
   return {{"origin", base::hex(base::sha256(origin).substr(0, 6))},
           {"items", std::move(items)},
           {"omitted", std::move(omitted)}};

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
-#include "base/crypto.h"
+#include "engine/metadata/binding_table.h"
 #include "engine/schema/backfill.h"
 #include "engine/schema/placement_rules.h"
 #include "engine/schema/table_fit.h"
@@ -82,14 +82,7 @@ bool MetadataChange::follow_default(const std::string& set, const json::Value& b
   const catalog::LiveItem* item = view_.catalog().item("permission", set);
   const bool was = item != nullptr && item->effective() != nullptr && model::is_for_everyone(item->effective()->body());
   if (model::is_for_everyone(body) == was) return false;
-  add({was ? sql::Statement{"DELETE FROM sys_position_permission_set WHERE position_id IN (SELECT id FROM sys_position "
-                            "WHERE name = 'everyone') AND permission_set_id IN (SELECT id FROM sys_permission_set "
-                            "WHERE name = $1)",
-                            {set}}
-           : sql::Statement{"INSERT INTO sys_position_permission_set (id, position_id, permission_set_id) SELECT $2, "
-                            "p.id, s.id FROM sys_position AS p, sys_permission_set AS s WHERE p.name = 'everyone' AND "
-                            "s.name = $1 ON CONFLICT DO NOTHING",
-                            {set, base::new_id()}}});
+  add({was ? binding_table::unbind_from_everyone(set) : binding_table::bind_to_everyone(set)});
   return was;
 }
 
@@ -116,7 +109,7 @@ const model::ObjectSchema* MetadataChange::object(std::string_view name) const {
 
 void MetadataChange::refresh_summaries(const std::set<std::string>& objects) {
   const auto find = [&](std::string_view name) { return object(name); };
-  add(backfill_summaries(find, find, objects, true, view_.dialect()));
+  add(backfill_summaries(find, find, objects, Backfill::after_writes, view_.dialect()));
 }
 
 bool MetadataChange::drop_table(const std::string& object) {
@@ -135,9 +128,9 @@ bool MetadataChange::drop_table(const std::string& object) {
 
 void MetadataChange::add(sql::Statements statements) { append(statements_, std::move(statements)); }
 
-void MetadataChange::flush() { send(false); }
+void MetadataChange::flush() { send(store::Then::stay_open); }
 
-std::vector<store::Rows> MetadataChange::commit() { return send(true); }
+std::vector<store::Rows> MetadataChange::commit() { return send(store::Then::commit); }
 
 void MetadataChange::check_with_objects() {
   const auto find = [&](std::string_view name) { return object(name); };
@@ -151,7 +144,7 @@ void MetadataChange::check_with_objects() {
   }
 }
 
-std::vector<store::Rows> MetadataChange::send(bool commits) {
+std::vector<store::Rows> MetadataChange::send(store::Then then) {
   check_with_objects();
   const auto after = [&](std::string_view name) { return object(name); };
   const auto before = [&](std::string_view name) {
@@ -165,7 +158,7 @@ std::vector<store::Rows> MetadataChange::send(bool commits) {
     return known != nullptr && !model::datasource_of(*known).empty();
   });
 
-  sql::Statements rest = backfill_summaries(before, after, changed, false, view_.dialect());
+  sql::Statements rest = backfill_summaries(before, after, changed, Backfill::after_definitions, view_.dialect());
   std::vector<TableFit::Subject> subjects;
   for (const std::string& name : changed) {
     // An item that was put there by hand may have a table that was, too.
@@ -177,8 +170,8 @@ std::vector<store::Rows> MetadataChange::send(bool commits) {
   tables.plan(subjects, after);
   append(rest, items_.take_statements());
   append(rest, std::exchange(statements_, {}));
-  std::vector<store::Rows> results = tables.send(std::move(rest), commits);
-  if (commits) sources_.commit();
+  std::vector<store::Rows> results = tables.send(std::move(rest), then);
+  if (then == store::Then::commit) sources_.commit();
   return results;
 }
 

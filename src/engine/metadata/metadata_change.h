@@ -73,7 +73,7 @@ class MetadataChange {
   void react_to_permission_set(const std::string& name, const json::Value* body);
 
   void check_with_objects();
-  std::vector<store::Rows> send(bool commits);
+  std::vector<store::Rows> send(store::Then then);
 
   View& view_;
   store::Transaction& transaction_;

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "engine/metadata/audit.h"
+#include "engine/metadata/commit_table.h"
 #include "engine/metadata/item_reads.h"
 #include "engine/metadata/presenter.h"
-#include "json/parse.h"
 #include "model/platform/system_objects.h"
 
 namespace lockstep::engine {
@@ -17,19 +17,15 @@ constexpr const char* kPackageSource = "packages";
 
 repository::Ref package_ref(std::string_view id) { return {store::org_of(""), "package", std::string(id)}; }
 
-sql::Statement select_packages(std::string_view id) {
-  return {
-      "SELECT state, metadata, created_at, updated_at FROM sys_metadata WHERE type = 'package' AND state <> 'draft' "
-      "AND ($1 = '' OR name = $1) ORDER BY name",
-      {id}};
-}
-
 json::Object record_of(const store::Row& row) {
-  const json::Value body = json::try_parse(row.text(1)).value_or(nullptr);
-  const bool enabled = !body["enabled"].is_false();
-  return {{"manifest", body["manifest"]}, {"status", enabled ? "installed" : "disabled"},
-          {"enabled", enabled},           {"installedAt", row[2]},
-          {"updatedAt", row[3]},          {"writable", row[0] != "packaged"}};
+  const store::PackageRow package = store::read_package(row);
+  const bool enabled = !package.body["enabled"].is_false();
+  return {{"manifest", package.body["manifest"]},
+          {"status", enabled ? "installed" : "disabled"},
+          {"enabled", enabled},
+          {"installedAt", package.created_at},
+          {"updatedAt", package.updated_at},
+          {"writable", !package.is_packaged}};
 }
 
 [[noreturn]] void refuse_package(const std::string& why) { throw Error(errors::kValidationError, why); }
@@ -57,7 +53,7 @@ json::Object save_package(View& view, const json::Value& manifest, bool enabled)
   const std::string& id = manifest["id"].string();
   MetadataChange change(view, kPackageSource);
   change.put_live(package_ref(id), json::Object{{"manifest", manifest}, {"enabled", enabled}}, "", change.note());
-  change.add({select_packages(id)});
+  change.add({store::select_packages(id)});
   return record_of(change.commit().back()[0]);
 }
 
@@ -66,7 +62,7 @@ json::Object save_package(View& view, const json::Value& manifest, bool enabled)
 json::Object list_packages(View& view, std::string_view status, std::string_view type, std::optional<bool> enabled) {
   require_package_reader(view);
   json::Array packages;
-  const std::vector<store::Rows> found = view.query({select_packages("")});
+  const std::vector<store::Rows> found = view.query({store::select_packages("")});
   for (const store::Row row : found.front()) {
     json::Object record = record_of(row);
     if ((!type.empty() && record["manifest"]["type"] != type) || (enabled && record["enabled"] != *enabled)) continue;
@@ -78,7 +74,7 @@ json::Object list_packages(View& view, std::string_view status, std::string_view
 json::Object get_package(View& view, std::string_view id) {
   require_package_reader(view);
   require_package(view.catalog(), id);
-  return record_of(view.look_up(select_packages(id))[0]);
+  return record_of(view.look_up(store::select_packages(id))[0]);
 }
 
 json::Object export_package(const View& view, std::string_view id) {
@@ -131,10 +127,11 @@ json::Object edit_package(View& view, std::string_view id, const json::Value& ch
   return save_package(view, manifest, !package.is_disabled);
 }
 
-json::Object switch_package(View& view, std::string_view id, bool enabled) {
+json::Object switch_package(View& view, std::string_view id, PackageSwitch position) {
+  const bool enabled = position == PackageSwitch::enabled;
   require_package_writer(view);
   if (enabled && require_package(view.catalog(), id).packaged() != nullptr)
-    return record_of(view.look_up(select_packages(id))[0]);
+    return record_of(view.look_up(store::select_packages(id))[0]);
   return save_package(view, require_writable_package(view.catalog(), id).effective()->body()["manifest"], enabled);
 }
 
@@ -155,7 +152,7 @@ json::Object delete_package(View& view, std::string_view id) {
         json::Object{{"type", member.ref.type}, {"name", member.ref.name}, {"state", store::name_of(member.state)}});
   }
   change.remove_live(package_ref(id), change.note());
-  change.add({{"DELETE FROM sys_metadata_commit WHERE package_id = $1", {id}}});
+  change.add({commit_table::remove_all(id)});
   change.commit();
   return {{"success", true}, {"persisted", json::Object{{"deletedCount", deleted.size()}, {"deleted", deleted}}}};
 }
@@ -190,7 +187,7 @@ void require_in_package(const store::SavedItem& item, std::string_view id) {
 std::vector<store::SavedItem> load_members(MetadataChange& change, std::string_view id) {
   std::vector<store::SavedItem> members;
   std::vector<repository::Ref> refs;
-  const std::vector<store::Rows> found = change.transaction().round({store::select_saved("m.package_id = $1", {id})});
+  const std::vector<store::Rows> found = change.transaction().round({store::select_saved_in_package(id)});
   for (const store::Row row : found.front()) {
     members.push_back(store::read_saved(row));
     if (refs.empty() || refs.back() != members.back().ref) refs.push_back(members.back().ref);

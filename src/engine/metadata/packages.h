@@ -10,13 +10,15 @@
 // Run each function through the fence. They give the reply's data, and throw Error for a refusal.
 namespace lockstep::engine {
 
+enum class PackageSwitch { enabled, disabled };
+
 json::Object list_packages(View& view, std::string_view status, std::string_view type, std::optional<bool> enabled);
 json::Object get_package(View& view, std::string_view id);
 json::Object export_package(const View& view, std::string_view id);
 
 json::Object create_package(View& view, const json::Value& request);
 json::Object edit_package(View& view, std::string_view id, const json::Value& changes);
-json::Object switch_package(View& view, std::string_view id, bool enabled);
+json::Object switch_package(View& view, std::string_view id, PackageSwitch position);
 json::Object delete_package(View& view, std::string_view id);
 
 // These are for the use cases that work on a package's items.

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
-#include "base/crypto.h"
+#include "engine/accounts/user_table.h"
+#include "engine/metadata/setting_table.h"
 #include "json/write.h"
 
 namespace lockstep::engine {
@@ -57,11 +58,14 @@ json::Object manifest_of(const SettingNamespace& space) {
           {"specifiers", specifiers}};
 }
 
-const SettingNamespace& open_namespace(const View& view, std::string_view name, bool to_write) {
+enum class SettingsUse { read, write };
+
+const SettingNamespace& open_namespace(const View& view, std::string_view name, SettingsUse use) {
   admitted_caller(view);
   const SettingNamespace* space = model::find_setting_namespace(name);
   if (space == nullptr) throw Error(errors::kUnknownNamespace, fmt::format("There are no settings called '{}'.", name));
-  caller_with(view, to_write ? space->write_permission() : space->read_permission(), errors::kSettingsForbidden);
+  caller_with(view, use == SettingsUse::write ? space->write_permission() : space->read_permission(),
+              errors::kSettingsForbidden);
   return *space;
 }
 
@@ -104,28 +108,25 @@ json::Object list_settings(const View& view) {
 }
 
 json::Object read_settings(const View& view, std::string_view space) {
-  const SettingNamespace& opened = open_namespace(view, space, false);
+  const SettingNamespace& opened = open_namespace(view, space, SettingsUse::read);
   json::Object values;
   for (const SettingKey& key : opened.keys) values.set(key.name, describe(cascade_of(view, opened, key)));
   return {{"manifest", manifest_of(opened)}, {"values", values}};
 }
 
 json::Object save_settings(View& view, std::string_view space, const json::Object& values) {
-  const SettingNamespace& opened = open_namespace(view, space, true);
+  const SettingNamespace& opened = open_namespace(view, space, SettingsUse::write);
   check_values(view, opened, values);
   sql::Statements statements;
   json::Object saved;
   for (const auto& [name, value] : values) {
     Cascade cascade = cascade_of(view, opened, *opened.find(name));
     std::erase_if(cascade, [&](const SettingLevel& level) { return level.scope == opened.scope; });
-    statements.push_back(
-        {"DELETE FROM sys_setting WHERE namespace = $1 AND key = $2 AND scope = $3", {space, name, opened.scope}});
+    statements.push_back(setting_table::remove(opened, name));
     if (!value.is_null()) {
       cascade.insert(opened.scope == "global" ? cascade.begin() : cascade.end() - 1,
                      {std::string(opened.scope), value});
-      statements.push_back(
-          {"INSERT INTO sys_setting (id, namespace, key, scope, value, updated_by) VALUES ($1, $2, $3, $4, $5, $6)",
-           {base::new_id(), space, name, opened.scope, json::to_string(value), view.caller().user_id()}});
+      statements.push_back(setting_table::insert(opened, name, value, view.caller().user_id()));
     }
     saved.set(name, describe(cascade));
   }
@@ -134,24 +135,21 @@ json::Object save_settings(View& view, std::string_view space, const json::Objec
 }
 
 json::Object run_settings_action(View& view, std::string_view space, std::string_view action) {
-  const SettingNamespace& opened = open_namespace(view, space, true);
+  const SettingNamespace& opened = open_namespace(view, space, SettingsUse::write);
   if (action != "reset") {
     throw Error(errors::kSettingsActionFailed,
                 fmt::format("'{}' is not an action of '{}'. It has only reset.", action, space));
   }
-  view.begin(store::Lock::exclusive)
-      .commit(
-          {{"DELETE FROM sys_setting WHERE namespace = $1 AND scope = $2 AND locked = false", {space, opened.scope}}});
+  view.begin(store::Lock::exclusive).commit({setting_table::remove_unlocked(opened)});
   return {{"ok", true}, {"severity", "info"}, {"message", "The saved values are cleared."}};
 }
 
 json::Object localization_of(View& view, const std::vector<std::string>& languages) {
   if (!view.has_caller()) return {{"authenticated", false}};
-  const store::Rows own =
-      view.look_up({"SELECT locale FROM sys_user WHERE id = $1 AND locale <> ''", {view.caller().user_id()}});
+  const store::Rows own = view.look_up(user_table::select_locale(view.caller().user_id()));
   return {{"authenticated", true},
           {"timezone", setting_value(view, "localization", "timezone")},
-          {"locale", !own.empty()         ? own[0].text(0)
+          {"locale", !own.empty()         ? own.scalar_text()
                      : !languages.empty() ? languages.front()
                                           : setting_value(view, "localization", "locale")},
           {"currency", setting_value(view, "localization", "currency")}};

@@ -1,6 +1,7 @@
 #include "engine/reports/cluster.h"
 
 #include "engine/accounts/account_gate.h"
+#include "store/change_log.h"
 #include "store/replicas.h"
 
 namespace lockstep::engine {
@@ -8,13 +9,17 @@ namespace lockstep::engine {
 json::Object describe_cluster(View& view) {
   platform_admin(view);
   const std::vector<store::Rows> found =
-      view.query({{"SELECT coalesce(max(position), 0) FROM lockstep_head"}, store::select_replicas(view.now())});
+      view.query({store::select_head_position(), store::select_replicas(view.now())});
   json::Array replicas;
-  for (const store::Row row : found[1]) {
-    replicas.emplace_back(json::Object{
-        {"id", row[0]}, {"version", row[1]}, {"position", row.integer(2)}, {"startedAt", row[3]}, {"seenAt", row[4]}});
+  for (const store::Row row : found.back()) {
+    const store::ReplicaRow one = store::read_replica(row);
+    replicas.emplace_back(json::Object{{"id", one.id},
+                                       {"version", one.version},
+                                       {"position", one.position},
+                                       {"startedAt", one.started_at},
+                                       {"seenAt", one.seen_at}});
   }
-  return {{"position", found[0][0].integer(0)}, {"replicas", std::move(replicas)}};
+  return {{"position", found.front().scalar_integer()}, {"replicas", std::move(replicas)}};
 }
 
 }  // namespace lockstep::engine

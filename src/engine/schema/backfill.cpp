@@ -60,7 +60,7 @@ std::string old_recipe(plan::FindObject before, const std::string& parent_name, 
 }  // namespace
 
 sql::Statements backfill_summaries(plan::FindObject before, plan::FindObject after,
-                                   const std::set<std::string>& changed, bool has_new_rows, sql::Dialect dialect) {
+                                   const std::set<std::string>& changed, Backfill backfill, sql::Dialect dialect) {
   sql::Statements statements;
   for (const std::string& name : parents_near(before, after, changed)) {
     const model::ObjectSchema* parent = after(name);
@@ -68,7 +68,8 @@ sql::Statements backfill_summaries(plan::FindObject before, plan::FindObject aft
     for (const model::FieldSchema& field : parent->fields) {
       if (!field.summary || !(changed.contains(name) || changed.contains(field.summary->object))) continue;
       const std::optional<plan::Rollup> rollup = rollup_for(after, *parent, field);
-      if (!has_new_rows && recipe_of(field, rollup) == old_recipe(before, name, field.name)) continue;
+      if (backfill == Backfill::after_definitions && recipe_of(field, rollup) == old_recipe(before, name, field.name))
+        continue;
       if (rollup) {
         append(statements, sql::render_backfill(*rollup, dialect));
         continue;

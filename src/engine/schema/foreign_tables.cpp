@@ -6,6 +6,7 @@
 #include "engine/schema/table_fit.h"
 #include "model/objects/placement.h"
 #include "replica/foreign_databases.h"
+#include "sql/session.h"
 
 namespace lockstep::engine {
 namespace {
@@ -20,7 +21,7 @@ Objects find_misfits(View& view, replica::ForeignDatabase& source, const Objects
     descriptions.push_back(sql::describe_table(object->name, source.dialect()));
   const store::Round round = store::round_of(descriptions);
   const net::Clock::time_point started = net::Clock::now();
-  const store::Results results = source.read(round, {"SELECT 1"}, store::Lane::alone, nullptr);
+  const store::Results results = source.read(round, sql::no_op(), store::Lane::alone, nullptr);
   view.trace().add_round(started, [&] { return store::texts_of(round); });
   if (results.failure) return objects;  // It has yet to be furnished.
   Objects misfits;
@@ -38,7 +39,7 @@ std::string fit(View& view, replica::ForeignDatabase& source, const model::Objec
     furnish(transaction);
     TableFit table(view, transaction);
     table.plan({{&object}}, [&](std::string_view name) { return view.catalog().object(name); });
-    table.send({}, true);
+    table.send({}, store::Then::commit);
     return "";
   } catch (const Unavailable&) {
     throw;

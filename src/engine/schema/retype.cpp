@@ -1,18 +1,22 @@
 #include "engine/schema/retype.h"
 
-#include <array>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "model/fields/conversion.h"
 #include "plan/write.h"
 #include "sql/modify.h"
-#include "sql/writer.h"
+#include "sql/retype.h"
+#include "store/column_list.h"
 
 namespace lockstep::engine {
 namespace {
 
-constexpr std::size_t kPageRows = 1000;
+// How the rows of sql::select_old_values() and sql::select_held_numbers() begin.
+constexpr store::ColumnList kPage{"id, value"};
+
+std::string last_id(const store::Rows& page) { return page[page.size() - 1].text(kPage["id"]); }
 
 class Retype {
  public:
@@ -22,34 +26,19 @@ class Retype {
 
   // `from` is nothing for a type that someone chose by hand, which is read as text.
   std::optional<Obstacle> run(std::optional<model::Storage> from) {
-    transaction_.round({alter("RENAME COLUMN " + sql::quote_name(field_.name) + " TO " + kOld),
-                        alter("ADD COLUMN " + sql::column_definition(field_, transaction_.dialect()))});
-    sql::Statements round{select_page(from, "")};
+    transaction_.round(sql::set_column_aside(object_, field_, transaction_.dialect()));
+    sql::Statements round{sql::select_old_values(object_, from, "")};
     for (store::Rows page = transaction_.round(round).back(); !page.empty() && refused_.size() < sql::kRowsNamed;
          page = transaction_.round(round).back()) {
       round = {convert_page(page, from.value_or(model::Storage::text)),
-               select_page(from, page[page.size() - 1].text(0))};
+               sql::select_old_values(object_, from, last_id(page))};
     }
     if (!refused_.empty()) return Obstacle{"fields." + field_.name + ".type", why_not(from), refused_};
-    transaction_.round({alter(std::string("DROP COLUMN ") + kOld)});
+    transaction_.round({sql::drop_old_values(object_)});
     return std::nullopt;
   }
 
  private:
-  static constexpr const char* kOld = R"("old values")";  // No field can have this name.
-
-  sql::Statement alter(const std::string& action) const {
-    return sql::once(fmt::format("ALTER TABLE {} {}", sql::quote_name(object_.name), action));
-  }
-
-  sql::Statement select_page(std::optional<model::Storage> from, const std::string& after) const {
-    return {fmt::format("SELECT id, {0} FROM {1} WHERE id > $1 AND {2} IS NOT NULL ORDER BY id LIMIT {3}",
-                        from ? kOld : fmt::format("CAST({} AS text)", kOld), sql::quote_name(object_.name), kOld,
-                        kPageRows),
-            {after},
-            false};
-  }
-
   std::optional<model::Cell> convert(std::string_view stored, model::Storage from) const {
     std::optional<model::Cell> converted = model::convert_stored(stored, from, field_);
     if (!converted || !*converted || field_.storage != model::Storage::secret) return converted;
@@ -58,25 +47,16 @@ class Retype {
   }
 
   sql::Statement convert_page(const store::Rows& page, model::Storage from) {
-    std::vector<std::array<model::Cell, 2>> rows;
+    sql::ConvertedValues rows;
     for (const store::Row row : page) {
-      if (std::optional<model::Cell> converted = convert(row[1].value(), from)) {
-        rows.push_back({row.text(0), std::move(*converted)});
+      if (std::optional<model::Cell> converted = convert(row[kPage["value"]].value(), from)) {
+        rows.push_back({row.text(kPage["id"]), std::move(*converted)});
       } else if (refused_.size() < sql::kRowsNamed) {
-        refused_.push_back(row.text(0));
+        refused_.push_back(row.text(kPage["id"]));
       }
     }
-    sql::Writer sql(transaction_.dialect());
-    const int source = sql.new_source();
-    ((sql << "UPDATE ").table(object_, source) << " SET ").name(field_.name) << " = given.c1 FROM ";
-    const auto cell = [&](std::size_t row, std::size_t column) -> const model::Cell& { return rows[row].at(column); };
-    sql.rows({&object_.id(), &field_}, rows.size(), cell) << " WHERE ";
-    // The range keeps the planner from scanning the whole table for each page.
-    (sql.column(source, object_.id()) << " = given.c0 AND ").column(source, object_.id()) << " BETWEEN ";
-    (sql.bind(page[0].text(0)) << " AND ").bind(page[page.size() - 1].text(0));
-    sql::Statement statement = sql.finish();
-    statement.is_reusable = false;
-    return statement;
+    return sql::write_converted(object_, field_, rows, page[0].text(kPage["id"]), last_id(page),
+                                transaction_.dialect());
   }
 
   std::string why_not(std::optional<model::Storage> from) const {
@@ -123,19 +103,16 @@ sql::Statements pass_held_numbers(store::Transaction& transaction, const model::
     const model::FieldSchema* old = before != nullptr ? before->find(field.name) : nullptr;
     if (field.autonumber_format.empty() || !table.columns.contains(field.name)) continue;
     if (old != nullptr && old->autonumber_format == field.autonumber_format) continue;
-    std::string select = "SELECT id, " + sql::quote_name(field.name);
-    for (const std::string& source : field.sources)
-      select += ", " + (table.columns.contains(source) ? sql::quote_name(source) : "NULL");
-    select += fmt::format(" FROM {} WHERE id > $1 ORDER BY id LIMIT {}", sql::quote_name(object.name), kPageRows);
-
     std::map<std::string, plan::UsedCount> highest;  // By prefix.
-    const auto page_after = [&](const std::string& id) { return transaction.round({{select, {id}, false}}).front(); };
-    for (store::Rows page = page_after(""); !page.empty(); page = page_after(page[page.size() - 1].text(0))) {
+    const auto page_after = [&](const std::string& id) {
+      return transaction.round({sql::select_held_numbers(object, field, table, id)}).front();
+    };
+    for (store::Rows page = page_after(""); !page.empty(); page = page_after(last_id(page))) {
       for (const store::Row row : page) {
-        std::size_t column = 2;  // The sources are in the order of their tokens.
+        std::size_t column = kPage["value"] + 1;  // The sources follow, in the order of their tokens.
         const model::Autonumber format = model::render_autonumber(field.autonumber_format, today,
                                                                   [&](std::string_view) { return row.text(column++); });
-        const std::int64_t count = format.count_in(row.text(1)).value_or(0);
+        const std::int64_t count = format.count_in(row.text(kPage["value"])).value_or(0);
         if (count == 0) continue;
         if (plan::UsedCount& known = highest[format.prefix]; known.count < count) known = {{&field, format}, count};
       }

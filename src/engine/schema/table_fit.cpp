@@ -6,11 +6,15 @@
 #include "engine/schema/retype.h"
 #include "json/parse.h"
 #include "model/objects/placement.h"
+#include "store/column_list.h"
 
 namespace lockstep::engine {
 namespace {
 
 using store::Failure;
+
+// What sql::describe_table() gives.
+constexpr store::ColumnList kDescription{"kind, name, type"};
 
 [[noreturn]] void refuse(const model::ObjectSchema& object, const model::Issue& issue, json::Object details = {}) {
   details.set("object", object.name);
@@ -44,9 +48,10 @@ void explain(const model::ObjectSchema& object, const Failure& failure) {
 sql::Table read_table(const store::Rows& described) {
   sql::Table table;
   for (const store::Row row : described) {
-    if (row[0] == "column") table.columns.emplace(row.text(1), row.text(2));
-    if (row[0] == "index") table.indexes.insert(row.text(1));
-    table.is_ours |= row[0] == "ours";
+    const std::string kind = row.text(kDescription["kind"]);
+    if (kind == "column") table.columns.emplace(row.text(kDescription["name"]), row.text(kDescription["type"]));
+    if (kind == "index") table.indexes.insert(row.text(kDescription["name"]));
+    table.is_ours |= kind == "ours";
   }
   return table;
 }
@@ -85,14 +90,14 @@ void TableFit::plan(const std::vector<Subject>& subjects,
 }
 
 // Every table is locked before any is altered, so a lock that cannot be had wastes no work.
-std::vector<store::Rows> TableFit::send(sql::Statements more, bool commits) {
+std::vector<store::Rows> TableFit::send(sql::Statements more, store::Then then) {
   sql::Statements round = std::exchange(locks_, {});
   std::vector<const model::ObjectSchema*> owners = std::exchange(owners_, {});
   owners.insert(owners.begin(), round.size(), nullptr);
   append(round, std::exchange(steps_, {}));
   append(round, std::move(more));
   try {
-    return commits ? transaction_.commit(round) : transaction_.round(round);
+    return transaction_.send(round, then);
   } catch (const store::SqlError& error) {
     const std::size_t at = error.failure().statement;
     if (at < owners.size() && owners[at] != nullptr) explain(*owners[at], error.failure());

@@ -30,7 +30,7 @@ class TableFit {
   void plan(const std::vector<Subject>& subjects, base::FunctionRef<const model::ObjectSchema*(std::string_view)> find);
 
   // Sends what is gathered, and then `more`.
-  std::vector<store::Rows> send(sql::Statements more, bool commits);
+  std::vector<store::Rows> send(sql::Statements more, store::Then then);
 
  private:
   void plan_table(const Subject& subject, const store::Rows& described);

@@ -9,6 +9,7 @@
 #include "plan/access.h"
 #include "replica/foreign_databases.h"
 #include "sql/external.h"
+#include "sql/session.h"
 
 namespace lockstep::engine {
 namespace {
@@ -226,8 +227,6 @@ std::vector<store::Rows> DatabaseRouter::read_foreign(const model::ObjectSchema&
   return std::move(results.rows);
 }
 
-sql::Statement allow_idling(std::chrono::seconds time) {
-  return {"SELECT set_config('idle_in_transaction_session_timeout', $1, true)", {fmt::format("{}s", time.count())}};
-}
+sql::Statement allow_idling(std::chrono::seconds time) { return sql::allow_idling(time, sql::Dialect::postgres); }
 
 }  // namespace lockstep::engine

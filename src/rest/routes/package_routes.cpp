@@ -36,10 +36,12 @@ void add_package_routes(Routes& routes) {
   });
   add("DELETE",
       "/api/v1/packages/:", [](const Exchange& x, View& view) { return engine::delete_package(view, x.params[0]); });
-  add("PATCH", "/api/v1/packages/:/enable",
-      [](const Exchange& x, View& view) { return engine::switch_package(view, x.params[0], true); });
-  add("PATCH", "/api/v1/packages/:/disable",
-      [](const Exchange& x, View& view) { return engine::switch_package(view, x.params[0], false); });
+  add("PATCH", "/api/v1/packages/:/enable", [](const Exchange& x, View& view) {
+    return engine::switch_package(view, x.params[0], engine::PackageSwitch::enabled);
+  });
+  add("PATCH", "/api/v1/packages/:/disable", [](const Exchange& x, View& view) {
+    return engine::switch_package(view, x.params[0], engine::PackageSwitch::disabled);
+  });
   add("GET", "/api/v1/packages/:/export",
       [](const Exchange& x, View& view) { return engine::export_package(view, x.params[0]); });
 
