@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "base/error.h"
 #include "base/text.h"
 

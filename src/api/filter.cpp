@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "api/array_filter.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -64,7 +65,9 @@ Filter equality(const std::string& field, const json::Value& operand) {
 
 class FilterParser {
  public:
-  FilterParser(const Limits& limits, bool is_policy) : limits_(limits), is_policy_(is_policy) {}
+  enum class Author { client, policy };
+
+  FilterParser(const Limits& limits, Author author) : limits_(limits), is_policy_(author == Author::policy) {}
 
   Filter group(const json::Value& value, std::size_t depth) {
     if (depth > limits_.filter_depth) {
@@ -146,9 +149,12 @@ class FilterParser {
 }  // namespace
 
 Filter parse_filter(const json::Value& value, const Limits& limits) {
-  return FilterParser(limits, false).group(value.is_array() ? to_object_form(value.array()) : value, 1);
+  return FilterParser(limits, FilterParser::Author::client)
+      .group(value.is_array() ? to_object_form(value.array()) : value, 1);
 }
 
-Filter parse_policy_filter(const json::Value& value) { return FilterParser({}, true).group(value, 1); }
+Filter parse_policy_filter(const json::Value& value) {
+  return FilterParser({}, FilterParser::Author::policy).group(value, 1);
+}
 
 }  // namespace lockstep::api

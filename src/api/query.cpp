@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "api/refusal.h"
 #include "base/text.h"
 #include "json/parse.h"
@@ -39,8 +40,10 @@ std::string_view name_of(std::string_view spelling) {
 // Reads keys from a URL, where every value is text, or from a body, where text is accepted too.
 class QueryReader {
  public:
-  QueryReader(std::string_view object, bool is_body, const Limits& limits)
-      : object_(object), is_body_(is_body), limits_(limits) {}
+  enum class From { url, body };
+
+  QueryReader(std::string_view object, From from, const Limits& limits)
+      : object_(object), is_body_(from == From::body), limits_(limits) {}
 
   void add(const std::string& key, const json::Value& value) {
     const std::string_view name = name_of(key);
@@ -238,14 +241,14 @@ class QueryReader {
 }  // namespace
 
 ListQuery parse_list_url(std::string_view object, const Parameters& parameters, const Limits& limits) {
-  QueryReader reader(object, false, limits);
+  QueryReader reader(object, QueryReader::From::url, limits);
   for (const auto& [key, value] : parameters) reader.add(key, value);
   return reader.finish();
 }
 
 ListQuery parse_list_body(std::string_view object, const json::Value& body, const Limits& limits) {
   if (!body.is_object()) throw validation_failed("query", "A query must be a JSON object.");
-  QueryReader reader(object, true, limits);
+  QueryReader reader(object, QueryReader::From::body, limits);
   for (const auto& [key, value] : body.object()) reader.add(key, value);
   return reader.finish();
 }
@@ -261,7 +264,7 @@ Selection parse_selection(const Parameters& parameters, const Limits& limits) {
 
 ExportQuery parse_export(const Parameters& parameters, const Limits& limits) {
   ExportQuery query;
-  QueryReader reader("", false, limits);
+  QueryReader reader("", QueryReader::From::url, limits);
   for (const auto& [key, value] : parameters) {
     if (key == "format" && base::has_word("csv json xlsx", base::lower(value))) {
       query.format = base::lower(value);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "api/refusal.h"
 #include "base/text.h"
 #include "json/keys.h"
@@ -34,9 +35,11 @@ const json::Array& items_of(const json::Value& list, std::string_view path) {
   return list.array();
 }
 
-bool flag(const json::Value& holder, std::string_view key, bool fallback) {
-  if (!holder[key].is_null() && !holder[key].is_bool()) wrong_shape(key, "true or false");
-  return holder[key].is_null() ? fallback : holder[key].is_true();
+// Nothing if it is left out.
+std::optional<bool> flag(const json::Value& holder, std::string_view key) {
+  if (holder[key].is_null()) return std::nullopt;
+  if (!holder[key].is_bool()) wrong_shape(key, "true or false");
+  return holder[key].is_true();
 }
 
 WriteAction action_named(const json::Value& name, std::string_view path, std::string_view allowed) {
@@ -63,9 +66,9 @@ Bulk bulk_of(WriteAction action, std::string_view object, const json::Value& bod
   if (!options.is_null()) object_with(options, "options", "atomic continueOnError returnRecords");
   return {action,
           {},
-          flag(options, "atomic", false),
-          flag(options, "continueOnError", false),
-          flag(options, "returnRecords", true)};
+          flag(options, "atomic").value_or(false),
+          flag(options, "continueOnError").value_or(false),
+          flag(options, "returnRecords").value_or(true)};
 }
 
 Bulk bulk_of_records(WriteAction action, std::string_view object, const json::Value& body) {
@@ -129,7 +132,7 @@ Bulk parse_object_batch(std::string_view object, const json::Value& body) {
 
 WriteRequests parse_batch(const json::Value& body) {
   const json::Array& items = items_of(object_with(body, "body", "operations atomic")["operations"], "operations");
-  if (!flag(body, "atomic", true)) {
+  if (!flag(body, "atomic").value_or(true)) {
     throw Error(errors::kBatchNotAtomic, "/batch is always one transaction. /data/:object/batch can go row by row.");
   }
   WriteRequests writes;

@@ -3,15 +3,19 @@
 #include <limits>
 #include <stdexcept>
 
+#include <fmt/core.h>
+
 #include "app/command.h"
 #include "app/database_url.h"
 #include "app/secret_key.h"
+#include "base/log.h"
 #include "postgres/driver.h"
 #include "postgres/listener.h"
 #include "postgres/side_writer.h"
 #include "redis/bus.h"
 #include "sqlite/driver.h"
 #include "store/schema.h"
+#include "store/transaction.h"
 
 namespace lockstep::app {
 namespace {

@@ -6,6 +6,7 @@
 #include "app/connector.h"
 #include "app/options.h"
 #include "engine/engine.h"
+#include "replica/fence.h"
 #include "replica/heartbeat.h"
 #include "replica/poller.h"
 

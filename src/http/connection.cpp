@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "http/forwarding.h"
+#include "http/http_errors.h"
 
 namespace lockstep::http {
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "http/http_errors.h"
 
 namespace lockstep::http {
 

@@ -6,6 +6,7 @@
 
 #include "api/refusal.h"
 #include "plan/feed.h"
+#include "plan/plan_errors.h"
 #include "plan/policies.h"
 
 namespace lockstep::plan {

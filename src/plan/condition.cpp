@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "api/refusal.h"
 #include "intl/case.h"
 #include "plan/tokens.h"

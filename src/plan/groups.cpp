@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "api/refusal.h"
 
 namespace lockstep::plan {

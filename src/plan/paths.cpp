@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "api/refusal.h"
 #include "base/text.h"
 #include "plan/tokens.h"

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "api/api_errors.h"
 #include "api/refusal.h"
+#include "plan/plan_errors.h"
 #include "plan/search.h"
 
 namespace lockstep::plan {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "plan/periods.h"
+#include "plan/plan_errors.h"
 
 namespace lockstep::plan {
 namespace {

@@ -8,6 +8,7 @@
 #include "base/crypto.h"
 #include "json/parse.h"
 #include "plan/feed.h"
+#include "plan/plan_errors.h"
 #include "plan/policies.h"
 #include "plan/rules.h"
 #include "plan/system_rules.h"

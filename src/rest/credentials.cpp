@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "http/url.h"
+#include "rest/rest_errors.h"
 
 namespace lockstep::rest {
 namespace {
@@ -39,21 +40,24 @@ std::optional<Credential> credential_in_headers(const http::Request& request) {
   return std::nullopt;
 }
 
-bool is_secure(const http::Request& request) {
-  return request.scheme == "https" || request.header("origin").value_or("").starts_with("https://");
+enum class SentOver { any_connection, https_only };
+
+SentOver transport_for(const http::Request& request) {
+  const bool is_secure = request.scheme == "https" || request.header("origin").value_or("").starts_with("https://");
+  return is_secure ? SentOver::https_only : SentOver::any_connection;
 }
 
 // Without a lifetime, it ends with the browser.
 void set_cookie(http::Response& response, std::string_view name, std::string_view value,
-                std::optional<std::chrono::seconds> lifetime, bool secure) {
+                std::optional<std::chrono::seconds> lifetime, SentOver transport) {
   response.headers.emplace_back(
-      "Set-Cookie",
-      fmt::format("{}={}; {}Path=/; HttpOnly; SameSite=Lax{}", name, http::percent_encode(value),
-                  lifetime ? fmt::format("Max-Age={}; ", lifetime->count()) : "", secure ? "; Secure" : ""));
+      "Set-Cookie", fmt::format("{}={}; {}Path=/; HttpOnly; SameSite=Lax{}", name, http::percent_encode(value),
+                                lifetime ? fmt::format("Max-Age={}; ", lifetime->count()) : "",
+                                transport == SentOver::https_only ? "; Secure" : ""));
 }
 
 void clear_cookie(http::Response& response, std::string_view name) {
-  set_cookie(response, name, "", std::chrono::seconds(0), false);
+  set_cookie(response, name, "", std::chrono::seconds(0), SentOver::any_connection);
 }
 
 }  // namespace
@@ -67,30 +71,32 @@ Credential credential_of(const http::Request& request, bool is_foreign) {
   return Credential::from_signed_token(*cookie);
 }
 
-void set_session(http::Response& response, const http::Request& request, std::string_view token, bool remembered) {
+void set_session(http::Response& response, const http::Request& request, std::string_view token, CookieLife life) {
   const std::string signed_token = auth::signed_token(token);
-  if (remembered) {
-    set_cookie(response, kSessionCookie, signed_token, auth::kSessionLifetime, is_secure(request));
+  if (life == CookieLife::remembered) {
+    set_cookie(response, kSessionCookie, signed_token, auth::kSessionLifetime, transport_for(request));
     if (cookie_of(request, kForgetCookie)) clear_cookie(response, kForgetCookie);
   } else {
-    set_cookie(response, kSessionCookie, signed_token, std::nullopt, is_secure(request));
-    set_cookie(response, kForgetCookie, "true", std::nullopt, is_secure(request));
+    set_cookie(response, kSessionCookie, signed_token, std::nullopt, transport_for(request));
+    set_cookie(response, kForgetCookie, "true", std::nullopt, transport_for(request));
   }
   response.headers.emplace_back("set-auth-token", signed_token);
   response.headers.emplace_back("Cache-Control", "no-store");
 }
 
-bool is_remembered(const http::Request& request) { return !cookie_of(request, kForgetCookie); }
+CookieLife cookie_life_of(const http::Request& request) {
+  return cookie_of(request, kForgetCookie) ? CookieLife::until_browser_closes : CookieLife::remembered;
+}
 
 void renew_cookie(http::Response& response, const http::Request& request) {
   const std::optional<std::string> cookie = cookie_of(request, kSessionCookie);
   const bool is_replaced =
       std::ranges::any_of(response.headers, [](const auto& header) { return header.first == "Set-Cookie"; });
-  if (!cookie || is_replaced || !is_remembered(request)) return;
+  if (!cookie || is_replaced || cookie_life_of(request) != CookieLife::remembered) return;
   // A page may send a bearer token as well as the cookie.
   const Credential held = Credential::from_signed_token(*cookie);
   if (held.digest != credential_in_headers(request).value_or(held).digest) return;
-  set_cookie(response, kSessionCookie, *cookie, auth::kSessionLifetime, is_secure(request));
+  set_cookie(response, kSessionCookie, *cookie, auth::kSessionLifetime, transport_for(request));
   response.headers.emplace_back("Cache-Control", "no-store");
 }
 

@@ -11,12 +11,14 @@ namespace lockstep::rest {
 // Throws Error if that is the cookie, and the request is a write from a foreign origin.
 auth::Credential credential_of(const http::Request& request, bool is_foreign);
 
-// Hands a session to the client, as a cookie and in `set-auth-token`. One that is not `remembered` ends with the
-// browser.
-void set_session(http::Response& response, const http::Request& request, std::string_view token, bool remembered);
+// Whether a session's cookie outlasts the browser.
+enum class CookieLife { remembered, until_browser_closes };
 
-// Whether the request's session was opened to outlast the browser.
-bool is_remembered(const http::Request& request);
+// Hands a session to the client, as a cookie and in `set-auth-token`.
+void set_session(http::Response& response, const http::Request& request, std::string_view token, CookieLife life);
+
+// The one that the request's session was opened with.
+CookieLife cookie_life_of(const http::Request& request);
 
 // Makes a remembered cookie last as long as its session, which is being extended.
 void renew_cookie(http::Response& response, const http::Request& request);

@@ -7,15 +7,22 @@
 #include <vector>
 
 #include "api/limits.h"
-#include "engine/engine.h"
+#include "base/text.h"
 #include "http/message.h"
+#include "json/value.h"
+#include "replica/gate.h"
+
+namespace lockstep::engine {
+class Engine;
+}  // namespace lockstep::engine
 
 namespace lockstep::rest {
 
 // One request, as a route's handler sees it. The accessors throw Error for what cannot be read.
 struct Exchange {
   const http::Request& request;
-  engine::Engine& engine;
+  engine::Engine& engine;  // A route includes engine/engine.h, and the header of each use case that it calls.
+  replica::Fence& fence;
   const api::Limits& limits;
   std::vector<std::string> params;  // The path's variable segments, decoded.
   http::Pairs query;
@@ -44,7 +51,7 @@ struct Exchange {
   // Runs a use case that is a function of a View.
   template <typename UseCase>
   auto run(const UseCase& use_case) {
-    return engine.fence.run(call, use_case);
+    return fence.run(call, use_case);
   }
 
   // The same, for one that also answers strangers. A session may have lapsed, but a key that is not valid is 401.

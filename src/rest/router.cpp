@@ -1,14 +1,19 @@
 #include "rest/router.h"
 
+#include <array>
 #include <set>
+
+#include <fmt/core.h>
 
 #include "api/refusal.h"
 #include "base/log.h"
 #include "base/log_context.h"
 #include "base/metrics.h"
 #include "engine/accounts/account_errors.h"
+#include "engine/engine.h"
 #include "http/url.h"
 #include "rest/credentials.h"
+#include "rest/rest_errors.h"
 #include "rest/routes/ops_routes.h"
 #include "rest/timing.h"
 
@@ -105,7 +110,7 @@ http::Response Router::handle(const http::Request& request) {
   const log::RequestScope scope(id);
   const metrics::Raised in_flight(metrics::http_in_flight);
   const Timing timing = timing_wanted(request);
-  Exchange exchange{request, engine_, limits_, {}, http::parse_form(request.query())};
+  Exchange exchange{request, engine_, engine_.fence, limits_, {}, http::parse_form(request.query())};
   const store::Trace& trace = exchange.call.trace;
   exchange.call.trace.keeps_queries = timing != Timing::none;
 

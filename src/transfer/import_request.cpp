@@ -9,6 +9,7 @@
 #include "tabular/json_scanner.h"
 #include "tabular/row.h"
 #include "transfer/import_options.h"
+#include "transfer/transfer_errors.h"
 
 namespace lockstep::transfer {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "transfer/import_options.h"
 #include "transfer/names.h"
+#include "transfer/transfer_errors.h"
 
 namespace lockstep::transfer {
 namespace {

@@ -1,5 +1,6 @@
 // The input is a filter as JSON, in object form or array form.
 
+#include "api/api_errors.h"
 #include "api/array_filter.h"
 #include "fuzz/filters.h"
 #include "json/parse.h"

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/accounts/account_errors.h"
 #include "intl/case.h"
 #include "model/fields/field_type.h"
 

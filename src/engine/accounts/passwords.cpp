@@ -3,6 +3,7 @@
 #include "auth/password.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/accounts/account_errors.h"
 
 namespace lockstep::engine {
 

@@ -1,5 +1,6 @@
 #include "engine/accounts/sessions.h"
 
+#include "engine/accounts/account_errors.h"
 #include "engine/accounts/account_gate.h"
 #include "engine/accounts/account_table.h"
 #include "engine/accounts/email.h"

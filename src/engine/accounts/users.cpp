@@ -2,6 +2,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "engine/accounts/account_errors.h"
 #include "engine/accounts/account_gate.h"
 #include "engine/accounts/account_table.h"
 #include "engine/accounts/email.h"

@@ -5,6 +5,7 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/log_context.h"
+#include "engine/imports/import_errors.h"
 #include "engine/imports/import_undo.h"
 #include "json/parse.h"
 

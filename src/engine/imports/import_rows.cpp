@@ -6,6 +6,7 @@
 
 #include "api/refusal.h"
 #include "base/crypto.h"
+#include "engine/imports/import_errors.h"
 #include "engine/records/foreign_reads.h"
 #include "engine/records/record_reads.h"
 #include "engine/records/write_batch.h"

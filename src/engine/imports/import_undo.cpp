@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/imports/import_errors.h"
+#include "engine/records/record_errors.h"
 #include "json/parse.h"
 
 namespace lockstep::engine {

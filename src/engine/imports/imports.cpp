@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "engine/imports/import_errors.h"
 #include "engine/imports/import_queue.h"
+#include "engine/records/record_errors.h"
 #include "json/write.h"
 
 namespace lockstep::engine {

@@ -13,6 +13,7 @@
 #include "engine/metadata/binding_table.h"
 #include "engine/metadata/item_rules.h"
 #include "engine/metadata/metadata_change.h"
+#include "engine/metadata/metadata_errors.h"
 #include "engine/schema/placement_rules.h"
 #include "json/canonical.h"
 #include "json/write.h"

@@ -9,6 +9,7 @@
 #include "engine/accounts/user_table.h"
 #include "engine/install/seed_index.h"
 #include "engine/records/hook_calls.h"
+#include "engine/records/record_errors.h"
 #include "engine/records/record_json.h"
 #include "model/objects/object_logic.h"
 #include "sql/modify.h"

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "engine/metadata/audit.h"
 #include "engine/metadata/commit_table.h"
+#include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/packages.h"
 
 namespace lockstep::engine {

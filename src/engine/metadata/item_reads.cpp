@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/presenter.h"
 #include "model/validation/schemas.h"
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/metadata/metadata_errors.h"
 #include "store/items.h"
 
 namespace lockstep::engine {

@@ -6,6 +6,7 @@
 #include "engine/metadata/audit.h"
 #include "engine/metadata/item_history.h"
 #include "engine/metadata/item_reads.h"
+#include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/packages.h"
 #include "engine/metadata/presenter.h"
 #include "engine/metadata/save_checks.h"

@@ -7,6 +7,7 @@
 #include "engine/metadata/audit.h"
 #include "engine/metadata/commit_table.h"
 #include "engine/metadata/item_reads.h"
+#include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/presenter.h"
 #include "model/platform/system_objects.h"
 

@@ -6,6 +6,7 @@
 
 #include "api/refusal.h"
 #include "base/text.h"
+#include "engine/metadata/metadata_errors.h"
 #include "model/objects/extension.h"
 
 namespace lockstep::engine {

@@ -4,6 +4,7 @@
 
 #include "api/refusal.h"
 #include "engine/accounts/user_table.h"
+#include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/setting_table.h"
 #include "json/write.h"
 

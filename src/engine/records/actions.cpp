@@ -4,6 +4,7 @@
 
 #include "base/crypto.h"
 #include "engine/records/foreign_reads.h"
+#include "engine/records/record_errors.h"
 #include "engine/records/record_reads.h"
 #include "engine/records/write_batch.h"
 #include "json/parse.h"

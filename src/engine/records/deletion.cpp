@@ -7,6 +7,7 @@
 #include "api/refusal.h"
 #include "engine/records/foreign_reads.h"
 #include "engine/records/foreign_writes.h"
+#include "engine/records/record_errors.h"
 #include "engine/schema/placement_rules.h"
 #include "json/parse.h"
 #include "json/write.h"

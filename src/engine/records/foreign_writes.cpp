@@ -5,6 +5,7 @@
 #include "api/refusal.h"
 #include "base/log.h"
 #include "engine/records/foreign_reads.h"
+#include "engine/records/record_errors.h"
 #include "engine/records/write_refusals.h"
 #include "engine/schema/placement_rules.h"
 #include "model/objects/placement.h"

@@ -4,6 +4,7 @@
 
 #include "engine/records/foreign_reads.h"
 #include "engine/records/hook_calls.h"
+#include "engine/records/record_errors.h"
 #include "engine/records/record_json.h"
 #include "json/parse.h"
 #include "model/objects/placement.h"

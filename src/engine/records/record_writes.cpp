@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "engine/records/record_errors.h"
 #include "engine/records/record_reads.h"
 #include "engine/records/set_rows.h"
 #include "json/parse.h"

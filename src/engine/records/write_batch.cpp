@@ -2,6 +2,7 @@
 
 #include "engine/records/foreign_reads.h"
 #include "engine/records/foreign_writes.h"
+#include "engine/records/record_errors.h"
 #include "engine/records/record_json.h"
 #include "engine/records/record_reads.h"
 #include "engine/records/write_refusals.h"

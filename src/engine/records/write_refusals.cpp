@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/records/record_errors.h"
 #include "plan/feed.h"
 
 namespace lockstep::engine {

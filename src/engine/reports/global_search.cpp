@@ -7,6 +7,7 @@
 #include "json/parse.h"
 #include "model/objects/placement.h"
 #include "plan/feed.h"
+#include "plan/plan_errors.h"
 #include "plan/search.h"
 #include "replica/foreign_database.h"
 #include "sql/select.h"

@@ -7,6 +7,7 @@
 #include "engine/schema/placement_rules.h"
 #include "model/objects/placement.h"
 #include "plan/access.h"
+#include "plan/plan_errors.h"
 #include "replica/foreign_databases.h"
 #include "sql/external.h"
 #include "sql/session.h"

@@ -5,7 +5,13 @@
 
 #include <fmt/core.h>
 
+#include "api/query.h"
+#include "api/writes.h"
+#include "engine/engine.h"
 #include "engine/records/actions.h"
+#include "engine/records/record_reads.h"
+#include "engine/records/record_writes.h"
+#include "engine/records/runner.h"
 #include "json/parse.h"
 #include "model/validation/json_schema.h"
 #include "rest/mcp/mcp_descriptions.h"

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/writes.h"
 #include "model/platform/item_type.h"
 #include "rest/openapi/openapi_parts.h"
 #include "rest/openapi/value_schema.h"

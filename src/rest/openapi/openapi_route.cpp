@@ -1,4 +1,6 @@
+#include "engine/engine.h"
 #include "json/write.h"
+#include "net/workers.h"
 #include "rest/openapi/openapi_page.h"
 #include "rest/openapi/openapi_parts.h"
 #include "rest/route.h"

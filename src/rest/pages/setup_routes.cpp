@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include "engine/accounts/sessions.h"
+#include "engine/accounts/users.h"
+#include "engine/engine.h"
 #include "http/url.h"
 #include "rest/credentials.h"
 #include "rest/pages/html.h"
@@ -61,7 +64,7 @@ http::Response submit(Exchange& x) {
   http::Response response = redirect(303, "/_console/");
   const engine::SignedIn admin =
       x.engine.sessions.sign_in(x.call, x.text("email"), x.text("password"), client_of(x.request));
-  if (admin.token) set_session(response, x.request, *admin.token, true);
+  if (admin.token) set_session(response, x.request, *admin.token, CookieLife::remembered);
   return response;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "engine/accounts/account_types.h"
 #include "rest/route.h"
 
 // What the routes under /auth share.

@@ -1,6 +1,8 @@
 #include "base/crypto.h"
 #include "engine/accounts/account_gate.h"
 #include "engine/accounts/user_admin.h"
+#include "engine/accounts/users.h"
+#include "engine/engine.h"
 #include "rest/routes/account_routes.h"
 
 namespace lockstep::rest {

@@ -1,6 +1,11 @@
+#include "api/writes.h"
 #include "engine/access/effective_permissions.h"
 #include "engine/accounts/api_keys.h"
 #include "engine/accounts/session_list.h"
+#include "engine/accounts/sessions.h"
+#include "engine/accounts/users.h"
+#include "engine/engine.h"
+#include "engine/records/record_writes.h"
 #include "rest/credentials.h"
 #include "rest/routes/account_routes.h"
 
@@ -13,13 +18,17 @@ constexpr ErrorCode kBadBody = errors::kValidationError;
 
 http::Response done() { return reply(json::Object{{"status", true}}); }
 
+CookieLife life_asked_in(const json::Value& body) {
+  return body["rememberMe"].is_false() ? CookieLife::until_browser_closes : CookieLife::remembered;
+}
+
 // Adds the user and the token, if there is a new one, to `fields`.
-http::Response signed_in(const Exchange& x, const engine::SignedIn& session, bool remembered,
+http::Response signed_in(const Exchange& x, const engine::SignedIn& session, CookieLife life,
                          json::Object fields = {}) {
   fields.set("token", session.token);
   fields.set("user", session.user);
   http::Response response = reply(fields);
-  if (session.token) set_session(response, x.request, *session.token, remembered);
+  if (session.token) set_session(response, x.request, *session.token, life);
   return response;
 }
 
@@ -27,14 +36,14 @@ http::Response sign_up(Exchange& x) {
   const json::Value body = x.body();
   const engine::NewUser user{required_text(body, "email", kBadBody), body["name"].string(),
                              required_text(body, "password", kBadBody)};
-  return signed_in(x, x.engine.users.sign_up(x.call, user, client_of(x.request)), !body["rememberMe"].is_false());
+  return signed_in(x, x.engine.users.sign_up(x.call, user, client_of(x.request)), life_asked_in(body));
 }
 
 http::Response sign_in(Exchange& x) {
   const json::Value body = x.body();
   const engine::SignedIn session = x.engine.sessions.sign_in(
       x.call, required_text(body, "email", kBadBody), required_text(body, "password", kBadBody), client_of(x.request));
-  return signed_in(x, session, !body["rememberMe"].is_false(), {{"redirect", false}});
+  return signed_in(x, session, life_asked_in(body), {{"redirect", false}});
 }
 
 http::Response sign_out(Exchange& x) {
@@ -53,7 +62,7 @@ http::Response change_password(Exchange& x) {
   const engine::SignedIn session = x.engine.sessions.change_password(
       x.call, required_text(body, "currentPassword", kBadBody), required_text(body, "newPassword", kBadBody),
       body["revokeOtherSessions"].is_true(), client_of(x.request));
-  return signed_in(x, session, is_remembered(x.request));
+  return signed_in(x, session, cookie_life_of(x.request));
 }
 
 // An update of the caller's sys_user record, under that object's rules.

@@ -1,3 +1,6 @@
+#include "api/writes.h"
+#include "engine/engine.h"
+#include "engine/records/record_writes.h"
 #include "rest/route.h"
 #include "rest/routes/data_replies.h"
 

@@ -1,6 +1,11 @@
 #include <fmt/core.h>
 
+#include "api/query.h"
 #include "api/refusal.h"
+#include "api/writes.h"
+#include "engine/engine.h"
+#include "engine/records/record_reads.h"
+#include "engine/records/record_writes.h"
 #include "json/write.h"
 #include "rest/route.h"
 #include "rest/routes/data_replies.h"

@@ -1,4 +1,6 @@
+#include "engine/engine.h"
 #include "engine/metadata/datasources.h"
+#include "engine/metadata/item_writes.h"
 #include "rest/route.h"
 
 namespace lockstep::rest {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/version.h"
+#include "engine/engine.h"
 #include "engine/metadata/settings.h"
 #include "engine/metadata/translations.h"
 #include "rest/route.h"

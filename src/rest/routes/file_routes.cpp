@@ -1,6 +1,11 @@
 #include <fmt/core.h>
 
+#include "api/query.h"
+#include "engine/engine.h"
 #include "engine/imports/import_failures.h"
+#include "engine/imports/import_jobs.h"
+#include "engine/imports/imports.h"
+#include "engine/records/record_reads.h"
 #include "http/url.h"
 #include "json/write.h"
 #include "rest/route.h"

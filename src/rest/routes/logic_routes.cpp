@@ -1,4 +1,6 @@
+#include "engine/engine.h"
 #include "engine/records/actions.h"
+#include "engine/records/runner.h"
 #include "rest/route.h"
 
 namespace lockstep::rest {

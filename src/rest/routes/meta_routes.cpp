@@ -1,14 +1,17 @@
 #include "base/crypto.h"
+#include "engine/engine.h"
 #include "engine/metadata/audit.h"
 #include "engine/metadata/generated_views.h"
 #include "engine/metadata/item_history.h"
 #include "engine/metadata/item_reads.h"
 #include "engine/metadata/item_sync.h"
+#include "engine/metadata/item_writes.h"
 #include "engine/metadata/references.h"
 #include "http/static_file.h"
 #include "json/keys.h"
 #include "json/parse.h"
 #include "rest/route.h"
+#include "store/items.h"
 
 namespace lockstep::rest {
 namespace {
@@ -110,7 +113,7 @@ http::Response write_many(Exchange& x) {
   constexpr std::size_t kLevelsAboveBodies = 3;
   x.allow_only("");
   const json::Value request = json::parse(x.request.body, x.limits.json_depth + kLevelsAboveBodies);
-  return reply(engine::write_items(x.engine.fence, x.engine.item_writes, x.call, request));
+  return reply(engine::write_items(x.fence, x.engine.item_writes, x.call, request));
 }
 
 }  // namespace

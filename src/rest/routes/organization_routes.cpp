@@ -1,9 +1,12 @@
 #include <algorithm>
 
+#include "api/writes.h"
 #include "engine/accounts/account_gate.h"
 #include "engine/accounts/invitations.h"
 #include "engine/accounts/members.h"
 #include "engine/accounts/organization.h"
+#include "engine/engine.h"
+#include "engine/records/record_writes.h"
 #include "json/keys.h"
 #include "rest/routes/account_routes.h"
 

@@ -1,4 +1,6 @@
+#include "engine/engine.h"
 #include "engine/metadata/commits.h"
+#include "engine/metadata/item_writes.h"
 #include "engine/metadata/packages.h"
 #include "rest/route.h"
 

@@ -1,3 +1,5 @@
+#include "engine/engine.h"
+#include "engine/records/runner.h"
 #include "engine/reports/global_search.h"
 #include "rest/route.h"
 

@@ -2,6 +2,7 @@
 
 #include "engine/metadata/item_reads.h"
 #include "model/artifact/unsupported.h"
+#include "rest/rest_errors.h"
 #include "rest/route.h"
 
 namespace lockstep::rest {

@@ -1,7 +1,11 @@
 #include "base/log.h"
 #include "base/metrics.h"
+#include "engine/engine.h"
+#include "engine/metadata/watches.h"
 #include "json/write.h"
+#include "repository/repository.h"
 #include "rest/route.h"
+#include "store/items.h"
 
 namespace lockstep::rest {
 namespace {
