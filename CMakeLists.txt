@@ -8,7 +8,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Module.cmake)
 include(cmake/Npm.cmake)
 
-find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS context json)
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS context json url)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)

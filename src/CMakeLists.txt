@@ -1,11 +1,12 @@
 # One library for each folder. Dependencies run downwards only; docs/architecture.md has the map.
 
-lockstep_module(base LIBRARIES OpenSSL::Crypto spdlog::spdlog)
+lockstep_module(base LIBRARIES OpenSSL::Crypto PkgConfig::Sodium spdlog::spdlog)
 target_link_libraries(lockstep_base PUBLIC fmt::fmt)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 lockstep_module(json USES base LIBRARIES Boost::json)
 lockstep_module(intl USES base LIBRARIES PkgConfig::Utf8proc ${LOCKSTEP_CCTZ})
+lockstep_module(url USES base LIBRARIES Boost::url)
 lockstep_module(net USES base LIBRARIES Boost::context Threads::Threads)
 lockstep_module(http USES net LIBRARIES Boost::headers ZLIB::ZLIB)
 lockstep_module(scripts USES json net LIBRARIES Boost::headers PkgConfig::Seccomp QuickJs::QuickJs)
@@ -17,7 +18,7 @@ if(NOT LOCKSTEP_SANITIZE)
 endif()
 lockstep_module(expr USES json intl LIBRARIES PkgConfig::Pcre2 PkgConfig::Utf8proc)
 include(${PROJECT_SOURCE_DIR}/cmake/Schemas.cmake)
-lockstep_module(model WITH_SUBFOLDERS USES expr LIBRARIES PkgConfig::Sodium)
+lockstep_module(model WITH_SUBFOLDERS USES expr url LIBRARIES PkgConfig::Sodium)
 include(${PROJECT_SOURCE_DIR}/cmake/SetupApp.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/SystemObjects.cmake)
 target_sources(lockstep_model PRIVATE
@@ -33,7 +34,7 @@ lockstep_module(sql USES plan)
 lockstep_module(store USES sql net repository)
 lockstep_module(postgres USES store LIBRARIES PkgConfig::Pq OpenSSL::SSL)
 lockstep_module(sqlite USES store LIBRARIES PkgConfig::Sqlite)
-lockstep_module(redis USES store http LIBRARIES PkgConfig::Hiredis)
+lockstep_module(redis USES store LIBRARIES PkgConfig::Hiredis)
 lockstep_module(copy USES postgres sqlite LIBRARIES PkgConfig::Pq PkgConfig::Sqlite)
 lockstep_module(replica USES store)
 

@@ -18,6 +18,7 @@ set(stores lockstep_postgres lockstep_sqlite)
 
 lockstep_test(base)
 lockstep_test(json)
+lockstep_test(url)
 lockstep_test(net)
 lockstep_test(http)
 lockstep_test(scripts)

@@ -1,20 +1,21 @@
 #pragma once
 
 #include <cstddef>
-#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 #include "auth/principal.h"
+#include "base/lru.h"
+#include "base/text.h"
 
 namespace lockstep::auth {
 
 // The principals that were used most recently, by the digest of their credential. Not thread-safe.
 class PrincipalCache {
  public:
-  explicit PrincipalCache(std::size_t capacity) : capacity_(capacity) {}
+  explicit PrincipalCache(std::size_t capacity);
 
   // Null on a miss.
   std::shared_ptr<const Principal> find(std::string_view digest);
@@ -27,18 +28,16 @@ class PrincipalCache {
   void clear();
 
  private:
-  struct Entry {
+  // One cached credential of a user.
+  struct Held {
+    std::string_view session_id;
     std::string digest;
-    std::shared_ptr<const Principal> principal;
   };
-  using Place = std::list<Entry>::iterator;
 
-  void erase(Place place);
+  void unlist(const std::string& digest, const Principal& principal);
 
-  std::size_t capacity_;
-  std::list<Entry> entries_;  // The most recently used is first. The keys below point into these.
-  std::unordered_map<std::string_view, Place> by_digest_;
-  std::unordered_multimap<std::string_view, Place> by_user_;
+  base::Lru<std::string, std::shared_ptr<const Principal>, base::StringHash> by_digest_;
+  std::unordered_multimap<std::string_view, Held> by_user_;  // Its views point into the principals.
 };
 
 }  // namespace lockstep::auth

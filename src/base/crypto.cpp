@@ -1,11 +1,11 @@
 #include "base/crypto.h"
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+#include <sodium/utils.h>
 
 #include "base/text.h"
 
@@ -13,6 +13,8 @@ namespace lockstep::base {
 namespace {
 
 unsigned char* bytes_of(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+
+const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 
 }  // namespace
 
@@ -26,32 +28,23 @@ std::string sha256(std::string_view bytes) {
   return digest;
 }
 
+// libsodium ends its text with a NUL, for which a std::string has room.
 std::string hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  text.reserve(bytes.size() * 2);
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    text += kDigits[byte >> 4U];
-    text += kDigits[byte & 15U];
-  }
+  std::string text(bytes.size() * 2, '\0');
+  sodium_bin2hex(text.data(), text.size() + 1, bytes_of(bytes), bytes.size());
   return text;
 }
 
 std::string base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(bytes_of(text), reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
+  std::string text(sodium_base64_encoded_len(bytes.size(), sodium_base64_VARIANT_ORIGINAL) - 1, '\0');
+  sodium_bin2base64(text.data(), text.size() + 1, bytes_of(bytes), bytes.size(), sodium_base64_VARIANT_ORIGINAL);
   return text;
 }
 
 std::optional<std::string> from_hex(std::string_view text) {
-  if (text.size() % 2 != 0) return std::nullopt;
-  std::string bytes;
-  for (; !text.empty(); text.remove_prefix(2)) {
-    unsigned char byte = 0;
-    if (std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
+  std::string bytes(text.size() / 2, '\0');
+  if (sodium_hex2bin(bytes_of(bytes), bytes.size(), text.data(), text.size(), nullptr, nullptr, nullptr) != 0)
+    return std::nullopt;
   return bytes;
 }
 
@@ -59,11 +52,17 @@ std::optional<std::string> from_base64(std::string_view text) {
   std::string digits(text);
   std::erase_if(digits, is_space);
   digits.erase(digits.find_last_not_of('=') + 1);
-  if (digits.size() % 4 == 1 || digits.find('=') != std::string::npos) return std::nullopt;
+  // libsodium 1.0.18 would take a byte outside ASCII for a digit.
+  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80U; };
+  if (digits.size() % 4 == 1 || !std::ranges::all_of(digits, is_ascii)) return std::nullopt;
+
+  // With its last group filled up, text is taken whatever its padding and its spare bits were.
   const std::size_t length = digits.size() * 3 / 4;
   digits.resize((digits.size() + 3) / 4 * 4, 'A');
   std::string bytes(digits.size() / 4 * 3, '\0');
-  if (EVP_DecodeBlock(bytes_of(bytes), bytes_of(digits), static_cast<int>(digits.size())) < 0) return std::nullopt;
+  if (sodium_base642bin(bytes_of(bytes), bytes.size(), digits.data(), digits.size(), nullptr, nullptr, nullptr,
+                        sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0)
+    return std::nullopt;
   bytes.resize(length);
   return bytes;
 }

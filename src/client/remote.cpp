@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 #include "client/terminal.h"
-#include "http/url.h"
 #include "json/parse.h"
 #include "json/write.h"
+#include "url/url.h"
 
 namespace lockstep::client {
 namespace {
@@ -39,26 +39,29 @@ std::string describe(int status, const std::string& text, std::string_view locat
 
 Unreachable unreachable(const std::string& origin, httplib::Error error) {
   using enum httplib::Error;
+  using Request = Unreachable::Request;
   switch (error) {
     case Connection:
     case ConnectionTimeout:
-      return {fmt::format("cannot connect to {}. Check --url, and that the server runs", origin), false};
+      return {fmt::format("cannot connect to {}. Check --url, and that the server runs", origin), Request::not_sent};
     case SSLConnection:
-      return {fmt::format("no TLS connection to {} could be made. Does it speak plain http://?", origin), false};
+      return {fmt::format("no TLS connection to {} could be made. Does it speak plain http://?", origin),
+              Request::not_sent};
     case SSLLoadingCerts:
-      return {"cannot read certificates from --ca-file", false};
+      return {"cannot read certificates from --ca-file", Request::not_sent};
     case SSLServerVerification:
       return {fmt::format("the certificate of {} is not trusted, or is for another host. --ca-file names a private "
                           "authority",
                           origin),
-              false};
+              Request::not_sent};
     case Write:
       return {fmt::format("{} hung up before the request was sent. If that is large, see the server's --max-import "
                           "and --max-body",
                           origin),
-              false};
+              Request::not_sent};
     default:
-      return {fmt::format("the connection to {} was lost before the answer was whole", origin), true};
+      return {fmt::format("the connection to {} was lost before the answer was whole", origin),
+              Request::may_have_arrived};
   }
 }
 
@@ -94,11 +97,10 @@ bool is_visible_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
 }
 
-bool has_valid_port(std::string_view authority) {
-  const std::size_t colon = authority.rfind(':');
-  if (colon == std::string_view::npos || authority.ends_with(']')) return true;
-  const std::int64_t port = base::parse_integer(authority.substr(colon + 1)).value_or(0);
-  return colon > 0 && port > 0 && port < 65'536;
+// Messages repeat the address, so it must hold no password.
+bool is_server_address(const url::Url& parts, std::string_view text) {
+  return base::has_word("http https", parts.scheme) && !parts.host.empty() && (!parts.port || parts.port_number()) &&
+         text.find_first_of("@?#") == std::string_view::npos && is_visible_ascii(text);
 }
 
 }  // namespace
@@ -108,7 +110,7 @@ Refused::Refused(int status, const std::string& body, std::string_view location)
       status_(status),
       body_(json::try_parse(body).value_or(nullptr)) {}
 
-std::string encoded(std::string_view segment) { return http::percent_encode(segment); }
+std::string encoded(std::string_view segment) { return url::percent_encode(segment); }
 
 std::string query_of(const Pairs& parameters) {
   std::string query;
@@ -119,13 +121,11 @@ std::string query_of(const Pairs& parameters) {
 }
 
 Remote::Remote(const RemoteAddress& address) {
-  std::string_view url = address.url;
-  while (url.ends_with('/')) url.remove_suffix(1);
-  if (url.ends_with("/api/v1")) url.remove_suffix(7);
-  const std::size_t host = url.starts_with("http://") ? 7 : url.starts_with("https://") ? 8 : url.size();
-  const std::size_t path = std::min(url.find('/', host), url.size());
-  if (path == host || url.find_first_of("@?#") != std::string_view::npos || !is_visible_ascii(url) ||
-      !has_valid_port(url.substr(host, path - host))) {
+  std::string_view text = address.url;
+  while (text.ends_with('/')) text.remove_suffix(1);
+  if (text.ends_with("/api/v1")) text.remove_suffix(7);
+  const std::optional<url::Url> parts = url::parse(text);
+  if (!parts || !is_server_address(*parts, text)) {
     throw std::invalid_argument("--url must look like https://HOST[:PORT][/PATH], with no user, password or query");
   }
   const std::string token(base::trim(address.token));
@@ -133,8 +133,8 @@ Remote::Remote(const RemoteAddress& address) {
     throw std::invalid_argument(
         "set LOCKSTEP_TOKEN to an API key, or to the token that POST /api/v1/auth/sign-in/email gives");
   }
-  origin_ = url.substr(0, path);
-  prefix_ = std::string(url.substr(path)) + "/api/v1";
+  origin_ = parts->origin();
+  prefix_ = parts->path + "/api/v1";
 
   std::signal(SIGPIPE, SIG_IGN);
   client_ = std::make_unique<httplib::Client>(origin_);

@@ -41,13 +41,14 @@ class Refused : public std::runtime_error {
 // No whole answer came.
 class Unreachable : public std::runtime_error {
  public:
-  Unreachable(const std::string& message, bool may_have_arrived)
-      : std::runtime_error(message), may_have_arrived_(may_have_arrived) {}
+  enum class Request { not_sent, may_have_arrived };
 
-  bool may_have_arrived() const { return may_have_arrived_; }
+  Unreachable(const std::string& message, Request request) : std::runtime_error(message), request_(request) {}
+
+  bool may_have_arrived() const { return request_ == Request::may_have_arrived; }
 
  private:
-  bool may_have_arrived_;
+  Request request_;
 };
 
 // Names and values. A query leaves out those whose value is empty.

@@ -14,6 +14,6 @@ struct ServerAddress {
 
 // Reads `redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]`. Channels are the same in every database.
 // Throws std::invalid_argument with a message that does not repeat the URL.
-ServerAddress parse_address(std::string_view url);
+ServerAddress parse_address(std::string_view text);
 
 }  // namespace lockstep::redis

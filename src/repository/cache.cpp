@@ -53,6 +53,11 @@ class CachedRepository::Writing {
   std::multiset<Ref>::iterator place_;
 };
 
+std::size_t CachedRepository::RefHash::operator()(const Ref& ref) const {
+  const std::hash<std::string> hash;
+  return (hash(ref.org) * 31 + hash(ref.type)) * 31 + hash(ref.name);
+}
+
 CachedRepository::CachedRepository(std::shared_ptr<Repository> source, const CacheLimits& limits)
     : source_(std::move(source)),
       entries_(limits.entries, limits.bytes),
@@ -136,7 +141,7 @@ CacheStats CachedRepository::stats() const {
   const std::lock_guard lock(mutex_);
   CacheStats stats = stats_;
   stats.entries = entries_.size();
-  stats.bytes = entries_.bytes();
+  stats.bytes = entries_.weight();
   stats.watching = watching_;
   return stats;
 }

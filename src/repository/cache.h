@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "repository/lru.h"
+#include "base/lru.h"
 #include "repository/repository.h"
 
 namespace lockstep::repository {
@@ -52,6 +52,10 @@ class CachedRepository final : public Repository {
   class EvictingWatch;
   class Writing;
 
+  struct RefHash {
+    std::size_t operator()(const Ref& ref) const;
+  };
+
   // The result of a fetch, which may still be running. Its address tells one fetch of a ref from the next.
   using Answer = std::shared_ptr<const std::shared_future<std::optional<Item>>>;
 
@@ -65,7 +69,7 @@ class CachedRepository final : public Repository {
   const std::shared_ptr<Repository> source_;
 
   mutable std::mutex mutex_;
-  Lru<Ref, Answer> entries_;
+  base::Lru<Ref, Answer, RefHash> entries_;
   std::map<Ref, Answer> fetching_;  // A fetch is stored only if it is still here when it ends.
   std::multiset<Ref> writing_;      // Not cached meanwhile, as a write may be visible before it returns.
   CacheStats stats_;

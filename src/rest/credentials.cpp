@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "http/url.h"
 #include "rest/rest_errors.h"
+#include "url/url.h"
 
 namespace lockstep::rest {
 namespace {
@@ -23,7 +23,7 @@ std::optional<std::string> cookie_of(const http::Request& request, std::string_v
   for (const std::string_view pair : base::split(request.header("cookie").value_or(""), ';')) {
     const std::size_t mark = pair.find('=');
     if (mark != std::string_view::npos && base::trim(pair.substr(0, mark)) == name)
-      return http::percent_decode(base::trim(pair.substr(mark + 1)));
+      return url::percent_decode(base::trim(pair.substr(mark + 1)));
   }
   return std::nullopt;
 }
@@ -36,7 +36,7 @@ std::optional<Credential> credential_in_headers(const http::Request& request) {
   const std::string_view token = base::trim(authorization.substr(scheme.size()));
   if (token.empty()) return std::nullopt;
   if (base::equals_ignoring_case(scheme, "ApiKey")) return Credential::from_api_key(token);
-  if (base::equals_ignoring_case(scheme, "Bearer")) return Credential::from_token(http::percent_decode(token));
+  if (base::equals_ignoring_case(scheme, "Bearer")) return Credential::from_token(url::percent_decode(token));
   return std::nullopt;
 }
 
@@ -51,7 +51,7 @@ SentOver transport_for(const http::Request& request) {
 void set_cookie(http::Response& response, std::string_view name, std::string_view value,
                 std::optional<std::chrono::seconds> lifetime, SentOver transport) {
   response.headers.emplace_back(
-      "Set-Cookie", fmt::format("{}={}; {}Path=/; HttpOnly; SameSite=Lax{}", name, http::percent_encode(value),
+      "Set-Cookie", fmt::format("{}={}; {}Path=/; HttpOnly; SameSite=Lax{}", name, url::percent_encode(value),
                                 lifetime ? fmt::format("Max-Age={}; ", lifetime->count()) : "",
                                 transport == SentOver::https_only ? "; Secure" : ""));
 }

@@ -3,18 +3,16 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "url/url.h"
 
 namespace lockstep::rest {
 
 std::optional<std::string> Origins::parse(std::string_view text) {
-  const std::size_t mark = text.find("://");
-  if (mark == 0 || mark == std::string_view::npos || mark + 3 == text.size()) return std::nullopt;
-  const auto is_plain = [](char c) {
-    return base::is_alphanumeric(c) || base::contains(std::string_view("-._:[]"), c);
-  };
-  if (!std::ranges::all_of(text.substr(0, mark), is_plain) || !std::ranges::all_of(text.substr(mark + 3), is_plain))
+  const std::optional<url::Url> parts = url::parse(text);
+  if (!parts || parts->user_info || !url::is_plain_host(parts->host) || !parts->path.empty() || parts->query)
     return std::nullopt;
-  std::string origin = base::lower(text);
+
+  std::string origin = base::lower(parts->origin());
   const std::string_view default_port = origin.starts_with("https:") ? ":443" : ":80";
   if (origin.ends_with(default_port)) origin.resize(origin.size() - default_port.size());
   return origin;

@@ -11,11 +11,11 @@
 #include "base/metrics.h"
 #include "engine/accounts/account_errors.h"
 #include "engine/engine.h"
-#include "http/url.h"
 #include "rest/credentials.h"
 #include "rest/rest_errors.h"
 #include "rest/routes/ops_routes.h"
 #include "rest/timing.h"
+#include "url/url.h"
 
 namespace lockstep::rest {
 namespace {
@@ -110,7 +110,7 @@ http::Response Router::handle(const http::Request& request) {
   const log::RequestScope scope(id);
   const metrics::Raised in_flight(metrics::http_in_flight);
   const Timing timing = timing_wanted(request);
-  Exchange exchange{request, engine_, engine_.fence, limits_, {}, http::parse_form(request.query())};
+  Exchange exchange{request, engine_, engine_.fence, limits_, {}, url::parse_form(request.query())};
   const store::Trace& trace = exchange.call.trace;
   exchange.call.trace.keeps_queries = timing != Timing::none;
 
@@ -165,7 +165,7 @@ http::Response Router::dispatch(Exchange& exchange, const Entry*& taker, std::st
       continue;
     }
     for (std::size_t i = 0; i < pattern.size(); ++i) {
-      if (pattern[i] == ":") exchange.params.push_back(http::percent_decode(path[i]));
+      if (pattern[i] == ":") exchange.params.push_back(url::percent_decode(path[i]));
     }
     taker = &entry;
     return run_route(route, exchange, is_foreign, refusal);

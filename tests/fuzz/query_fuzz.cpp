@@ -4,8 +4,8 @@
 
 #include "api/query.h"
 #include "fuzz/filters.h"
-#include "http/url.h"
 #include "json/parse.h"
+#include "url/url.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -54,7 +54,7 @@ void run_body(const json::Value& body) {
   check_grouping(query->grouping);
 }
 
-void run_list(const http::Pairs& pairs) {
+void run_list(const api::Parameters& pairs) {
   const auto query = unless_refused([&] { return api::parse_list_url("item", pairs, kLimits); });
   if (!query) return;
   const json::Value asked = checked(*query);
@@ -70,14 +70,14 @@ void run_list(const http::Pairs& pairs) {
 }
 
 void run(std::string_view text) {
-  require(http::percent_decode(http::percent_encode(text)) == text, "encoded bytes read back");
-  require(http::percent_decode(text).size() <= text.size(), "decoding adds nothing");
+  require(url::percent_decode(url::percent_encode(text)) == text, "encoded bytes read back");
+  require(url::percent_decode(text).size() <= text.size(), "decoding adds nothing");
   if (const auto body = json::try_parse(text)) return run_body(*body);
 
-  const http::Pairs pairs = http::parse_form(text);
+  const api::Parameters pairs = url::parse_form(text);
   std::string form;
-  for (const auto& [key, value] : pairs) form += http::percent_encode(key) + "=" + http::percent_encode(value) + "&";
-  require(http::parse_form(form) == pairs, "a form reads back");
+  for (const auto& [key, value] : pairs) form += url::percent_encode(key) + "=" + url::percent_encode(value) + "&";
+  require(url::parse_form(form) == pairs, "a form reads back");
 
   run_list(pairs);
   if (const auto selection = unless_refused([&] { return api::parse_selection(pairs, kLimits); })) checked(*selection);

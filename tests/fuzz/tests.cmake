@@ -5,16 +5,11 @@ option(LOCKSTEP_LIBFUZZER "Link the fuzz targets with libFuzzer, which needs Cla
 if(LOCKSTEP_LIBFUZZER)
   add_library(fuzz_driver INTERFACE)
   target_link_options(fuzz_driver INTERFACE -fsanitize=fuzzer)
-  # The rest of its module would bring Asio and Beast, which take minutes to compile.
-  add_library(fuzz_url STATIC ${PROJECT_SOURCE_DIR}/src/http/url.cpp)
-  target_include_directories(fuzz_url PUBLIC $<TARGET_PROPERTY:lockstep_http,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_link_libraries(fuzz_url PUBLIC lockstep_base)
 else()
   add_library(fuzz_driver OBJECT fuzz/driver.cpp)
   target_compile_options(fuzz_driver PRIVATE -O0)
   target_include_directories(fuzz_driver PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(fuzz_driver PRIVATE lockstep_base)
-  add_library(fuzz_url ALIAS lockstep_http)
 endif()
 
 # lockstep_fuzz(NAME RUNS count USES target...): the program NAME_fuzz, from NAME_fuzz.cpp.
@@ -36,5 +31,5 @@ lockstep_fuzz(cells RUNS 3000 USES lockstep_transfer)
 lockstep_fuzz(csv RUNS 5000 USES lockstep_transfer)
 lockstep_fuzz(filter RUNS 30000 USES lockstep_api)
 lockstep_fuzz(json RUNS 25000 USES lockstep_json)
-lockstep_fuzz(query RUNS 12000 USES lockstep_api fuzz_url)
+lockstep_fuzz(query RUNS 12000 USES lockstep_api lockstep_url)
 lockstep_fuzz(xlsx RUNS 2000 USES lockstep_tabular PkgConfig::Zip)

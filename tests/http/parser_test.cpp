@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
-#include "http/url.h"
 
 namespace lockstep::http {
 namespace {
@@ -70,11 +69,6 @@ TEST(Parser, HoldsItsLimitsHoweverTheBytesAreCut) {
 TEST(RenderHead, LetsNoValueAddAHeader) {
   const std::string head = render_head({.headers = {{"X-Note", "a\r\nSet-Cookie: b"}}}, true);
   EXPECT_NE(head.find("X-Note: a  Set-Cookie: b\r\n"), std::string::npos);
-}
-
-TEST(ParseForm, DecodesAsBrowsersEncode) {
-  const Pairs want{{"a", "x y+é"}, {"a", "100%"}, {"flag", ""}, {"f", R"({"n":"="})"}};
-  EXPECT_EQ(parse_form("a=x+y%2B%C3%A9&a=100%&&flag&f={\"n\":\"=\"}"), want);
 }
 
 }  // namespace

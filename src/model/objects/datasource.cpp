@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "base/crypto.h"
 #include "base/text.h"
 #include "model/objects/placement.h"
+#include "url/url.h"
 
 namespace lockstep::model {
 namespace {
@@ -14,26 +14,11 @@ namespace {
 constexpr std::string_view kCode = "custom";
 constexpr std::string_view kSslModes = "disable allow prefer require verify-ca verify-full";
 
-std::string unescaped(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const auto byte = text.size() >= 3 && text.front() == '%' ? base::from_hex(text.substr(1, 2)) : std::nullopt;
-    plain += byte ? std::string_view(*byte) : text.substr(0, 1);
-    text.remove_prefix(byte ? 3 : 1);
-  }
-  return plain;
-}
-
-// Takes what follows the first `mark` off `text`.
-std::string_view cut_after(std::string_view& text, char mark) {
-  const std::size_t at = text.find(mark);
-  if (at == std::string_view::npos) return "";
-  return std::exchange(text, text.substr(0, at)).substr(at + 1);
-}
-
 void read_parameters(const DefinitionReader& config, std::string_view query, Datasource::Server& server) {
-  for (std::string_view key : base::split(query, '&')) {
-    const std::string value = unescaped(cut_after(key, '='));
+  // Unlike in a form, a `+` is no space here.
+  for (const std::string_view parameter : base::split(query, '&')) {
+    const std::string_view key = parameter.substr(0, parameter.find('='));
+    const std::string value = url::percent_decode(parameter.substr(std::min(key.size() + 1, parameter.size())));
     if (key == "application_name") {
       server.application = value;
     } else if (key == "sslmode" && base::has_word(kSslModes, value)) {
@@ -48,22 +33,18 @@ void read_parameters(const DefinitionReader& config, std::string_view query, Dat
 
 // libpq never sees this URL, some of whose parameters would make it read this machine's files.
 void read_url(const DefinitionReader& config, Datasource::Server& server) {
-  std::string_view url = config["url"].string();
-  if (!url.starts_with("postgres://") && !url.starts_with("postgresql://")) {
+  const std::string& text = config["url"].string();
+  if (!text.starts_with("postgres://") && !text.starts_with("postgresql://")) {
     return config.fail("url", kCode, "It must start with postgres://.");
   }
-  url.remove_prefix(url.find("//") + 2);
-  read_parameters(config, cut_after(url, '?'), server);
-  server.database = unescaped(cut_after(url, '/'));
-  if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
-    server.user = unescaped(url.substr(0, at));
-    url.remove_prefix(at + 1);
-  }
-  if (const std::size_t colon = url.rfind(':'); colon != std::string_view::npos && !url.ends_with(']')) {
-    server.port = url.substr(colon + 1);
-    url = url.substr(0, colon);
-  }
-  server.host = url.starts_with('[') && url.ends_with(']') ? url.substr(1, url.size() - 2) : url;
+  const std::optional<url::Url> parts = url::parse(text);
+  if (!parts) return config.fail("url", kCode, "It must look like postgres://USER@HOST:PORT/DATABASE, with one host.");
+
+  read_parameters(config, parts->query.value_or(""), server);
+  server.user = parts->user_info.value_or(server.user);
+  server.host = parts->host;
+  server.port = parts->port.value_or(server.port);
+  if (!parts->path.empty()) server.database = url::percent_decode(parts->path.substr(1));
 }
 
 void read_ssl(const DefinitionReader& definition, Datasource::Server& server) {
@@ -99,10 +80,7 @@ void read_server(const DefinitionReader& definition, Datasource::Server& server)
   read_ssl(definition, server);
 
   // Through a socket, PostgreSQL would take this process's own user for proof.
-  const auto suits_host = [](char c) {
-    return base::is_alphanumeric(c) || c == '.' || c == '-' || c == '_' || c == ':';
-  };
-  if (server.host.empty() || !std::ranges::all_of(server.host, suits_host)) {
+  if (!url::is_plain_host(server.host)) {
     config.fail(key_of("host"), kCode, "It needs the name or the address of one host. Sockets are not supported.");
   }
   if (const std::int64_t port = base::parse_integer(server.port).value_or(0); port < 1 || port > 65'535) {
@@ -187,6 +165,7 @@ std::optional<Issue> fault_in_binding(const ObjectSchema& object, const Datasour
                            object.name, datasource.name)};
 }
 
+// It parses nothing, so that it also finds one in what is no URL.
 bool has_password(std::string_view url) {
   const std::size_t start = url.find("://");
   const std::size_t at = url.rfind('@');

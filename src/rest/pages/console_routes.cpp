@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "http/url.h"
 #include "rest/pages/console_files.h"
 #include "rest/route.h"
+#include "url/url.h"
 
 // ObjectStack's web console, and the routes that only it calls.
 namespace lockstep::rest {
@@ -25,7 +25,7 @@ http::Response to_console(Exchange& x) {
 // A name is only looked up in a table, so no path leads anywhere else.
 http::Response file(Exchange& x) {
   if (!x.request.path().starts_with(kRoot)) return to_console(x);
-  const std::string name = http::percent_decode(x.request.path().substr(kRoot.size()));
+  const std::string name = url::percent_decode(x.request.path().substr(kRoot.size()));
   const http::StaticFile* found = find_file(name);
   if (found == nullptr && name.starts_with("assets/")) throw Error(errors::kNotFound, "The console has no such file.");
   // Any other path is a page, which the console's own router finds.

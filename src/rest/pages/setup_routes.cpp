@@ -3,10 +3,10 @@
 #include "engine/accounts/sessions.h"
 #include "engine/accounts/users.h"
 #include "engine/engine.h"
-#include "http/url.h"
 #include "rest/credentials.h"
 #include "rest/pages/html.h"
 #include "rest/routes/account_routes.h"
+#include "url/url.h"
 
 // The page behind the one-time link that makes the first admin, and signs them in to the console.
 namespace lockstep::rest {
@@ -55,7 +55,7 @@ http::Response show(Exchange& x) {
 }
 
 http::Response submit(Exchange& x) {
-  x.query = http::parse_form(x.request.body);
+  x.query = url::parse_form(x.request.body);
   try {
     x.engine.users.claim(x.call, x.text("token"), {x.text("email"), x.text("name"), x.text("password")});
   } catch (const Error& error) {

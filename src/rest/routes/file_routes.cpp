@@ -6,11 +6,11 @@
 #include "engine/imports/import_jobs.h"
 #include "engine/imports/imports.h"
 #include "engine/records/record_reads.h"
-#include "http/url.h"
 #include "json/write.h"
 #include "rest/route.h"
 #include "rest/routes/data_replies.h"
 #include "transfer/export_writer.h"
+#include "url/url.h"
 
 namespace lockstep::rest {
 namespace {
@@ -82,7 +82,7 @@ http::Response export_file(Exchange& x) {
 
   http::Response response{.content_type = transfer::content_type_of(query.format)};
   response.headers = {{"Content-Disposition", fmt::format("attachment; filename=\"{0}{2}\"; filename*=UTF-8''{1}{2}",
-                                                          x.params[0], http::percent_encode(exported.label), ending)},
+                                                          x.params[0], url::percent_encode(exported.label), ending)},
                       {"X-Export-Format", query.format},
                       {"X-Export-Limit", std::to_string(query.list.limit.value())},
                       {"X-Export-Truncated", exported.is_cut ? "true" : "false"},
