@@ -34,6 +34,11 @@ void Latch::set() {
   changed_.notify_all();
 }
 
+bool Latch::is_set() {
+  const std::lock_guard lock(mutex_);
+  return set_;
+}
+
 bool Latch::wait(Deadline deadline) {
   std::unique_lock lock(mutex_);
   return changed_.wait_until(lock, deadline, [this] { return set_; });

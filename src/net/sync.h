@@ -43,6 +43,8 @@ class Latch {
   // The event may be destroyed as soon as a waiter sees it set.
   void set();
 
+  bool is_set();
+
   // Suspends. False if the deadline came first.
   bool wait(Deadline deadline = kNever);
 

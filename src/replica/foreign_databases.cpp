@@ -18,14 +18,12 @@ std::string identity_of(const catalog::Catalog& catalog, const json::Value& body
 
 ForeignDatabases::ForeignDatabases(Follower& follower, const Connector& connector, std::optional<model::SecretKey> key,
                                    std::size_t writers)
-    : follower_(follower), connector_(connector), key_(std::move(key)), writers_(writers) {
-  fibers_.spawn([this] { sweep(); });
-}
-
-ForeignDatabases::~ForeignDatabases() {
-  is_stopping_ = true;
-  follower_.moved().ring();
-}
+    : follower_(follower),
+      connector_(connector),
+      key_(std::move(key)),
+      writers_(writers),
+      sweeper_(
+          "closing unused datasources", {}, [this] { sweep(); }, &follower.moved()) {}
 
 std::shared_ptr<ForeignDatabase> ForeignDatabases::find(const catalog::Catalog& catalog, const json::Value& body) {
   const std::string& name = body["name"].string();
@@ -70,26 +68,22 @@ bool ForeignDatabases::is_current(const std::string& name, const std::string& id
 }
 
 void ForeignDatabases::sweep() {
-  for (std::uint64_t heard = follower_.moved().count(); !is_stopping_;) {
-    follower_.moved().wait(heard, net::kNever);
-    heard = follower_.moved().count();
-    std::vector<std::shared_ptr<ForeignDatabase>> gone;
-    {
-      const std::lock_guard lock(mutex_);
-      std::erase_if(open_, [&](const auto& entry) {
-        if (is_current(entry.first, entry.second.identity)) return false;
-        gone.push_back(entry.second.source);
-        return true;
-      });
-    }
-    for (std::shared_ptr<ForeignDatabase>& source : gone) close(std::move(source));
+  std::vector<std::shared_ptr<ForeignDatabase>> gone;
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(open_, [&](const auto& entry) {
+      if (is_current(entry.first, entry.second.identity)) return false;
+      gone.push_back(entry.second.source);
+      return true;
+    });
   }
+  for (std::shared_ptr<ForeignDatabase>& source : gone) close(std::move(source));
 }
 
 // Closing waits for a connection that is being opened, so it has a fiber of its own.
 void ForeignDatabases::close(std::shared_ptr<ForeignDatabase> source) {
   if (!source) return;
-  fibers_.spawn([last = std::make_shared<std::shared_ptr<ForeignDatabase>>(std::move(source))] { last->reset(); });
+  closing_.spawn([last = std::make_shared<std::shared_ptr<ForeignDatabase>>(std::move(source))] { last->reset(); });
 }
 
 std::string sealed_password(const catalog::Catalog& catalog, std::string_view datasource) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -9,6 +8,7 @@
 
 #include "model/fields/secret_key.h"
 #include "model/objects/datasource.h"
+#include "net/periodic_task.h"
 #include "replica/follower.h"
 #include "replica/foreign_database.h"
 
@@ -37,7 +37,6 @@ class ForeignDatabases {
   // The first two must outlive this. `writers` is how many writes to one datasource may run at once.
   ForeignDatabases(Follower& follower, const Connector& connector, std::optional<model::SecretKey> key,
                    std::size_t writers);
-  ~ForeignDatabases();
 
   const Connector& connector() const { return connector_; }
 
@@ -62,10 +61,11 @@ class ForeignDatabases {
   const Connector& connector_;
   const std::optional<model::SecretKey> key_;
   const std::size_t writers_;
-  std::atomic<bool> is_stopping_ = false;
+
   std::mutex mutex_;
   std::map<std::string, Entry> open_;  // By name.
-  net::TaskGroup fibers_;
+  net::TaskGroup closing_;
+  net::PeriodicTask sweeper_;
 };
 
 // Empty if the datasource has no password.

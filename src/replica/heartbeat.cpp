@@ -16,16 +16,16 @@ constexpr int kMaxDoublings = 4;
 }  // namespace
 
 Heartbeat::Heartbeat(Follower& follower, sql::Dialect dialect, Write write)
-    : follower_(follower), dialect_(dialect), write_(std::move(write)) {
-  report();
-  task_.spawn([this] { run(); });
+    : follower_(follower),
+      dialect_(dialect),
+      write_(std::move(write)),
+      task_(
+          "the heartbeat", {.interval = kPause, .pause = kPause}, [this] { report_if_due(); }, &follower.moved()) {
+  task_.step_now();
 }
 
 Heartbeat::~Heartbeat() {
-  is_stopping_ = true;
-  stop_.set();
-  follower_.moved().ring();
-  task_.wait();
+  task_.stop();
   if (failures_ > 0) return;  // The row will lapse. Another try would most likely only delay the exit.
   try {
     write_({store::remove_replica()});
@@ -34,19 +34,13 @@ Heartbeat::~Heartbeat() {
   }
 }
 
-void Heartbeat::run() {
-  while (!stop_.wait(net::after(kPause * (1 << std::min(failures_, kMaxDoublings))))) {
-    if (failures_ == 0) await_move();
-    if (!is_stopping_) report();
-  }
-}
+void Heartbeat::report_if_due() {
+  const auto time_left = [&] { return reported_at_ + store::kReportInterval - net::Clock::now(); };
+  if (failures_ > 0 || follower_.snapshot()->cursor != reported_ || time_left() <= net::Clock::duration::zero())
+    report();
 
-void Heartbeat::await_move() {
-  for (;;) {
-    const std::uint64_t rings = follower_.moved().count();
-    if (is_stopping_ || follower_.snapshot()->cursor != reported_) return;
-    if (!follower_.moved().wait(rings, reported_at_ + store::kReportInterval)) return;
-  }
+  const net::Clock::duration pause = kPause * (1 << std::min(failures_, kMaxDoublings));
+  task_.set_pace({.interval = failures_ > 0 ? pause : time_left(), .pause = pause});
 }
 
 void Heartbeat::report() {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <optional>
 
+#include "net/periodic_task.h"
 #include "replica/follower.h"
 
 namespace lockstep::replica {
@@ -21,8 +21,7 @@ class Heartbeat {
   ~Heartbeat();  // Suspends while it leaves the list.
 
  private:
-  void run();
-  void await_move();
+  void report_if_due();
   void report();
 
   Follower& follower_;
@@ -35,9 +34,7 @@ class Heartbeat {
   int failures_ = 0;  // In a row.
   bool has_warned_ = false;
 
-  std::atomic<bool> is_stopping_ = false;
-  net::Latch stop_;
-  net::TaskGroup task_;
+  net::PeriodicTask task_;
 };
 
 }  // namespace lockstep::replica

@@ -9,32 +9,26 @@ namespace lockstep::replica {
 
 Poller::Poller(store::Driver& driver, store::Reader& reader, Follower& follower, Wakeups& wakeups, store::Bus* bus,
                std::int64_t kept_entries)
-    : driver_(driver), reader_(reader), follower_(follower), wakeups_(wakeups), bus_(bus), kept_entries_(kept_entries) {
-  task_.spawn([this] { poll(); });
-}
-
-Poller::~Poller() {
-  is_stopping_ = true;
-  wakeups_.bell().ring();
-}
+    : driver_(driver),
+      reader_(reader),
+      follower_(follower),
+      wakeups_(wakeups),
+      bus_(bus),
+      kept_entries_(kept_entries),
+      task_(
+          "polling the change log", {.interval = std::chrono::seconds(1)}, [this] { poll(); }, &wakeups.bell()) {}
 
 void Poller::poll() {
-  bool is_lost = false;
-  for (std::uint64_t heard = 0; !is_stopping_;) {
-    wakeups_.bell().wait(heard, net::after(std::chrono::seconds(1)));
-    heard = wakeups_.bell().count();
-    if (is_stopping_) return;
-    try {
-      announce_commits();
-      const std::shared_ptr<const Snapshot> seen = follower_.snapshot();
-      const store::LogPage page = read_log(seen->cursor.position);
-      store::Trace trace;
-      follower_.reach(seen, page, trace);
-      if (std::exchange(is_lost, false)) log::info("the database answers again");
-      compact(page.head.position);
-    } catch (const std::exception& error) {
-      if (!std::exchange(is_lost, true)) log::warn("requests get 503 for now: {}", error.what());
-    }
+  try {
+    announce_commits();
+    const std::shared_ptr<const Snapshot> seen = follower_.snapshot();
+    const store::LogPage page = read_log(seen->cursor.position);
+    store::Trace trace;
+    follower_.reach(seen, page, trace);
+    if (std::exchange(is_lost_, false)) log::info("the database answers again");
+    compact(page.head.position);
+  } catch (const std::exception& error) {
+    if (!std::exchange(is_lost_, true)) log::warn("requests get 503 for now: {}", error.what());
   }
 }
 

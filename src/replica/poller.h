@@ -1,7 +1,8 @@
 #pragma once
 
-#include <atomic>
+#include <cstdint>
 
+#include "net/periodic_task.h"
 #include "replica/follower.h"
 #include "replica/wakeups.h"
 #include "store/bus.h"
@@ -14,11 +15,9 @@ namespace lockstep::replica {
 class Poller {
  public:
   // Starts on the calling fiber's loop. All must outlive this, and `bus` may be null. The log is cut down to its last
-  // `kept_entries`.
+  // `kept_entries`. Destroying it suspends until it has stopped.
   Poller(store::Driver& driver, store::Reader& reader, Follower& follower, Wakeups& wakeups, store::Bus* bus,
          std::int64_t kept_entries);
-
-  ~Poller();  // Suspends until it has stopped.
 
  private:
   void poll();
@@ -34,8 +33,8 @@ class Poller {
   const std::int64_t kept_entries_;
   store::Cursor announced_;
   std::int64_t compacted_ = 0;  // The last position that this replica has deleted.
-  std::atomic<bool> is_stopping_ = false;
-  net::TaskGroup task_;
+  bool is_lost_ = false;        // The last poll did not reach the database.
+  net::PeriodicTask task_;
 };
 
 }  // namespace lockstep::replica
