@@ -88,6 +88,9 @@ class Fence::Run {
   bool may_try_again() const { return net::Clock::now() < deadline_ || (was_stale_ && times_stale_ <= 2); }
 
  private:
+  // Whether a transaction may join a group commit.
+  enum class Company { any, alone };
+
   Follower& follower() { return fence_.follower_; }
 
   // Metadata that changes faster than a request can catch up would starve it. So it takes the lock first, and
@@ -97,7 +100,7 @@ class Fence::Run {
   void hold_still() {
     if (!wanted_ && !holding_) holding_ = fence_.holding_.try_acquire();
     if (!wanted_ && !holding_) return;
-    store::Transaction& transaction = open(wanted_.value_or(Lock::shared), true);
+    store::Transaction& transaction = open(wanted_.value_or(Lock::shared), Company::alone);
     const std::shared_ptr<const Snapshot> seen = follower().snapshot();
     const sql::Statement check = store::check_statement(transaction.dialect(), seen->cursor.position);
     follower().reach(seen, store::read_check(transaction.round({check}).front()), call_.trace);
@@ -107,7 +110,7 @@ class Fence::Run {
   std::optional<Basis> find_basis() {
     Basis basis = follower().basis(call_.credential);
     // A session that looks expired may have been extended, which is not logged.
-    const bool is_cached = basis.principal && follower().now() < basis.principal->expires_at;
+    const bool is_cached = basis.principal && follower().clock().latest() < basis.principal->expires_at;
     if (!call_.credential.digest.empty()) (is_cached ? metrics::principal_hits : metrics::principal_misses).add();
     if (is_cached || call_.credential.digest.empty()) return basis;
 
@@ -126,7 +129,7 @@ class Fence::Run {
   void run_attempt(Basis basis, base::FunctionRef<void(View&)> attempt) {
     const auto opener = [this](Lock lock) -> store::Transaction& {
       wanted_ = lock;
-      return transaction_ && transaction_->lock() == lock ? *transaction_ : open(lock, false);
+      return transaction_ && transaction_->lock() == lock ? *transaction_ : open(lock, Company::any);
     };
     View view(fence_.reader_, follower(), std::move(basis), fence_.driver_.dialect(), call_.trace, opener,
               fence_.config_);
@@ -175,7 +178,8 @@ class Fence::Run {
     }
   }
 
-  store::Transaction& open(Lock lock, bool alone) {
+  store::Transaction& open(Lock lock, Company company) {
+    const bool alone = company == Company::alone;
     transaction_.reset();
     store::Intent intent{.lock = lock, .alone = alone};
     if (lock == Lock::exclusive) {

@@ -11,12 +11,9 @@
 namespace lockstep::replica {
 namespace {
 
-using std::chrono::milliseconds;
 using store::Entry;
 
 constexpr std::size_t kRecentEntries = 512;
-
-std::int64_t steady_ms() { return std::chrono::floor<milliseconds>(net::Clock::now().time_since_epoch()).count(); }
 
 }  // namespace
 
@@ -37,7 +34,7 @@ std::shared_ptr<const Snapshot> Follower::snapshot() {
 }
 
 bool Follower::advance(const store::LogPage& page) {
-  set_clock(page.now);
+  clock_.note(page.now);
   const std::lock_guard lock(mutex_);
   if (recent_.after(page.head)) return true;
   const auto entries = page.after(snapshot_->cursor);
@@ -104,10 +101,6 @@ std::optional<Basis> Follower::admit(const auth::Credential& credential, const L
   return Basis{snapshot_, loaded.principal};
 }
 
-base::Instant Follower::now() const {
-  return base::Instant(milliseconds(steady_ms() + clock_offset_ms_.load(std::memory_order_relaxed)));
-}
-
 store::Rows Follower::fetch(const sql::Statement& statement, std::int64_t since, store::Trace& trace) {
   store::Checked checked = reader_.read({statement}, store::Lane::follower, since, trace);
   if (checked.results.failure) {
@@ -115,7 +108,7 @@ store::Rows Follower::fetch(const sql::Statement& statement, std::int64_t since,
     limiter.write(log::Level::warn, "the metadata cannot be read: " + checked.results.failure->detail);
     throw Unavailable("The metadata cannot be read.");
   }
-  set_clock(checked.page->now);
+  clock_.note(checked.page->now);
   return std::move(checked.results.rows.front());
 }
 
@@ -126,10 +119,6 @@ void Follower::reload(store::Trace& trace) {
       apply_rows(catalog::Catalog(driver_.dialect() == sql::Dialect::postgres ? "postgres" : "sqlite"), {}, rows);
   const std::lock_guard lock(mutex_);
   start_afresh(head, std::move(catalog));
-}
-
-void Follower::set_clock(base::Instant database_time) {
-  clock_offset_ms_.store(database_time.time_since_epoch().count() - steady_ms(), std::memory_order_relaxed);
 }
 
 void Follower::pass(std::span<const Entry> entries, const store::Cursor& head,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -8,6 +7,7 @@
 #include "auth/principal_cache.h"
 #include "catalog/catalog.h"
 #include "net/sync.h"
+#include "replica/database_clock.h"
 #include "replica/principal_loader.h"
 #include "store/reader.h"
 
@@ -54,13 +54,12 @@ class Follower {
   // Rings each time the cursor moves.
   net::Bell& moved() { return moved_; }
 
-  // The database's clock, as estimated from the latest page. It errs on the early side.
-  base::Instant now() const;
+  // Each page of the log is a reading of it.
+  const DatabaseClock& clock() const { return clock_; }
 
  private:
   store::Rows fetch(const sql::Statement& statement, std::int64_t since, store::Trace& trace);
   void reload(store::Trace& trace);
-  void set_clock(base::Instant database_time);
 
   // These need the mutex.
   void pass(std::span<const store::Entry> entries, const store::Cursor& head,
@@ -71,7 +70,7 @@ class Follower {
   store::Reader& reader_;
   net::Semaphore catching_up_{1};
   net::Bell moved_;
-  std::atomic<std::int64_t> clock_offset_ms_ = 0;
+  DatabaseClock clock_;
 
   std::mutex mutex_;
   std::shared_ptr<const Snapshot> snapshot_;

@@ -28,7 +28,7 @@ intl::Zone zone_of(const View& view) {
 }
 
 plan::Context context_of(const View& view) {
-  return {view.catalog(), admitted_caller(view), base::now(), zone_of(view), view.secret_key()};
+  return {view.catalog(), admitted_caller(view), view.now(), zone_of(view), view.secret_key()};
 }
 
 }  // namespace lockstep::replica

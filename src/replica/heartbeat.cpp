@@ -47,7 +47,7 @@ void Heartbeat::report() {
   const store::Cursor cursor = follower_.snapshot()->cursor;
   sql::Statements statements;
   // Only a boot adds a row, so sweeping at each boot bounds the table.
-  if (!reported_) statements.push_back(store::remove_lapsed_replicas(follower_.now()));
+  if (!reported_) statements.push_back(store::remove_lapsed_replicas(follower_.clock().latest()));
   statements.push_back(store::report_replica(dialect_, started_at_, cursor.position));
   try {
     write_(statements);

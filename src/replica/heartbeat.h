@@ -27,7 +27,7 @@ class Heartbeat {
   Follower& follower_;
   const sql::Dialect dialect_;
   const Write write_;
-  const base::Instant started_at_ = follower_.now();
+  const base::Instant started_at_ = follower_.clock().latest();
 
   std::optional<store::Cursor> reported_;
   net::Clock::time_point reported_at_ = net::Clock::now();

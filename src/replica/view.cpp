@@ -15,7 +15,7 @@ View::View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect 
       trace_(trace),
       open_(open),
       config_(config) {
-  if (basis_.principal) caller_.emplace(basis_.principal, catalog(), follower.now());
+  if (basis_.principal) caller_.emplace(basis_.principal, catalog(), follower.clock().latest());
 }
 
 const auth::Caller& View::caller() const {

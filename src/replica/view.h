@@ -38,7 +38,7 @@ class View {
   sql::Dialect dialect() const { return dialect_; }
 
   // The database's clock, as estimated, so that replicas agree about it.
-  base::Instant now() const { return follower_.now(); }
+  base::Instant now() const { return follower_.clock().smoothed(); }
 
   // For counting the rounds to other databases.
   store::Trace& trace() { return trace_; }

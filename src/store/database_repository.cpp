@@ -137,7 +137,7 @@ void DatabaseRepository::write(const Ref& ref, const repository::WriteOptions& o
       try {
         Trace trace;
         Transaction transaction(driver_, {Lock::exclusive, std::chrono::milliseconds(200)}, trace);
-        ItemChange change(transaction);
+        ItemChange change(transaction, base::now());
         change.require_version(ref, ItemState::active, options.parent_version);
         apply(change, {options.actor, options.message, options.source});
         transaction.commit(change.take_statements());

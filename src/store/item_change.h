@@ -31,7 +31,8 @@ class ItemChange {
     std::optional<repository::Op> op;
   };
 
-  explicit ItemChange(Transaction& transaction) : transaction_(transaction) {}
+  // All its rows and events get the time `now`.
+  ItemChange(Transaction& transaction, base::Instant now) : transaction_(transaction), now_(now) {}
 
   // As the writes so far leave it. The first call for a ref takes a round; load() takes one for many.
   const Current& current(const repository::Ref& ref);
@@ -67,7 +68,7 @@ class ItemChange {
   void delete_row(const repository::Ref& ref, ItemState state);
 
   Transaction& transaction_;
-  const base::Instant now_ = base::now();
+  const base::Instant now_;
   std::map<repository::Ref, Current> items_;
   std::map<std::string, std::int64_t> last_seqs_;
   sql::Statements statements_;

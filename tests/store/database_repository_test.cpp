@@ -59,7 +59,7 @@ TEST_P(DatabaseRepository, ReplaysSeveralPagesAndThenSeesAWriterThatRingsNoBell)
   on_fiber([&] {
     store::Trace trace;
     store::Transaction transaction(*store.driver, {store::Lock::exclusive}, trace);
-    store::ItemChange change(transaction);
+    store::ItemChange change(transaction, base::now());
     for (int n = 1; n <= 600; ++n)
       change.put(ref, n % 3 == 0 ? store::ItemState::draft : store::ItemState::active, body(n), "", {});
     transaction.commit(change.take_statements());

@@ -45,7 +45,7 @@ class Seeder {
   Seeder(const catalog::Catalog& catalog, UnitOfWork& unit)
       : unit_(unit),
         caller_(auth::Caller::seeder(find_owner(unit), catalog)),
-        context_{catalog, caller_, base::now(), zone_of(unit.view()), unit.view().secret_key()},
+        context_{catalog, caller_, unit.view().now(), zone_of(unit.view()), unit.view().secret_key()},
         eval_context_{context_.now, context_.zone, caller_.principal().organization, caller_.user_id()},
         index_(catalog, unit, caller_.principal()) {}
 

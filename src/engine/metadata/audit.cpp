@@ -11,7 +11,7 @@ sql::Statement audit_entry(const View& view, const repository::Ref& ref, std::st
                            std::string_view code, std::string_view note) {
   audit_table::AuditEvent event{
       .id = base::new_id(),
-      .occurred_at = base::format_instant(base::now()),
+      .occurred_at = base::format_instant(view.now()),
       .actor = view.caller().user_id(),
       .operation = std::string(operation),
       .outcome = code == "ok" ? "allowed" : "denied",

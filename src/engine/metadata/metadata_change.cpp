@@ -17,7 +17,10 @@
 namespace lockstep::engine {
 
 MetadataChange::MetadataChange(View& view, std::string source)
-    : view_(view), transaction_(view.begin(store::Lock::exclusive)), items_(transaction_), source_(std::move(source)) {}
+    : view_(view),
+      transaction_(view.begin(store::Lock::exclusive)),
+      items_(transaction_, view.now()),
+      source_(std::move(source)) {}
 
 store::ItemChange::Note MetadataChange::note(std::optional<std::string> message,
                                              std::optional<repository::Op> op) const {

@@ -116,7 +116,7 @@ void TableFit::plan_table(const Subject& subject, const store::Rows& described) 
   try {
     if (const auto obstacle = retype_columns(transaction_, object, table, view_.secret_key()))
       refuse(object, *obstacle);
-    counts = pass_held_numbers(transaction_, subject.before, object, table, zone_of(view_).day(base::now()));
+    counts = pass_held_numbers(transaction_, subject.before, object, table, zone_of(view_).day(view_.now()));
   } catch (const store::SqlError& error) {
     explain(object, error.failure());
     throw;
