@@ -4,7 +4,7 @@ import path from 'node:path';
 import { atOnce } from './concurrency.mjs';
 import { runConformance } from './conformance.mjs';
 import { Postgres } from './postgres.mjs';
-import { Child } from './processes.mjs';
+import { Child, inCheckout } from './processes.mjs';
 import { Results } from './results.mjs';
 import { runTestFile, testFilesIn } from './test-file.mjs';
 
@@ -31,7 +31,7 @@ function runBlackBox(files, width) {
   return atOnce(width, async () => {
     while (files.length > 0) {
       const file = files.shift();
-      const title = `${path.basename(path.dirname(file))}/${path.basename(file, '.test.mjs')}`;
+      const title = path.relative(inCheckout('tests'), file).replace(/\.test\.mjs$/, '');
       await results.record(title, () => runTestFile(file));
     }
   });

@@ -6,9 +6,14 @@ import { Child, inCheckout, scratchDirectory } from './processes.mjs';
 
 const patienceMs = 10 * 60_000;
 
+/** At any depth, but not those of npm's packages. */
 export function testFilesIn(folder) {
-  const names = fs.readdirSync(inCheckout(folder)).filter((name) => name.endsWith('.test.mjs'));
-  return names.sort().map((name) => inCheckout(`${folder}/${name}`));
+  const entries = fs.readdirSync(inCheckout(folder), { withFileTypes: true });
+  const files = entries.flatMap((entry) => {
+    if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : testFilesIn(`${folder}/${entry.name}`);
+    return entry.name.endsWith('.test.mjs') ? [inCheckout(`${folder}/${entry.name}`)] : [];
+  });
+  return files.sort();
 }
 
 /** Gives `{ name, title, failure? }` for each case that ran. A file that crashes, hangs or is empty adds a failure. */
