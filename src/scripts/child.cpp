@@ -79,7 +79,7 @@ void Child::send(std::string_view frame, net::Deadline deadline) {
     } else if (errno != EAGAIN || has_stirred()) {
       lose(kEnded);
     } else if (!net::wait_for_descriptor(socket_, true, deadline)) {
-      lose(kLateAnswer);
+      time_out(kLateAnswer);
     }
   }
 }
@@ -97,13 +97,13 @@ Message Child::receive(net::Deadline deadline, std::chrono::nanoseconds& cpu_lef
     if (auto message = inbox.take()) return std::move(*message);
 
     const net::Deadline now = net::Clock::now();
-    if (now >= deadline) lose(kLateAnswer);
+    if (now >= deadline) time_out(kLateAnswer);
     if (now < next_look) continue;
     next_look = now + kWatchInterval;
     const std::chrono::nanoseconds used = cpu_time();
     cpu_left -= used - cpu_seen.value_or(used);
     cpu_seen = used;
-    if (cpu_left.count() < 0) lose("it passed its limit of CPU time, and its process was killed");
+    if (cpu_left.count() < 0) time_out("it passed its limit of CPU time, and its process was killed");
   }
 }
 
@@ -121,6 +121,11 @@ bool Child::has_stirred() const {
 void Child::lose(const char* reason) {
   kill();
   throw ChildLost(reason);
+}
+
+void Child::time_out(const char* reason) {
+  kill();
+  throw ChildTimedOut(reason);
 }
 
 std::chrono::nanoseconds Child::cpu_time() {

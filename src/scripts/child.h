@@ -17,6 +17,12 @@ class ChildLost : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// It was killed for passing a limit on the clock or of CPU time.
+class ChildTimedOut : public ChildLost {
+ public:
+  using ChildLost::ChildLost;
+};
+
 // The server's end of one child process. One fiber at a time may use it, of any loop.
 class Child {
  public:
@@ -41,6 +47,7 @@ class Child {
 
  private:
   [[noreturn]] void lose(const char* reason);
+  [[noreturn]] void time_out(const char* reason);
   std::chrono::nanoseconds cpu_time();
 
   pid_t process_ = 0;

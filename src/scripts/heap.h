@@ -15,6 +15,7 @@ namespace lockstep::scripts {
 // in no state to be used, until its heap is restored.
 struct Stop {
   std::string reason;
+  bool is_timeout = false;
 };
 
 // All the memory of one QuickJS runtime, which keeps no state elsewhere. So a runtime is never freed piece by piece:

@@ -8,7 +8,7 @@ namespace lockstep::scripts {
 // harms only itself, because the server checks every message.
 //
 // It is a function of three natives: ask(json) gives the server's parsed answer, stop(reason) ends the run, and
-// random(). It gives three functions:
+// random(). It gives three functions, and the parts that kFunctionPrelude builds on:
 //   start(body, ctx, isAction)  calls the script.
 //   step()                      is called whenever no job is pending, until it gives false.
 //   finish(...reasons)          gives the body of kDone. It takes the first unhandled rejection, if there is one.
@@ -36,6 +36,7 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
   let level = newLevel();
   let ctx;
   let editsWrite;
+  let showsFaults;
 
   async function follow(own, body, ...args) {
     try {
@@ -116,6 +117,13 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     follow(level, body, ctx);
   }
 
+  // The history of a function's run is for its author, who needs to see a TypeError as much as any other.
+  function startFunction(body) {
+    ctx = { input: {} };
+    showsFaults = true;
+    follow(level, body);
+  }
+
   // A transaction begins and ends only when all else is at rest. Whatever runs in between therefore belongs to it, and
   // those that were asked for side by side, as under Promise.all, take turns.
   function step() {
@@ -144,6 +152,7 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     if (typeof error === 'string') return { thrown: { message: error } };
     if (refusals.get(error) !== undefined) return { refusal: refusals.get(error) };
     if (typeof error?.message !== 'string' || faults.some((fault) => error instanceof fault)) {
+      if (showsFaults) return { thrown: { message: error instanceof Error ? `${error.message}` : printable(error) } };
       const line = /script:(\d+)/.exec(error?.stack);
       stop(`it threw ${printable(error)}${line ? ` at line ${line[1]}` : ''}`);
     }
@@ -160,7 +169,7 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     return stringify({ returned: level.value, input: ctx.input });
   }
 
-  return { start, step, finish };
+  return { start, step, finish, services, startFunction, printable };
 })js";
 
 }  // namespace lockstep::scripts

@@ -8,6 +8,8 @@
 
 #include <sys/random.h>
 
+#include "scripts/function_prelude.h"
+#include "scripts/module_loader.h"
 #include "scripts/prelude.h"
 
 // Values are freed only where a script could otherwise pile them up. The rest go when the heap is restored.
@@ -23,6 +25,12 @@ std::string without_lone_surrogates(std::string json) {
     if (json.compare(at, 3, "\\ud") == 0) json.replace(at + 2, 4, "fffd");
   }
   return json;
+}
+
+// The part of kFunctionPrelude that starts a task.
+const char* starter_of(TaskKind kind) {
+  if (kind == TaskKind::kInspection) return "inspect";
+  return kind == TaskKind::kJobFunction ? "callForJob" : "callForNode";
 }
 
 }  // namespace
@@ -92,23 +100,60 @@ void Realm::build() {
   std::array natives{JS_NewCFunction(context_, Natives::ask, "ask", 1),
                      JS_NewCFunction(context_, Natives::stop, "stop", 1),
                      JS_NewCFunction(context_, Natives::random, "random", 0)};
-  const JSValue exports = checked(JS_Call(context_, prelude, JS_UNDEFINED, natives.size(), natives.data()));
-  start_ = JS_GetPropertyStr(context_, exports, "start");
-  step_ = JS_GetPropertyStr(context_, exports, "step");
-  finish_ = JS_GetPropertyStr(context_, exports, "finish");
+  prelude_ = checked(JS_Call(context_, prelude, JS_UNDEFINED, natives.size(), natives.data()));
+  start_ = JS_GetPropertyStr(context_, prelude_, "start");
+  step_ = JS_GetPropertyStr(context_, prelude_, "step");
+  finish_ = JS_GetPropertyStr(context_, prelude_, "finish");
 }
 
 std::string Realm::run(std::string_view bytecode, const std::string& context, const Terms& terms) {
+  impose(terms);
+  std::array arguments{checked(JS_EvalFunction(context_, read_bytecode(bytecode))),
+                       checked(JS_ParseJSON(context_, context.c_str(), context.size(), "ctx")),
+                       JS_NewUint32(context_, terms.kind == TaskKind::kAction ? 1 : 0)};
+  checked(JS_Call(context_, start_, JS_UNDEFINED, arguments.size(), arguments.data()));
+  return run_to_end();
+}
+
+std::string Realm::call(const CompiledModule& module, std::string_view name, const std::string& argument,
+                        const Terms& terms) {
+  impose(terms);
+  const JSValue parts = load_function_prelude();
+  const auto part = [&](const char* key) { return JS_GetPropertyStr(context_, parts, key); };
+  checked(JS_Call(context_, part("prepare"), JS_UNDEFINED, 0, nullptr));
+  const ModuleLoader loader(runtime_, module.imports, part("require"));
+  const JSValue program = read_bytecode(module.bytecode);
+  if (JS_ResolveModule(context_, program) < 0) checked(JS_EXCEPTION);
+
+  // The context keeps a module, so its definition outlasts the value that evaluating consumes.
+  auto* definition = static_cast<JSModuleDef*>(JS_VALUE_GET_PTR(program));
+  std::array arguments{checked(JS_EvalFunction(context_, program)),
+                       checked(JS_GetModuleNamespace(context_, definition)),
+                       checked(JS_NewStringLen(context_, name.data(), name.size())),
+                       checked(JS_ParseJSON(context_, argument.c_str(), argument.size(), "argument"))};
+  checked(JS_Call(context_, part(starter_of(terms.kind)), JS_UNDEFINED, arguments.size(), arguments.data()));
+  return run_to_end();
+}
+
+void Realm::impose(const Terms& terms) {
   heap_.set_limit(terms.memory_bytes);
   cpu_deadline_ = cpu_time_used() + terms.cpu_time;
   JS_UpdateStackTop(runtime_);
+}
 
+JSValue Realm::read_bytecode(std::string_view bytecode) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(bytecode.data());
-  const JSValue program = checked(JS_ReadObject(context_, bytes, bytecode.size(), JS_READ_OBJ_BYTECODE));
-  std::array arguments{checked(JS_EvalFunction(context_, program)),
-                       checked(JS_ParseJSON(context_, context.c_str(), context.size(), "ctx")),
-                       JS_NewUint32(context_, terms.is_action)};
-  checked(JS_Call(context_, start_, JS_UNDEFINED, arguments.size(), arguments.data()));
+  return checked(JS_ReadObject(context_, bytes, bytecode.size(), JS_READ_OBJ_BYTECODE));
+}
+
+// It is not in the snapshot, because every script pays to restore what is.
+JSValue Realm::load_function_prelude() {
+  static const std::string kBytecode = compile_expression(kFunctionPrelude);
+  const JSValue function = checked(JS_EvalFunction(context_, read_bytecode(kBytecode)));
+  return checked(JS_Call(context_, function, JS_UNDEFINED, 1, &prelude_));
+}
+
+std::string Realm::run_to_end() {
   do {
     run_jobs();
   } while (JS_ToBool(context_, checked(JS_Call(context_, step_, JS_UNDEFINED, 0, nullptr))) != 0);
@@ -135,7 +180,7 @@ void Realm::reset() {
 }
 
 void Realm::check_cpu_time() const {
-  if (cpu_time_used() > cpu_deadline_) throw Stop{"it passed its limit of CPU time"};
+  if (cpu_time_used() > cpu_deadline_) throw Stop{.reason = "it passed its limit of CPU time", .is_timeout = true};
 }
 
 JSValue Realm::checked(JSValue value) {

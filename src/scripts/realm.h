@@ -9,6 +9,7 @@
 
 #include <quickjs/quickjs.h>
 
+#include "scripts/compile.h"
 #include "scripts/heap.h"
 #include "scripts/wire.h"
 
@@ -28,6 +29,10 @@ class Realm {
   // Gives the body of kDone, or throws Stop. Either way, reset() must come before the next run.
   std::string run(std::string_view bytecode, const std::string& context, const Terms& terms);
 
+  // As run(), for the tasks that load a runtime module.
+  std::string call(const CompiledModule& module, std::string_view name, const std::string& argument,
+                   const Terms& terms);
+
   // Does not hold this CPU time against the script that is running.
   void excuse(std::chrono::nanoseconds time) { cpu_deadline_ += time; }
 
@@ -43,6 +48,10 @@ class Realm {
   };
 
   void build();
+  void impose(const Terms& terms);
+  JSValue read_bytecode(std::string_view bytecode);
+  JSValue load_function_prelude();
+  std::string run_to_end();
   void run_jobs();
   std::string finish();
   void check_cpu_time() const;
@@ -55,6 +64,7 @@ class Realm {
   Heap heap_;
   JSRuntime* runtime_ = nullptr;
   JSContext* context_ = nullptr;
+  JSValue prelude_{};  // What kPrelude gives.
   JSValue start_{};
   JSValue step_{};
   JSValue finish_{};

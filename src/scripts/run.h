@@ -8,6 +8,7 @@
 #include "scripts/pool.h"
 #include "scripts/sandbox.h"
 #include "scripts/services.h"
+#include "scripts/task.h"
 
 namespace lockstep::scripts {
 
@@ -21,7 +22,7 @@ struct Seat {
 // The server's side of one script's run. However it ends, the child is done with the script or has been killed.
 class Run {
  public:
-  Run(const Seat& seat, const SandboxScript& script, ScriptKind kind, Host& host);  // The references must outlive this.
+  Run(const Seat& seat, const SandboxTask& task, Host& host);  // The references must outlive this.
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();
@@ -32,13 +33,13 @@ class Run {
  private:
   Outcome converse(const json::Object& context);
   std::string order(const json::Object& context) const;
+  Message supply_module();
   std::string answer(std::string_view question);
   Message exchange(std::string_view frame, net::Deadline deadline);
   void abandon();
 
   const Seat& seat_;
-  const SandboxScript& script_;
-  const ScriptKind kind_;
+  const SandboxTask& task_;
   Services services_;
   std::chrono::nanoseconds cpu_left_;
   bool in_child_ = false;

@@ -79,10 +79,42 @@ struct Thrown {
 
 // A fault in the script, a missing capability or a limit.
 struct Crashed {
-  std::string reason;  // One line for the server's log, not for the client.
+  std::string reason;       // One line for the server's log, not for the client.
+  bool is_timeout = false;  // Its limit on the clock or of CPU time ended it.
 };
 
 using Outcome = std::variant<Returned, Thrown, Crashed>;
+
+// With its comments, such as a source map.
+inline constexpr std::size_t kMostModuleBytes = std::size_t{8} << 20U;
+
+// An app's ES module, whose export `functions` maps names to functions. It loads with stubs in place of what it
+// imports.
+struct RuntimeModule {
+  std::string_view key;  // A hash of the source. A child that has compiled a module of this key is not sent it again.
+  std::string_view source;
+};
+
+enum class FunctionCaller {
+  flow_node,  // The argument gains `logger`, and its `variables` become a Map. The host is never called.
+  job,        // The argument gains `logger` and `ql`. `ql.find(object, …)` is `ctx.api.object(object).find(…)`.
+};
+
+struct FunctionRun {
+  RuntimeModule module;
+  std::string name;
+  FunctionCaller caller;
+  std::chrono::milliseconds cpu_time;  // Loading the module counts, and compiling it does not.
+  std::chrono::milliseconds clock;  // In place of that in ScriptLimits. It cannot outlast a run that it is nested in.
+};
+
+struct FunctionReport {
+  std::string name;
+  bool exists;
+  std::vector<std::string> needed_modules;  // In alphabetical order.
+};
+
+struct SandboxTask;
 
 struct ScriptLimits {
   std::size_t running = 16;    // No script starts while this many compute. One that waits for its host is not counted.
@@ -104,9 +136,26 @@ class Sandbox {
   // than a Refusal, abandons the script and passes through; the host is then not called again, even to roll back.
   Outcome run(const SandboxScript& script, const json::Object& context, ScriptKind kind, Host& host);
 
+  // Loads the module in a fresh realm, calls the function with `argument` and awaits it. Otherwise it is as run().
+  // Whatever the function throws is Thrown, even a TypeError. So is a missing function, a use of an import, and a throw
+  // as the module loads. A module that is too large or does not compile is Crashed. `Returned::input` is empty.
+  Outcome call(const FunctionRun& run, const json::Object& argument, Host& host);
+
  private:
+  friend std::variant<std::vector<FunctionReport>, Crashed> inspect_functions(Sandbox& sandbox,
+                                                                              const RuntimeModule& module,
+                                                                              const std::vector<std::string>& names);
+
+  Outcome perform(const SandboxTask& task, std::chrono::milliseconds clock, const json::Object& context, Host& host);
+
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// Loads the module, calls nothing, and reports on each name in turn. Crashed if it does not load. Suspends, and throws
+// as Sandbox::run does. A function needs the imports that its text names, and those of the top-level declarations that
+// it names, and so on. What reaches it another way, such as through a wrapper's parameter, is found only by a call.
+std::variant<std::vector<FunctionReport>, Crashed> inspect_functions(Sandbox& sandbox, const RuntimeModule& module,
+                                                                     const std::vector<std::string>& names);
 
 }  // namespace lockstep::scripts

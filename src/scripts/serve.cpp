@@ -23,6 +23,7 @@ namespace lockstep::scripts {
 namespace {
 
 constexpr std::size_t kCacheBytes = std::size_t{4} << 20U;
+constexpr std::size_t kModuleCacheBytes = std::size_t{16} << 20U;
 
 void send(Tag tag, std::string_view body) {
   const std::string bytes = frame(tag, {body});
@@ -51,14 +52,18 @@ class ScriptServer {
   void run(std::string_view order, std::size_t depth) {
     Terms terms{};
     std::memcpy(&terms, order.data(), sizeof terms);
-    const std::string_view source = order.substr(sizeof terms, terms.source_bytes);
-    const std::string context(order.substr(sizeof terms + terms.source_bytes));
+    const std::string_view name = order.substr(sizeof terms, terms.name_bytes);
+    const std::string_view code = order.substr(sizeof terms + name.size(), terms.code_bytes);
+    const std::string context(order.substr(sizeof terms + name.size() + code.size()));
+    const bool is_script = terms.kind == TaskKind::kHook || terms.kind == TaskKind::kAction;
 
     Realm& realm = realm_at(depth);
     try {
-      send(Tag::kDone, realm.run(bytecode_of(source), context, terms));
+      send(Tag::kDone, is_script ? realm.run(bytecode_of(code), context, terms)
+                                 : realm.call(*module_of(code), name, context, terms));
     } catch (const Stop& stop) {
-      send(Tag::kStopped, std::string_view(stop.reason).substr(0, kMostBytesFromChild));
+      send(stop.is_timeout ? Tag::kTimedOut : Tag::kStopped,
+           std::string_view(stop.reason).substr(0, kMostBytesFromChild));
     }
     realm.reset();  // Last, so that the server does not wait for it.
   }
@@ -100,9 +105,31 @@ class ScriptServer {
     return cache_.emplace(source, std::move(bytecode)).first->second;
   }
 
+  // Asks the server for one that is not here. It is shared because a nested run may empty the cache.
+  std::shared_ptr<const CompiledModule> module_of(std::string_view key) {
+    if (const auto known = modules_.find(key); known != modules_.end()) return known->second;
+    send(Tag::kNeedModule, {});
+    auto compiled = compile_module(receive().body);
+    if (const auto* error = std::get_if<SyntaxError>(&compiled)) {
+      throw Stop{fmt::format("its runtime module has a syntax error at line {}: {}", error->line, error->message)};
+    }
+    auto module = std::make_shared<const CompiledModule>(std::get<CompiledModule>(std::move(compiled)));
+    if (module_bytes_ > kModuleCacheBytes) {
+      modules_.clear();
+      module_bytes_ = 0;
+    }
+    module_bytes_ += module->bytecode.size();
+    modules_.emplace(key, module);
+    send(Tag::kCompiled, {});
+    receive();  // kProceed
+    return module;
+  }
+
   std::array<std::unique_ptr<Realm>, kMostNestedRuns> realms_;
   base::StringMap<std::string> cache_;
   std::size_t cached_bytes_ = 0;
+  base::StringMap<std::shared_ptr<const CompiledModule>> modules_;
+  std::size_t module_bytes_ = 0;
 };
 
 }  // namespace

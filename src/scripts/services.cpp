@@ -61,7 +61,7 @@ void Services::roll_back_all() {
     try {
       host_.roll_back();
     } catch (const ScriptRefusal& refusal) {
-      log::warn("script {}: a rollback was refused: {}", script_.name, refusal.what());
+      log::warn("script {}: a rollback was refused: {}", task_.name, refusal.what());
     }
   }
 }
@@ -92,7 +92,7 @@ json::Value Services::call(const json::Value& question) {
   } else {
     throw Misconduct("it called an unknown method");
   }
-  if (!question["object"].is_string()) throw Misconduct("it gave ctx.api.object() no name");
+  if (!question["object"].is_string()) throw Misconduct("it asked for data without naming an object");
   return host_.call(question["object"].string(), method, question["args"].array());
 }
 
@@ -117,14 +117,14 @@ void Services::write_log(std::string_view level, std::string_view text) {
   require("log");
   ++log_lines_;
   if (log_lines_ <= kMostLogLines) {
-    log::write(level_named(level), fmt::format("script {}: {}", script_.name, clip(text)));
+    log::write(level_named(level), fmt::format("script {}: {}", task_.name, clip(text)));
   } else if (log_lines_ == kMostLogLines + 1) {
-    log::warn("script {}: the rest of this run's lines are dropped", script_.name);
+    log::warn("script {}: the rest of this run's lines are dropped", task_.name);
   }
 }
 
 void Services::require(std::string_view capability) const {
-  if (!base::contains(script_.capabilities, capability)) {
+  if (!base::contains(task_.capabilities, capability)) {
     throw Misconduct(fmt::format("it lacks the capability {}", capability));
   }
 }

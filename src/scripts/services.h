@@ -8,6 +8,7 @@
 
 #include "json/value.h"
 #include "scripts/sandbox.h"
+#include "scripts/task.h"
 
 namespace lockstep::scripts {
 
@@ -20,7 +21,7 @@ class Misconduct : public std::runtime_error {
 // What one run may ask of the server. Capabilities are enforced here, out of the script's reach.
 class Services {
  public:
-  Services(const SandboxScript& script, Host& host) : script_(script), host_(host) {}  // Both must outlive this.
+  Services(const SandboxTask& task, Host& host) : task_(task), host_(host) {}  // Both must outlive this.
 
   // Takes the body of kAsk and gives that of kAnswer. May suspend.
   // Throws Misconduct, and whatever the host throws other than a Refusal.
@@ -39,7 +40,7 @@ class Services {
   void write_log(std::string_view level, std::string_view text);
   void require(std::string_view capability) const;
 
-  const SandboxScript& script_;
+  const SandboxTask& task_;
   Host& host_;
   std::vector<json::Object> refusals_;
   std::size_t transactions_ = 0;

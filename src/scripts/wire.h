@@ -19,22 +19,31 @@ inline constexpr std::size_t kMostNestedRuns = 16;
 
 enum class Tag : std::uint32_t {
   // From the server.
-  kRun,      // Terms, the source, and `ctx` as JSON. It may come in place of an answer, and is then nested.
+  kRun,      // Terms, the name, the code, and `ctx` as JSON. It may come in place of an answer, and is then nested.
   kAnswer,   // {value} or {refusal, id}
   kAbandon,  // In place of an answer. The child ends that run with kStopped.
+  kModule,   // The source that kNeedModule asked for.
+  kProceed,  // Follows kCompiled.
 
   // From the child.
-  kReady,    // It is confined.
-  kAsk,      // {op, ...}
-  kDone,     // {returned, input}, {thrown} or {refusal: id}
-  kStopped,  // Why, as plain text.
+  kReady,       // It is confined.
+  kAsk,         // {op, ...}
+  kDone,        // {returned, input}, {thrown} or {refusal: id}
+  kStopped,     // Why, as plain text.
+  kTimedOut,    // As kStopped, for the limit of CPU time.
+  kNeedModule,  // It does not have the module that kRun names.
+  kCompiled,    // It has now. The server counts CPU time against the run from here on.
 };
+
+// The first two are scripts. The others load a runtime module.
+enum class TaskKind : std::uint64_t { kHook, kAction, kNodeFunction, kJobFunction, kInspection };
 
 struct Terms {
   std::chrono::nanoseconds cpu_time;
   std::uint64_t memory_bytes;
-  std::uint32_t source_bytes;
-  std::uint32_t is_action;
+  TaskKind kind;
+  std::uint32_t name_bytes;
+  std::uint32_t code_bytes;
 };
 
 struct Message {
