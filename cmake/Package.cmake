@@ -20,7 +20,8 @@ part of the program.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION web)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libsqlite3-0 (>= 3.38), tzdata")  # SQLite's symbols do not show its SQL.
+# What the symbols do not show: data files, and the SQL that SQLite must know.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, ca-certificates, libsqlite3-0 (>= 3.38), tzdata")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nginx, postgresql")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/conffiles ${debian}/postinst ${debian}/prerm ${debian}/postrm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "http/address.h"
+#include "outbound/http_call.h"
+
+// Calls to other servers, at addresses that an app's author gives.
+namespace lockstep::outbound {
+
+struct OutboundPolicy {
+  bool is_enabled = true;              // False for --no-outbound.
+  std::vector<http::Network> allowed;  // --allow-addresses: what may be called although it is not public.
+};
+
+// Speaks HTTP and HTTPS, verifies certificates, follows no redirect and uses no proxy. Each call has a connection of
+// its own and is sent at most once. Fibers of any loop may share it, and it must outlive their calls.
+class HttpClient {
+ public:
+  explicit HttpClient(OutboundPolicy policy);  // Its one thread starts with the first call.
+  ~HttpClient();
+
+  // Suspends. Any status is an answer. Throws CallFailed, or Unavailable after stop().
+  HttpAnswer send(const HttpCall& call);
+
+  // For a drain: calls in flight, which may have arrived, and all later ones throw Unavailable. Any thread may call it.
+  void stop();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lockstep::outbound
