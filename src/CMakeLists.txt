@@ -24,6 +24,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/SetupApp.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/SystemObjects.cmake)
 target_sources(lockstep_model PRIVATE
                ${LOCKSTEP_SCHEMA_SOURCE} ${LOCKSTEP_SETUP_APP_SOURCE} ${LOCKSTEP_SYSTEM_OBJECTS_SOURCE})
+lockstep_module(flow USES model)
 lockstep_module(tabular USES json intl LIBRARIES PkgConfig::Expat PkgConfig::Xlsxwriter PkgConfig::Zip)
 lockstep_module(transfer USES tabular model LIBRARIES PkgConfig::Utf8proc)
 lockstep_module(repository USES json LIBRARIES Threads::Threads)
@@ -40,8 +41,8 @@ lockstep_module(copy USES postgres sqlite LIBRARIES PkgConfig::Pq PkgConfig::Sql
 lockstep_module(replica USES store)
 
 # Each folder of the engine uses only those before it.
-set(engine_uses replica transfer scripts)
-foreach(folder schema accounts transaction metadata records access imports reports install)
+set(engine_uses replica transfer scripts flow outbound)
+foreach(folder schema queue accounts transaction metadata records access imports reports install flows messaging)
   lockstep_module(engine/${folder} USES ${engine_uses})
   set(engine_uses engine/${folder})
 endforeach()

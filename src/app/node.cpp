@@ -87,8 +87,9 @@ void Node::start_following() {
   } else {
     log::info("the bus reaches no other process; watchers hear of any other's changes within a second");
   }
-  poller_.emplace(*driver_, reader_, follower_, fence_.wakeups(), bus_.get(), options_.kept_log_entries);
+  poller_.emplace(reader_, follower_, fence_.wakeups(), bus_.get());
   heartbeat_.emplace(follower_, driver_->dialect(), side_writer(*driver_, options_.database));
+  engine_.start();
 }
 
 }  // namespace lockstep::app

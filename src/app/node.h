@@ -21,7 +21,7 @@ class Node {
   engine::Engine& engine() { return engine_; }
   bool is_shared() const { return driver_->dialect() == sql::Dialect::postgres; }
 
-  // Starts to follow the log in the background, and to report how far it has got.
+  // Starts to follow the log in the background, to report how far it has got, and to run tasks.
   void start_following();
 
  private:
@@ -36,7 +36,7 @@ class Node {
   DatabaseConnector connector_;
   replica::ForeignDatabases sources_{follower_, connector_, secret_key(), writers_to_each_datasource()};
   replica::Fence fence_{*driver_, reader_, follower_, config()};
-  engine::Engine engine_{fence_, follower_, options_.without, options_.api};
+  engine::Engine engine_{fence_, follower_, *driver_, reader_, options_.engine, options_.api};
   std::unique_ptr<store::Bus> bus_;  // Null if there is none beyond this process.
   std::optional<replica::Poller> poller_;
   std::optional<replica::Heartbeat> heartbeat_;

@@ -121,7 +121,7 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("data-dir", options.data_directory, "The directory that holds the files of SQLite datasources");
   flags.add("artifact", options.artifact, "A compiled app to install");
   flags.add("bus", options.bus, "What wakes idle replicas: postgres (the default there), redis://HOST or none");
-  declare_without(flags, options.without);
+  declare_without(flags, options.engine.without);
   flags.add_switch("force", options.force, "Install the artifact over a newer one, or although that is destructive");
   flags.add("log-level", log_level, "debug (a line for each request), info, warn or error")
       ->check(one_of("debug info warn error"));
@@ -129,7 +129,8 @@ void declare(Flags flags, ServeOptions& options, std::string& log_level) {
   flags.add("connections", options.store.connections, "Connections to the database, at most")->check(within(5, 1024));
   flags.add("cached-sessions", options.cached_sessions, "Sessions and API keys whose grants a replica keeps")
       ->check(within(1, 1e8));
-  flags.add("kept-log-entries", options.kept_log_entries, "Entries of the change log that outlast its compaction")
+  flags
+      .add("kept-log-entries", options.engine.kept_log_entries, "Entries of the change log that outlast its compaction")
       ->check(within(1, 1e9));
   flags.add_seconds("drain-delay", options.drain_delay, "How long to serve on after SIGTERM, while /ready says 503", 0);
   flags.add_seconds("drain-timeout", options.drain_time, "How long requests may finish after SIGTERM");
@@ -161,6 +162,15 @@ void declare_accounts(Flags flags, ServeOptions& options) {
       ->check(within(1, 1e9));
   flags.add_seconds("failure-window", limits.window, "How long wrong passwords count, from the first");
   flags.add("max-password-queue", limits.queue, "Passwords that wait to be hashed")->check(within(0, 1e6));
+}
+
+void declare_background(Flags flags, engine::EngineOptions& options, bool& no_outbound) {
+  flags.add("workers", options.workers, "Tasks that this replica claims at once; 0 for a web tier")
+      ->check(within(0, 1024));
+  flags.add_switch("no-outbound", no_outbound, "Let no call of an app leave this replica");
+  flags.add_list("allow-addresses", options.outbound.allowed, http::Network::parse,
+                 "an address, or a network such as 10.0.0.0/8",
+                 "Loopback, private or link-local addresses that an app's calls may reach");
 }
 
 void declare_monitoring(Flags flags, ServeOptions& options, std::string& log_format) {
@@ -248,6 +258,9 @@ std::function<int()> parse_command_line(int argc, const char* const* argv) {
   std::string log_level = "info";
   declare(Flags(*serve), options, log_level);
   declare_accounts(Flags(*serve), options);
+  options.engine.workers = std::max<std::size_t>(4 * options.threads, 8);
+  bool no_outbound = false;
+  declare_background(Flags(*serve), options.engine, no_outbound);
   std::string log_format = isatty(STDERR_FILENO) == 1 ? "text" : "json";
   declare_monitoring(Flags(*serve), options, log_format);
   CheckOptions check_options{.program = argv[0]};
@@ -282,6 +295,10 @@ std::function<int()> parse_command_line(int argc, const char* const* argv) {
   const std::vector<std::string_view> levels = base::split("debug info warn error", ' ');
   options.log_level = static_cast<log::Level>(std::ranges::find(levels, log_level) - levels.begin());
   options.log_format = log_format == "json" ? log::Format::json : log::Format::text;
+  options.engine.outbound.is_enabled = !no_outbound;
+  // Each uses one connection at a time, and requests must keep most of them.
+  options.engine.workers =
+      std::min(options.engine.workers, std::max<std::size_t>((options.store.connections - 4) * 2 / 3, 1));
   read_credentials(options);
   read_settings(options.config.settings);
   return [options] {

@@ -8,6 +8,7 @@
 
 #include "api/limits.h"
 #include "base/log_fields.h"
+#include "engine/engine_options.h"
 #include "http/limits.h"
 #include "replica/node_config.h"
 #include "store/driver.h"
@@ -21,7 +22,6 @@ struct ServeOptions {
   std::string bus;  // Empty for the store's default.
   std::string data_directory = "lockstep-data";
   std::string artifact;
-  std::vector<std::string> without;
   std::vector<std::string> origins;
   bool force = false;
 
@@ -31,7 +31,7 @@ struct ServeOptions {
 
   std::size_t threads = 1;
   std::size_t cached_sessions = 10'000;
-  std::int64_t kept_log_entries = 10'000;
+  engine::EngineOptions engine;
   log::Level log_level = log::Level::info;
   log::Format log_format = log::Format::text;
   std::string metrics_token;

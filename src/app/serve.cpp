@@ -13,9 +13,7 @@
 #include "engine/accounts/account_errors.h"
 #include "engine/accounts/users.h"
 #include "engine/engine.h"
-#include "engine/imports/import_jobs.h"
 #include "engine/install/installer.h"
-#include "engine/metadata/watches.h"
 #include "http/server.h"
 #include "rest/route.h"
 #include "rest/router.h"
@@ -34,7 +32,7 @@ auto step(const std::string& what, const Step& run) {
 }
 
 model::Artifact load_artifact(const ServeOptions& options) {
-  Verdict verdict = judge(options.artifact, options.without);
+  Verdict verdict = judge(options.artifact, options.engine.without);
   if (!verdict.is_accepted()) throw std::runtime_error(verdict.reasons());
   return std::move(verdict.artifact);
 }
@@ -119,6 +117,7 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
     log::info("no artifact was given; serving the installed {}", base::join(inventory.apps, ", "));
   for (const std::string& line : model::describe(inventory.unsupported)) log::warn("{}", line);
 
+  for (const std::string& line : inventory.warnings) log::warn("{}", line);
   node.start_following();
   rest::Router router(engine, options.api, options.origins, options.metrics_token);
   http::ServerLimits limits = options.http;
@@ -132,8 +131,7 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
   engine.is_leaving = true;
   server.shed_connections();
   await_signal(stop_signals, net::after(options.drain_delay));
-  engine.watches.stop();
-  engine.import_jobs.stop();
+  engine.drain();
   if (!server.drain(net::after(options.drain_time))) {
     log::error("requests were still running at the end of --drain-timeout");
     std::_Exit(EXIT_FAILURE);  // Their fibers use all that would be destroyed now. The database rolls them back.

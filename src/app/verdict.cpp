@@ -34,6 +34,19 @@ model::Artifact read_file(const std::filesystem::path& path) {
   }
 }
 
+// A module that is missing leaves the source empty, which the check of the functions reports.
+void read_module(const std::filesystem::path& artifact_path, model::Artifact& artifact) {
+  const std::filesystem::path name = std::filesystem::path(artifact.module_file).lexically_normal();
+  if (artifact.code.handlers.empty() || name.empty()) return;
+  if (name.is_absolute() || *name.begin() == "..") refuse("its runtimeModule must be a file in its own folder");
+  std::ostringstream text;
+  text << std::ifstream(artifact_path.parent_path() / name, std::ios::binary).rdbuf();
+  // Two thirds of the file are its source map.
+  const std::string_view source = text.view().substr(0, text.view().rfind("\n//# sourceMappingURL="));
+  if (!base::is_storable(source)) refuse("its runtime module is not text in UTF-8");
+  artifact.code.set_source(std::string(source));
+}
+
 // The manifests of nested packages, and the actions of objects, are met twice.
 template <typename Entry, typename KeyOf>
 void drop_repeats(std::vector<Entry>& entries, KeyOf key_of) {
@@ -58,9 +71,13 @@ Verdict judge(const std::string& path, const std::vector<std::string>& without) 
   Verdict verdict{.without = {without.begin(), without.end()}};
   try {
     verdict.artifact = read_file(path);
+    read_module(path, verdict.artifact);
     engine::rehearse(verdict.artifact);
   } catch (const Error& error) {
     verdict.artifact.faults.emplace_back(error.what());
+  }
+  for (const auto& [switch_name, fault] : verdict.artifact.automation_faults) {
+    if (!base::contains(without, switch_name)) verdict.artifact.faults.push_back(fault);
   }
   drop_repeats(verdict.artifact.faults, std::identity());
   drop_repeats(verdict.artifact.unsupported, &model::Unsupported::what);

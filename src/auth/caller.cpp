@@ -54,7 +54,14 @@ Caller Caller::as_system() const {
 }
 
 Caller Caller::as_user(base::Instant now) const {
-  return is_system_ && !is_seeder_ ? Caller(principal_, *catalog_, now) : *this;
+  return is_system_ && has_user() ? Caller(principal_, *catalog_, now) : *this;
+}
+
+Caller Caller::as_anyone() const {
+  Caller anyone = as_system();
+  anyone.is_system_ = false;
+  anyone.is_anyone_ = true;
+  return anyone;
 }
 
 Caller Caller::seeder(std::shared_ptr<const Principal> owner, const catalog::Catalog& catalog) {
@@ -71,6 +78,7 @@ bool Caller::has(std::string_view system_permission) const {
 
 model::ObjectRights Caller::rights(const model::ObjectSchema& object) const {
   if (is_system_) return {true, true, true, true, true, true, true, true};
+  if (is_anyone_ && !object.system) return {.read = true, .create = true, .edit = true, .remove = true};
   model::ObjectRights rights;
   for (const model::PermissionSet* set : sets_) {
     if (set->is_broken) return {};

@@ -17,12 +17,18 @@ class Caller {
 
   // The same user, past all object rights, sharing, policies and field rules. It is for scripts.
   Caller as_system() const;
-  Caller as_user(base::Instant now) const;  // The way back. A seeder has none, and stays as it is.
+  Caller as_user(base::Instant now) const;  // The way back. Without a user there is none, and it stays as it is.
   bool is_system() const { return is_system_; }
 
   // The system as it loads seeds, which will be this user's. Scripts see no user.
   static Caller seeder(std::shared_ptr<const Principal> owner, const catalog::Catalog& catalog);
   bool is_seeder() const { return is_seeder_; }
+
+  // Whether a person is behind it. Schedules, jobs, inbound hooks and seeds have none.
+  bool has_user() const { return !is_seeder_ && !user_id().empty(); }
+
+  // For a job that does not ask for all permissions: it may use every app's object, as far as sharing lets anyone.
+  Caller as_anyone() const;
 
   const Principal& principal() const { return *principal_; }
   const std::string& user_id() const { return principal_->user_id; }
@@ -61,6 +67,7 @@ class Caller {
   base::Interval valid_;
   bool is_system_ = false;
   bool is_seeder_ = false;
+  bool is_anyone_ = false;
   bool has_field_rules_ = false;
   bool is_platform_admin_ = false;
   std::vector<std::string_view> positions_;

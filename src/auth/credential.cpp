@@ -19,6 +19,16 @@ Credential Credential::from_api_key(std::string_view key) {
   return key.starts_with(kApiKeyPrefix) ? Credential{token_digest(key), std::string(key)} : Credential();
 }
 
+// The digest of a token has no space.
+constexpr std::string_view kUserPrefix = "user ";
+
+Credential Credential::of_user(std::string_view user_id) { return {std::string(kUserPrefix).append(user_id)}; }
+
+std::optional<std::string_view> Credential::user_id() const {
+  if (!token.empty() || !digest.starts_with(kUserPrefix)) return std::nullopt;
+  return std::string_view(digest).substr(kUserPrefix.size());
+}
+
 std::string new_token() {
   for (;;) {
     std::string token = base::random_text(32);

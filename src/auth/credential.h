@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,11 @@ struct Credential {
   std::string token;
 
   bool is_api_key() const { return token.starts_with(kApiKeyPrefix); }
+
+  // For background work, which shows nothing: it stands for the user with their present rights. With an empty id it
+  // stands for nobody, in the installation's organization. No request can give one.
+  static Credential of_user(std::string_view user_id);
+  std::optional<std::string_view> user_id() const;  // Nothing for any other credential.
 
   // An API key, or a session token, bare or in its signed form.
   static Credential from_token(std::string_view token);

@@ -5,6 +5,7 @@
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+#include <sodium.h>
 #include <sodium/utils.h>
 
 #include "base/text.h"
@@ -85,6 +86,28 @@ std::string random_text(std::size_t length) {
   stock.resize(stock.size() - length);
   for (char& c : text) c = kAlphabet[static_cast<unsigned char>(c) & 63U];
   return text;
+}
+
+std::string ascending_id(Instant now) {
+  constexpr std::string_view kDigits = "-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
+  std::string id = new_id();
+  auto time = static_cast<std::uint64_t>(now.time_since_epoch().count());
+  for (std::size_t place = 7; place-- > 0; time /= kDigits.size()) id[place] = kDigits[time % kDigits.size()];
+  return id;
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view bytes) {
+  std::string digest(crypto_auth_hmacsha256_BYTES, '\0');
+  crypto_auth_hmacsha256_state state;
+  crypto_auth_hmacsha256_init(&state, reinterpret_cast<const unsigned char*>(key.data()), key.size());
+  crypto_auth_hmacsha256_update(&state, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  crypto_auth_hmacsha256_final(&state, reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+bool is_same_secret(std::string_view a, std::string_view b) {
+  const std::string digest = sha256(a);
+  return sodium_memcmp(digest.data(), sha256(b).data(), digest.size()) == 0;
 }
 
 }  // namespace lockstep::base

@@ -5,10 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "base/time.h"
+
 namespace lockstep::base {
 
 // The 32 bytes of the digest.
 std::string sha256(std::string_view bytes);
+std::string hmac_sha256(std::string_view key, std::string_view bytes);
+
+// The time that it takes tells nothing about where two secrets differ.
+bool is_same_secret(std::string_view a, std::string_view b);
 
 std::string hex(std::string_view bytes);
 std::string base64(std::string_view bytes);
@@ -20,10 +26,17 @@ std::optional<std::string> from_base64(std::string_view text);
 // From the system's secure generator.
 std::string random_bytes(std::size_t length);
 
+// From 0 to 1, for spreading waits.
+inline double random_fraction() { return static_cast<unsigned char>(random_bytes(1).front()) / 255.0; }
+
 // Characters of A-Za-z0-9_- from the system's secure generator, six bits each.
 std::string random_text(std::size_t length);
 
 // The id of a new record.
 inline std::string new_id() { return random_text(16); }
+
+// Like any id, but it starts with the millisecond. So new keys share the index's last page, and a commit writes one
+// page for them all in place of one for each.
+std::string ascending_id(Instant now);
 
 }  // namespace lockstep::base

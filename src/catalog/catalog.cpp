@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "json/write.h"
+#include "model/automation/flow.h"
 #include "model/automation/hook.h"
 #include "model/objects/extension.h"
 #include "model/platform/setup_app.h"
@@ -115,6 +116,22 @@ std::vector<const LiveItem*> Catalog::hooks(const model::ObjectSchema& object, s
   return found;
 }
 
+bool Catalog::is_enabled(const LiveItem& flow) const {
+  return flow.flow && flow.flow->is_in_use && !switches_->disabled_flows.contains(flow.name) &&
+         in_force(&flow) != nullptr;
+}
+
+std::vector<const model::Flow*> Catalog::record_flows(std::string_view object) const {
+  std::vector<const model::Flow*> found;
+  const std::set<std::string>* names = record_flows_.find(object);
+  if (names == nullptr) return found;
+  for (const std::string& name : *names) {
+    if (const LiveItem& flow = *item("flow", name); is_enabled(flow)) found.push_back(flow.flow.get());
+  }
+  std::stable_partition(found.begin(), found.end(), [](const model::Flow* flow) { return flow->trigger.is_before; });
+  return found;
+}
+
 // An object and its extensions may come in any order.
 void Catalog::put_item(const std::shared_ptr<const LiveItem>& item) {
   replace_item(item);
@@ -131,8 +148,10 @@ void Catalog::replace_item(const std::shared_ptr<const LiveItem>& item) {
   if (const LiveItem* old = this->item(item->type, item->name)) {
     if (old->is_built_in) return;
     if (old->object) index_references(*old->object, Indexing::remove);
+    index_flow(*old, Indexing::remove);
   }
   if (item->object) index_references(*item->object, Indexing::add);
+  index_flow(*item, Indexing::add);
   if (item->type == "hook") index_hook(item);
   items_[item->type].set(item->name, item->layers.empty() ? nullptr : item);
 }
@@ -155,6 +174,14 @@ void Catalog::index_hook(const std::shared_ptr<const LiveItem>& item) {
   const auto rank = [](const std::shared_ptr<const LiveItem>& one) { return std::tie(one->hook->priority, one->name); };
   if (item->hook) all.insert(std::ranges::upper_bound(all, rank(item), {}, rank), item);
   hooks_ = std::make_shared<decltype(all)>(std::move(all));
+}
+
+void Catalog::index_flow(const LiveItem& item, Indexing indexing) {
+  if (!item.flow || item.flow->trigger.kind != model::TriggerKind::record_change) return;
+  const std::set<std::string>* known = record_flows_.find(item.flow->trigger.object);
+  const auto names = std::make_shared<std::set<std::string>>(known != nullptr ? *known : std::set<std::string>());
+  indexing == Indexing::add ? void(names->insert(item.name)) : void(names->erase(item.name));
+  record_flows_.set(item.flow->trigger.object, names->empty() ? nullptr : names);
 }
 
 void Catalog::index_references(const model::ObjectSchema& object, Indexing indexing) {

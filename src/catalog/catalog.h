@@ -35,6 +35,7 @@ using Bindings = std::vector<std::string>;
 struct Switches {
   model::SettingValues settings;
   std::set<std::string, std::less<>> disabled_actions;
+  std::set<std::string, std::less<>> disabled_flows;
 };
 
 // A field that points at some object.
@@ -76,6 +77,12 @@ class Catalog {
   // The hook items that fire on an object at an event, by rising priority and then by name.
   std::vector<const LiveItem*> hooks(const model::ObjectSchema& object, std::string_view event) const;
 
+  // Whether a flow item is sound, and on by its status, its switch and its package.
+  bool is_enabled(const LiveItem& flow) const;
+
+  // The flows that are enabled and start when a record of the object changes: `before` ones first, and then by name.
+  std::vector<const model::Flow*> record_flows(std::string_view object) const;
+
   const Set* set(std::string_view id) const { return sets_.find(id); }
   const Set* set_named(std::string_view name) const { return sets_by_name_.find(name); }
   const Position* position(std::string_view id) const { return positions_.find(id); }
@@ -96,11 +103,13 @@ class Catalog {
 
   void replace_item(const std::shared_ptr<const LiveItem>& item);
   void index_hook(const std::shared_ptr<const LiveItem>& item);
+  void index_flow(const LiveItem& item, Indexing indexing);
   void index_references(const model::ObjectSchema& object, Indexing indexing);
 
   std::map<std::string, SharedMap<LiveItem>, std::less<>> items_;
   SharedMap<SharedMap<std::string>> referrers_;  // By target: the names of the objects that point at it.
   std::shared_ptr<const std::vector<std::shared_ptr<const LiveItem>>> hooks_;  // In the order in which they run.
+  SharedMap<std::set<std::string>> record_flows_;                              // By object: their names.
   SharedMap<Set> sets_;
   SharedMap<Set> sets_by_name_;
   SharedMap<Position> positions_;

@@ -1,11 +1,17 @@
 #include "engine/engine.h"
 
 #include "engine/accounts/sessions.h"
+#include "engine/accounts/throttle_table.h"
 #include "engine/accounts/users.h"
+#include "engine/engine_options.h"
+#include "engine/flows/automation.h"
 #include "engine/imports/import_jobs.h"
 #include "engine/imports/imports.h"
+#include "engine/messaging/inbox_table.h"
+#include "engine/messaging/notify_node.h"
 #include "engine/metadata/item_writes.h"
 #include "engine/metadata/watches.h"
+#include "engine/records/async_hooks.h"
 #include "engine/records/record_reads.h"
 #include "engine/records/record_writes.h"
 #include "engine/records/runner.h"
@@ -15,31 +21,54 @@ namespace lockstep::engine {
 
 // Each may use those before it.
 struct Engine::UseCases {
-  UseCases(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without,
-           const api::Limits& limits)
-      : fence(replica_fence),
+  UseCases(replica::Fence& replica_fence, replica::Follower& follower, store::Driver& driver, store::Reader& reader,
+           const EngineOptions& engine_options, const api::Limits& limits)
+      : options(engine_options),
+        fence(replica_fence),
+        queue(fence, follower, driver, reader),
+        pruning(fence, follower, queue, options.kept_log_entries),
         record_reads(runner, file_workers, limits),
-        item_writes(fence, std::move(without)),
+        item_writes(fence, options.without),
         imports(runner, file_workers, limits),
-        watches(fence, follower) {}
+        watches(fence, follower),
+        automation(runner, follower, pruning, outside,
+                   {!base::contains(options.without, "flows"), !base::contains(options.without, "jobs")}) {
+    pruning.add(throttle_table::lapsed());
+    for (const OldRows& rows : inbox_table::old_rows()) pruning.add(rows);
+  }
 
+  // Tasks use all the rest, so they end first.
+  ~UseCases() {
+    automation.schedules.stop();
+    pruning.stop();
+    outside.stop();
+    queue.stop();
+  }
+
+  const EngineOptions& options;
   replica::Fence& fence;
+  TaskQueue queue;
+  Pruning pruning;
   Passwords passwords{fence.config().passwords.queue};
   Users users{fence, passwords};
   Sessions sessions{fence, passwords};
-  Runner runner{fence};
+  Runner runner{fence, queue};
+  AsyncHooks async_hooks{runner};
   net::Workers file_workers{2};
   RecordReads record_reads;
   ItemWrites item_writes;
   RecordWrites record_writes{runner, item_writes};
   Imports imports;
-  ImportJobs import_jobs{fence, imports, record_writes};
+  ImportJobs import_jobs{runner, imports, record_writes, pruning};
   Watches watches;
+  outbound::HttpClient outside{options.outbound};
+  Automation automation;
+  const NotifyNode notify_node{automation.nodes};
 };
 
-Engine::Engine(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without,
-               const api::Limits& limits)
-    : use_cases_(std::make_unique<UseCases>(replica_fence, follower, std::move(without), limits)),
+Engine::Engine(replica::Fence& replica_fence, replica::Follower& follower, store::Driver& driver, store::Reader& reader,
+               const EngineOptions& options, const api::Limits& limits)
+    : use_cases_(std::make_unique<UseCases>(replica_fence, follower, driver, reader, options, limits)),
       fence(replica_fence),
       users(use_cases_->users),
       sessions(use_cases_->sessions),
@@ -50,8 +79,21 @@ Engine::Engine(replica::Fence& replica_fence, replica::Follower& follower, std::
       record_writes(use_cases_->record_writes),
       imports(use_cases_->imports),
       import_jobs(use_cases_->import_jobs),
-      watches(use_cases_->watches) {}
+      watches(use_cases_->watches),
+      queue(use_cases_->queue),
+      automation(use_cases_->automation) {}
 
 Engine::~Engine() = default;
+
+void Engine::start() {
+  use_cases_->pruning.start();
+  automation.schedules.start();
+  queue.start(use_cases_->options.workers);
+}
+
+void Engine::drain() {
+  watches.stop();
+  queue.drain();
+}
 
 }  // namespace lockstep::engine

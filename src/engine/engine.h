@@ -2,14 +2,17 @@
 
 #include <atomic>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "api/limits.h"
 
 namespace lockstep::net {
 class Workers;
 }  // namespace lockstep::net
+
+namespace lockstep::store {
+class Driver;
+class Reader;
+}  // namespace lockstep::store
 
 namespace lockstep::replica {
 class Fence;
@@ -18,6 +21,8 @@ class Follower;
 
 namespace lockstep::engine {
 
+struct Automation;
+struct EngineOptions;
 class ImportJobs;
 class Imports;
 class ItemWrites;
@@ -25,6 +30,7 @@ class RecordReads;
 class RecordWrites;
 class Runner;
 class Sessions;
+class TaskQueue;
 class Users;
 class Watches;
 
@@ -36,10 +42,16 @@ class Engine {
   std::unique_ptr<UseCases> use_cases_;
 
  public:
-  // `without` holds the kinds of automation that the operator has agreed to go without.
-  Engine(replica::Fence& replica_fence, replica::Follower& follower, std::vector<std::string> without,
-         const api::Limits& limits);
+  // All must outlive this. Make and destroy it on a fiber.
+  Engine(replica::Fence& replica_fence, replica::Follower& follower, store::Driver& driver, store::Reader& reader,
+         const EngineOptions& options, const api::Limits& limits);
   ~Engine();
+
+  // Begins the background work. Suspends.
+  void start();
+
+  // Ends the streams, and has the running tasks hand themselves back. It does not wait for them.
+  void drain();
 
   replica::Fence& fence;  // It runs those others.
   Users& users;
@@ -52,6 +64,8 @@ class Engine {
   Imports& imports;
   ImportJobs& import_jobs;
   Watches& watches;
+  TaskQueue& queue;
+  Automation& automation;
 
   std::atomic<bool> is_leaving = false;  // The replica has been told to stop.
 };

@@ -44,6 +44,8 @@ Condition reachable_rows(const Context& context, const model::ObjectSchema& obje
 
 std::vector<Ground> grounds_for(const Context& context, const model::ObjectSchema& object, Operation operation,
                                 int masters) {
+  if (object.system && object.system->is_personal && !context.caller.is_system())
+    return {{Ground::Kind::owner, equals(*owner_of(object), context.caller.user_id())}};
   const model::ObjectRights rights = context.caller.rights(object);
   if (rights.modify_all || (rights.view_all && is_read(operation))) return {{Ground::Kind::bypass}};
   if (object.sharing == Sharing::controlled_by_parent) {

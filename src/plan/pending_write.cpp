@@ -103,7 +103,7 @@ PendingWrite draft_update(const Context& context, const model::ObjectSchema& obj
   pending.values.set("id", old.id());
   pending.values.set("updated_at", base::format_instant(context.now));
   if (const FieldSchema* editor = object.find(Role::updated_by))
-    pending.values.set(editor->name, context.caller.user_id());
+    pending.values.set(editor->name, json::text_or_null(context.caller.user_id()));
   return pending;
 }
 

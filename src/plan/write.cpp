@@ -155,6 +155,14 @@ Record Write::outcome(const Record* old) const {
   return record;
 }
 
+Record with_next_version(const model::ObjectSchema& object, Record after, const Record& before, base::Instant now) {
+  const FieldSchema* stamp = object.find(Role::updated_at);
+  if (stamp == nullptr) return after;
+  const std::optional<base::Instant> last = base::parse_instant(before[*stamp].value_or(""));
+  after[*stamp] = base::format_instant(last ? std::max(now, *last + std::chrono::milliseconds(1)) : now);
+  return after;
+}
+
 Write for_draft(const Context& context, PendingWrite pending) {
   const model::ObjectSchema& object = *pending.object;
   Write write{readable_shape(context, object),

@@ -66,6 +66,9 @@ struct Targets {
   Condition permitted;  // If a row fails this, the caller is refused.
 };
 
+// `after`, with the `updated_at` that an update of `before` at `now` stores.
+Record with_next_version(const model::ObjectSchema& object, Record after, const Record& before, base::Instant now);
+
 // Checks a draft's values against its fields, its rules and the caller's policies.
 Write for_draft(const Context& context, PendingWrite pending);
 

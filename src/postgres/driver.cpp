@@ -204,10 +204,9 @@ class PostgresSession final : public store::Session {
     if (!lease_) {
       connect();
       // A replica that freezes inside a transaction must not hold the lock for ever.
-      opening = {kBeginWrite,
-                 set_timeouts(intent_.lock_wait, driver_.options_.statement_timeout,
-                              ", set_config('idle_in_transaction_session_timeout', '5000', true)"),
-                 take_lock(intent_.lock)};
+      opening = {kBeginWrite, set_timeouts(intent_.lock_wait, driver_.options_.statement_timeout,
+                                           ", set_config('idle_in_transaction_session_timeout', '5000', true)")};
+      if (intent_.lock != store::Lock::none) opening.push_back(take_lock(intent_.lock));
     }
     Round round = store::round_of(opening);
     round.insert(round.end(), statements.begin(), statements.end());

@@ -65,6 +65,7 @@ std::shared_ptr<const catalog::Switches> read_switches(const store::Rows& rows) 
   auto switches = std::make_shared<catalog::Switches>();
   for (const store::Row row : rows) {
     if (row[0] == "off" && row[1] == "action") switches->disabled_actions.insert(row.text(2));
+    if (row[0] == "off" && row[1] == "flow") switches->disabled_flows.insert(row.text(2));
     if (row[0] != "setting") continue;
     const json::Value value = json::try_parse(row.text(4)).value_or(nullptr);
     if (!value.is_null() && !switches->settings.put(row.text(1), row.text(2), {row.text(3), value, row.flag(5)})) {

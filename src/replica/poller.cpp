@@ -3,18 +3,15 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "store/transaction.h"
 
 namespace lockstep::replica {
 
-Poller::Poller(store::Driver& driver, store::Reader& reader, Follower& follower, Wakeups& wakeups, store::Bus* bus,
-               std::int64_t kept_entries)
-    : driver_(driver),
-      reader_(reader),
+Poller::Poller(store::Reader& reader, Follower& follower, Wakeups& wakeups, store::Bus* bus)
+    : reader_(reader),
       follower_(follower),
       wakeups_(wakeups),
       bus_(bus),
-      kept_entries_(kept_entries),
+
       task_(
           "polling the change log", {.interval = std::chrono::seconds(1)}, [this] { poll(); }, &wakeups.bell()) {}
 
@@ -26,7 +23,7 @@ void Poller::poll() {
     store::Trace trace;
     follower_.reach(seen, page, trace);
     if (std::exchange(is_lost_, false)) log::info("the database answers again");
-    compact(page.head.position);
+
   } catch (const std::exception& error) {
     if (!std::exchange(is_lost_, true)) log::warn("requests get 503 for now: {}", error.what());
   }
@@ -51,20 +48,6 @@ void Poller::announce_commits() {
     bus_->announce(entries);
   }
   announced_ = page.head;
-}
-
-// Only ever the oldest entries go, so whoever finds their own place in the log also finds all that follows it.
-void Poller::compact(std::int64_t head) {
-  const std::int64_t last = head - kept_entries_;
-  compacted_ = std::min(compacted_, std::max<std::int64_t>(last, 0));  // The database may have been restored.
-  if (last - compacted_ <= kept_entries_ / 10) return;
-  compacted_ = last;
-  try {
-    store::Trace trace;
-    store::Transaction(driver_, {}, trace).commit({store::compact_statement(kept_entries_)});
-  } catch (const store::SqlError& error) {
-    log::warn("the change log was not compacted this time: {}", error.what());
-  }
 }
 
 }  // namespace lockstep::replica

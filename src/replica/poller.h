@@ -11,29 +11,24 @@ namespace lockstep::replica {
 
 // Keeps an idle replica near the head of the log: at once when it is woken, and otherwise every second. That spares
 // the next request a rerun and wakes watchers. No promise of freshness rests on it.
-// It also announces this replica's own entries, and compacts the log.
+// It also announces this replica's own entries.
 class Poller {
  public:
-  // Starts on the calling fiber's loop. All must outlive this, and `bus` may be null. The log is cut down to its last
-  // `kept_entries`. Destroying it suspends until it has stopped.
-  Poller(store::Driver& driver, store::Reader& reader, Follower& follower, Wakeups& wakeups, store::Bus* bus,
-         std::int64_t kept_entries);
+  // Starts on the calling fiber's loop. All must outlive this, and `bus` may be null. Destroying it suspends until it
+  // has stopped.
+  Poller(store::Reader& reader, Follower& follower, Wakeups& wakeups, store::Bus* bus);
 
  private:
   void poll();
   store::LogPage read_log(std::int64_t since);
   void announce_commits();
-  void compact(std::int64_t head);
 
-  store::Driver& driver_;
   store::Reader& reader_;
   Follower& follower_;
   Wakeups& wakeups_;
   store::Bus* const bus_;
-  const std::int64_t kept_entries_;
   store::Cursor announced_;
-  std::int64_t compacted_ = 0;  // The last position that this replica has deleted.
-  bool is_lost_ = false;        // The last poll did not reach the database.
+  bool is_lost_ = false;  // The last poll did not reach the database.
   net::PeriodicTask task_;
 };
 

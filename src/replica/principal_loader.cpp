@@ -36,9 +36,19 @@ std::string principal_text(sql::Dialect dialect, std::string_view bearer) {
       bearer, store::head_columns(dialect));
 }
 
+// The columns of principal_text(), with the oldest organization and no user.
+sql::Statement load_nobody(sql::Dialect dialect) {
+  return {
+      fmt::format("SELECT {}, '', 'infinity', '', '', '0', o.id, '', NULL, NULL, NULL, NULL, NULL, '', '', '', NULL "
+                  "FROM lockstep_head AS h, sys_organization AS o WHERE h.id = 1 ORDER BY o.created_at, o.id LIMIT 1",
+                  store::head_columns(dialect))};
+}
+
 }  // namespace
 
 sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& credential) {
+  if (const std::optional<std::string_view> user = credential.user_id())
+    return user->empty() ? load_nobody(dialect) : load_principal_of_user(dialect, *user);
   constexpr std::string_view kSession =
       "SELECT id, expires_at, active_organization_id, user_id, 'session' AS bearer, updated_at AS stamped_at "
       "FROM sys_session WHERE token = $1";
@@ -68,7 +78,7 @@ std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
                             .must_change_password = first[7] != "0",
                             .organization = first.text(8),
                             .role = first.text(9)};
-  LastUseWriter::schedule(principal, base::parse_instant(first.text(18)));
+  if (!principal.session_id.empty()) LastUseWriter::schedule(principal, base::parse_instant(first.text(18)));
   for (const store::Row row : rows) {
     const base::Interval window{instant_in(row[13], Instant::min(), Instant::max()),
                                 instant_in(row[14], Instant::max(), Instant::min())};

@@ -17,7 +17,7 @@ struct LoadedPrincipal {
 // One statement, of bounded cost.
 sql::Statement load_principal(sql::Dialect dialect, const auth::Credential& credential);
 
-// What a session of this user would have. It is never cached.
+// What a session of this user would have.
 sql::Statement load_principal_of_user(sql::Dialect dialect, std::string_view user_id);
 
 // Nothing if the credential is unknown or revoked, or its user is banned or belongs to no organization.

@@ -79,16 +79,6 @@ Writer& write_update(Writer& sql, const plan::Write& write) {
   return (sql << " WHERE id = ").bind(write.id);
 }
 
-// Like any id, but it starts with the millisecond. So new keys share the index's last page, and a commit writes one
-// page for them all in place of one for each.
-std::string ascending_id(base::Instant now) {
-  constexpr std::string_view kDigits = "-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
-  std::string id = base::new_id();
-  auto time = static_cast<std::uint64_t>(now.time_since_epoch().count());
-  for (std::size_t place = 7; place-- > 0; time /= kDigits.size()) id[place] = kDigits[time % kDigits.size()];
-  return id;
-}
-
 }  // namespace
 
 Statements render_insert(const plan::Write& write, Dialect dialect) {
@@ -209,9 +199,10 @@ Statement insert_activity(const plan::Context& context, const model::ObjectSchem
       .text =
           "INSERT INTO sys_activity (timestamp, id, organization_id, type, summary, actor_id, actor_name, object_name, "
           "record_id, record_label, shown_field) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-      .params = {typed(context.now, "timestamptz"), text(ascending_id(context.now)), text(or_null(actor.organization)),
-                 text(entry.type), text(entry.summary), text(or_null(actor.user_id)), text(or_null(actor.name)),
-                 text(object.name), text(entry.record_id), text(entry.record_label), text(entry.shown_field)},
+      .params = {typed(context.now, "timestamptz"), text(base::ascending_id(context.now)),
+                 text(or_null(actor.organization)), text(entry.type), text(entry.summary), text(or_null(actor.user_id)),
+                 text(or_null(actor.name)), text(object.name), text(entry.record_id), text(entry.record_label),
+                 text(entry.shown_field)},
       .form = Statement::Form::new_fact};
 }
 

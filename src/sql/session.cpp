@@ -11,4 +11,14 @@ Statement allow_idling(std::chrono::seconds time, Dialect dialect) {
 
 Statement no_op() { return {"SELECT 1"}; }
 
+Statement take_turns(std::string_view purpose, std::string_view name, Dialect dialect) {
+  if (dialect == Dialect::sqlite) return no_op();
+  return {"SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))", {purpose, name}};
+}
+
+Statement prefer_indexes(Dialect dialect) {
+  if (dialect == Dialect::sqlite) return no_op();
+  return {"SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"};
+}
+
 }  // namespace lockstep::sql

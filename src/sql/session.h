@@ -14,4 +14,12 @@ Statement allow_idling(std::chrono::seconds time, Dialect dialect);
 // For a round that must be sent and has nothing to say.
 Statement no_op();
 
+// Makes the transactions that send this for one purpose and one name take turns until they commit. On SQLite, where all
+// do, it does nothing.
+Statement take_turns(std::string_view purpose, std::string_view name, Dialect dialect);
+
+// For a transaction that looks up thousands of keys at once. PostgreSQL's planner would scan a growing table for them,
+// until it is hundreds of times that size.
+Statement prefer_indexes(Dialect dialect);
+
 }  // namespace lockstep::sql

@@ -43,7 +43,11 @@ struct Stream {
 };
 
 // The one lock that orders record writes against metadata changes.
-enum class Lock { shared, exclusive };
+enum class Lock {
+  shared,
+  exclusive,
+  none,  // For statements that rest on no metadata, and must not wait for a change of it.
+};
 
 struct Intent {
   Lock lock = Lock::shared;

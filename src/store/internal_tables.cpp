@@ -177,6 +177,64 @@ constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
     {5, "CREATE FUNCTION lockstep_number(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE "
         "SET extra_float_digits = 1 AS $$ SELECT CASE WHEN $1 = trunc($1) AND $1 BETWEEN -9223372036854775808 AND "
         "9223372036854775807 THEN trunc($1) ELSE $1::float8::text::numeric END $$", kOnlyPostgres},
+
+    // The queue; engine/queue/task_table.cpp explains it.
+    {6, R"(CREATE TABLE lockstep_task (
+      id {text} PRIMARY KEY,
+      kind {text} NOT NULL,
+      name {text} NOT NULL,
+      user_id {text},
+      is_system {boolean} NOT NULL,
+      causes {text} NOT NULL,
+      order_key {text},
+      place bigint NOT NULL,
+      run_at {instant},
+      due_at {instant} NOT NULL,
+      token {text},
+      failures integer NOT NULL,
+      error {text},
+      is_dead {boolean} NOT NULL DEFAULT false,
+      created_at {instant} NOT NULL,
+      payload {text} NOT NULL
+    ))"},
+    {6, "CREATE INDEX lockstep_task_due ON lockstep_task (kind, run_at) WHERE run_at IS NOT NULL"},
+    {6, "CREATE INDEX lockstep_task_order ON lockstep_task (order_key, place) WHERE order_key IS NOT NULL"},
+    // Every row is soon dead, so a share of the table's size is no measure. Truncating would lock out every writer.
+    {6, "ALTER TABLE lockstep_task SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, "
+        "autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false)", kOnlyPostgres},
+    {6, R"(CREATE TABLE lockstep_once (
+      id {text} PRIMARY KEY,
+      value {text} NOT NULL,
+      expires_at {instant} NOT NULL
+    ){keyed})"},
+    {6, "CREATE INDEX lockstep_once_age ON lockstep_once (expires_at)"},
+
+    // The definitions that unfinished runs began in.
+    {6, R"(CREATE TABLE lockstep_flow_version (
+      hash {text} PRIMARY KEY,
+      definition {text} NOT NULL
+    ))"},
+
+    // What a running job has been answered so far.
+    {6, R"(CREATE TABLE lockstep_job_call (
+      task_id {text},
+      ordinal bigint,
+      calls {text} NOT NULL,
+      PRIMARY KEY (task_id, ordinal)
+    ))"},
+
+    {6, R"(CREATE TABLE lockstep_import_file (
+      job_id {text},
+      ordinal bigint,
+      created_at {instant} NOT NULL,
+      bytes {text} NOT NULL,
+      PRIMARY KEY (job_id, ordinal)
+    ))"},
+    // Until format 6, a job's file was only in the memory of its replica.
+    {6, "UPDATE lockstep_import_job SET status = 'failed', completed_at = coalesce(seen_at, created_at), "
+        "error = 'The replica that ran this job was lost. The rows that are counted here stay written.' "
+        "WHERE status IN ('pending', 'running')"},
+    {6, "ALTER TABLE lockstep_import_job DROP COLUMN seen_at"},
 });
 // clang-format on
 

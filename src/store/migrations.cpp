@@ -24,6 +24,7 @@ std::optional<std::string> meaning_of(std::string_view word, std::string_view be
   const bool is_sqlite = dialect == sql::Dialect::sqlite;
   const auto type = [&](model::Storage storage) { return std::string(sql::column_type(storage, dialect)); };
   if (word == "{text}") return type(model::Storage::text);
+  if (word == "{number}") return type(model::Storage::number);
   if (word == "{boolean}") return type(model::Storage::boolean);
   if (word == "{instant}") return type(model::Storage::datetime);
   if (word == "{keyed}") return is_sqlite ? " WITHOUT ROWID" : "";

@@ -8,7 +8,7 @@ namespace lockstep::store {
 inline constexpr int kBaseFormat = 5;
 
 // The format that this version reads and writes.
-inline constexpr int kFormat = 5;
+inline constexpr int kFormat = 6;
 
 // The step to one stored format from the one before it. Once released, it never changes.
 struct Migration {

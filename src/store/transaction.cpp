@@ -27,7 +27,9 @@ std::vector<Rows> Transaction::commit(const sql::Statements& statements) { retur
 std::vector<Rows> Transaction::send(const sql::Statements& statements, Then then) {
   const bool is_last = then == Then::commit;
   const std::optional<sql::Statement> guard = std::exchange(guard_, std::nullopt);
-  Round round = round_of(statements);
+  const sql::Statements deferred = std::exchange(deferred_, {});
+  Round round = round_of(deferred);
+  for (const sql::Statement& statement : statements) round.push_back(&statement);
   if (guard) round.insert(round.begin(), &*guard);
 
   is_open_ = true;
@@ -40,6 +42,10 @@ std::vector<Rows> Transaction::send(const sql::Statements& statements, Then then
     if (!has_passed_guard_ && results.failure->kind == Failure::Kind::refused) throw GuardTripped();
     results.drop_front(1);
   }
+  const bool is_passing = results.failure && (results.failure->kind == Failure::Kind::busy ||
+                                              results.failure->kind == Failure::Kind::unavailable);
+  if (results.rows.size() < deferred.size() && !is_passing) throw DeferredFailed();
+  results.drop_front(deferred.size());
   if (results.failure) throw SqlError(std::move(*results.failure));
   has_committed_ = is_last;
   is_open_ = !is_last;

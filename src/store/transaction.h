@@ -15,6 +15,10 @@ class WriteGroups;
 // The guard of a transaction refused.
 class GuardTripped : public std::exception {};
 
+// A statement that was deferred has failed, and nobody is left to say what that means. The work is to be done again
+// without deferring.
+class DeferredFailed : public std::exception {};
+
 // What follows the statements of a round.
 enum class Then { stay_open, commit };
 
@@ -32,13 +36,17 @@ class Transaction {
   bool has_passed_guard() const { return has_passed_guard_; }
   bool has_committed() const { return has_committed_; }
 
+  // Puts statements ahead of the next round, after the guard. Their rows are dropped.
+  void defer(sql::Statements statements) { append(deferred_, std::move(statements)); }
+  std::size_t deferred() const { return deferred_.size(); }
+
   // Before the first round of a guarded transaction: lets it commit together with others, if it was given groups.
   // WriteGroups::begin() has the terms.
   void join_group(std::string row = {});
   bool is_grouped() const { return is_grouped_; }
 
-  // One round trip each, with one Rows for each statement. They suspend, and throw SqlError, GuardTripped or
-  // Unavailable, after which the transaction can only be rolled back.
+  // One round trip each, with one Rows for each statement. They suspend, and throw SqlError, GuardTripped,
+  // DeferredFailed or Unavailable, after which the transaction can only be rolled back.
   std::vector<Rows> round(const sql::Statements& statements);
   std::vector<Rows> commit(const sql::Statements& statements = {});
   std::vector<Rows> send(const sql::Statements& statements, Then then);
@@ -53,6 +61,7 @@ class Transaction {
   Trace& trace_;
   WriteGroups* groups_;
   std::optional<sql::Statement> guard_;
+  sql::Statements deferred_;
   bool is_grouped_ = false;
   bool is_open_ = false;
   bool has_passed_guard_ = false;

@@ -13,6 +13,7 @@ async function runOn(store, files, results) {
   await withScope(async (scope) => {
     const server = await startServer(scope, {
       database: (await newDatabase(store)).url,
+      'allow-addresses': '127.0.0.1',
       env: { LOCKSTEP_SECRET_KEY: randomBytes(32).toString('hex') },
     });
     for (const file of files) {

@@ -8,7 +8,7 @@
 #include "engine/records/foreign_reads.h"
 #include "engine/records/record_json.h"
 #include "engine/records/record_reads.h"
-#include "engine/records/write_batch.h"
+#include "engine/records/row_locks.h"
 #include "json/parse.h"
 #include "model/objects/placement.h"
 #include "sql/lookup.h"

@@ -12,4 +12,6 @@ sql::Statement find_of_position(const std::string& position);
 
 sql::Statement remove_all(const std::string& user_id);
 
+sql::Statement remove_of_position(const std::string& position);
+
 }  // namespace lockstep::engine::assignment_table

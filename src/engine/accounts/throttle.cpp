@@ -58,7 +58,6 @@ void Throttle::settle(Call& call, bool has_succeeded) const {
         changes.push_back(throttle_table::remove_if_zero(count.subject));
       }
     }
-    changes.push_back(throttle_table::prune(now, view.dialect()));
     transaction.commit(changes);
   });
 }

@@ -42,11 +42,6 @@ sql::Statement remove_if_zero(const std::string& subject) {
   return {"DELETE FROM lockstep_throttle WHERE subject = $1 AND failures = 0", {subject}};
 }
 
-sql::Statement prune(base::Instant now, sql::Dialect dialect) {
-  return {fmt::format("DELETE FROM lockstep_throttle WHERE subject IN (SELECT subject FROM lockstep_throttle "
-                      "WHERE lapses_at <= $1 ORDER BY lapses_at LIMIT 32{})",
-                      sql::on_postgres(dialect, " FOR UPDATE SKIP LOCKED")),
-          {now}};
-}
+OldRows lapsed() { return {"lockstep_throttle", "subject", "lapses_at <= $1"}; }
 
 }  // namespace lockstep::engine::throttle_table

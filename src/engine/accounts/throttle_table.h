@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/time.h"
+#include "engine/queue/pruning.h"
 #include "sql/statement.h"
 #include "store/rows.h"
 
@@ -30,7 +31,6 @@ sql::Statement add_failure(const std::string& subject);
 sql::Statement remove(const std::string& subject);
 sql::Statement remove_if_zero(const std::string& subject);
 
-// Deletes some that have lapsed: more than a failure adds, so the table never outgrows the busiest window.
-sql::Statement prune(base::Instant now, sql::Dialect dialect);
+OldRows lapsed();
 
 }  // namespace lockstep::engine::throttle_table

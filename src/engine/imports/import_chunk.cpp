@@ -6,6 +6,7 @@
 #include "model/objects/object_logic.h"
 #include "sql/ddl.h"
 #include "sql/external.h"
+#include "sql/session.h"
 
 namespace lockstep::engine {
 namespace {
@@ -13,13 +14,12 @@ namespace {
 // After this a chunk begins no further stretch. A metadata change waits for the chunk, and on SQLite every write does.
 constexpr std::chrono::milliseconds kChunkTime{50};
 
-sql::Statements opening(const model::ObjectSchema& object, const transfer::RowWriteOptions& options) {
-  // The planner would scan a growing table for each chunk's thousand keys, until it is hundreds of times that size.
-  sql::Statements statements{{"SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"}};
-  if (options.mode == transfer::WriteMode::upsert && !options.is_dry_run) {
-    // Two upserts of one new key must not both find it missing.
-    statements.push_back({"SELECT pg_advisory_xact_lock(hashtext('lockstep import'), hashtext($1))", {object.name}});
-  }
+sql::Statements opening(const model::ObjectSchema& object, const transfer::RowWriteOptions& options,
+                        sql::Dialect dialect) {
+  sql::Statements statements{sql::prefer_indexes(dialect)};
+  // Two upserts of one new key must not both find it missing.
+  if (options.mode == transfer::WriteMode::upsert && !options.is_dry_run)
+    statements.push_back(sql::take_turns("lockstep import", object.name, dialect));
   return statements;
 }
 
@@ -73,7 +73,7 @@ void admit_job(const model::ObjectSchema& object) {
 
 ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::string_view object,
                          const transfer::RowWriteOptions& options, std::span<const PendingRow> rows,
-                         const ImportMemory& memory, const ImportObserver& observer) {
+                         const ImportMemory& memory, ImportObserver& observer) {
   const bool expects_new_keys =
       options.mode == transfer::WriteMode::insert && !options.is_dry_run && !memory.has_met_taken_key;
   const model::ObjectSchema& admitted = admit_import(context, object, options);
@@ -81,8 +81,7 @@ ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::st
   unit.will_write(&task.object);
   ChunkResult result{.ledger = ImportLedger(&memory.imagined)};
   try {
-    unit.transaction();  // Its lookups must be in it.
-    if (unit.dialect() == sql::Dialect::postgres) unit.send(opening(task.object, options));
+    unit.send(opening(task.object, options, unit.dialect()));
     const net::Deadline enough = net::after(kChunkTime);
     // Later rows with the key of one that waits must wait too, which is the queue's to arrange.
     const auto must_stop = [&] { return options.mode != transfer::WriteMode::insert && !result.waiting.empty(); };
@@ -92,9 +91,7 @@ ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::st
       import_row_batch(task, rows.subspan(first, std::min(size, rows.size() - first)), result);
       size = 2 * (result.taken - first) + 1;
     } while (result.taken < rows.size() && net::Clock::now() < enough && !must_stop());
-    const sql::Statements progress = observer.statements_for(result.settled, unit.dialect());
-    if (!progress.empty()) admit_job(task.object);
-    unit.commit(progress);
+    observer.commit(unit, task.object, result.settled);
   } catch (const store::SqlError& error) {
     if (error.is(store::Failure::Kind::duplicate)) refuse_duplicate(sql::clashing_fields(task.object, error.what()));
     if (error.is(store::Failure::Kind::refused)) throw Error(errors::kResourceConflict, error.what());

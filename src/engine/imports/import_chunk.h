@@ -23,6 +23,6 @@ struct ImportMemory {
 // a plain insert does not look its keys up until one has turned out to be taken.
 ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::string_view object,
                          const transfer::RowWriteOptions& options, std::span<const PendingRow> rows,
-                         const ImportMemory& memory, const ImportObserver& observer);
+                         const ImportMemory& memory, ImportObserver& observer);
 
 }  // namespace lockstep::engine

@@ -1,15 +1,13 @@
 #include "engine/imports/import_failures.h"
 
+#include "engine/imports/import_job_table.h"
 #include "json/parse.h"
 
 namespace lockstep::engine {
 
 json::Array failed_rows(View& view, const std::string& job, std::int64_t after_row) {
   admitted_caller(view);
-  const std::vector<store::Rows> found = view.query(
-      {{"SELECT result FROM lockstep_import_row WHERE job_id = $1 AND is_failed AND number > $2 ORDER BY number "
-        "LIMIT 10000",
-        {job, after_row}}});
+  const std::vector<store::Rows> found = view.query({JobTable::select_failures(job, after_row)});
   json::Array rows;
   for (const store::Row row : found.front()) rows.push_back(json::parse(row.text(0)));
   return rows;

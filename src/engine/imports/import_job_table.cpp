@@ -55,41 +55,30 @@ Job JobTable::read(const store::Row& row) {
           model::Cell(row[14])};
 }
 
-sql::Statements JobTable::insert(const Job& job, const std::string& user_id) const {
-  const base::Instant oldest = base::now() - std::chrono::days(30);
-  return {{"DELETE FROM lockstep_import_row WHERE job_id IN (SELECT id FROM lockstep_import_job WHERE created_at < $1)",
-           {oldest}},
-          {"DELETE FROM lockstep_import_job WHERE created_at < $1", {oldest}},
-          statement("INSERT INTO lockstep_import_job (id, object, user_id, status, is_dry_run, write_mode, total, "
-                    "created_at, seen_at) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7, {now})",
-                    {job.id, job.object, user_id, job.is_dry_run, job.write_mode, job.total, job.created_at})};
+sql::Statement JobTable::insert(const Job& job, const std::string& user_id) {
+  return {
+      "INSERT INTO lockstep_import_job (id, object, user_id, status, is_dry_run, write_mode, total, created_at) "
+      "VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)",
+      {job.id, job.object, user_id, job.is_dry_run, job.write_mode, job.total, job.created_at}};
 }
 
 sql::Statement JobTable::begin(const std::string& id) const {
-  return statement("UPDATE lockstep_import_job SET status = 'running', started_at = {now} WHERE id = $1 AND {active}",
-                   {id});
+  return statement(
+      "UPDATE lockstep_import_job SET status = 'running', started_at = coalesce(started_at, {now}) WHERE id = $1 AND "
+      "{active}",
+      {id});
 }
 
 sql::Statement JobTable::end(const std::string& id, std::string_view status, const model::Cell& error) const {
   return statement(
-      "UPDATE lockstep_import_job SET status = $2, error = $3, completed_at = {now}, seen_at = NULL "
+      "UPDATE lockstep_import_job SET status = $2, error = $3, completed_at = {now} "
       "WHERE id = $1 AND {active}",
       {id, status, error});
 }
 
-sql::Statement JobTable::renew(const std::string& id) const {
-  return statement("UPDATE lockstep_import_job SET seen_at = {now} WHERE id = $1 AND {active}", {id});
-}
-
-sql::Statement JobTable::find_orphans() const {
-  return statement("SELECT 1 FROM lockstep_import_job WHERE {active} AND NOT {attended} LIMIT 1", {});
-}
-
-sql::Statement JobTable::end_orphans() const {
-  return statement(
-      "UPDATE lockstep_import_job SET status = 'failed', error = $1, completed_at = {now}, seen_at = NULL "
-      "WHERE {active} AND NOT {attended}",
-      {"The replica that ran this job was lost. The rows that are counted here stay written."});
+sql::Statements JobTable::restart(const std::string& id) {
+  return {{"UPDATE lockstep_import_job SET created = 0, updated = 0, skipped = 0, failed = 0 WHERE id = $1", {id}},
+          {"DELETE FROM lockstep_import_row WHERE job_id = $1", {id}}};
 }
 
 sql::Statements JobTable::add_chunk(const Job& job, const RowOutcomes& outcomes) const {
@@ -105,8 +94,7 @@ sql::Statements JobTable::add_chunk(const Job& job, const RowOutcomes& outcomes)
   }
   // The update locks the job's row, so no chunk commits after a cancel has been answered.
   statements.push_back(
-      statement("UPDATE lockstep_import_job SET created = $2, updated = $3, skipped = $4, failed = $5, "
-                "seen_at = {now} WHERE id = $1",
+      statement("UPDATE lockstep_import_job SET created = $2, updated = $3, skipped = $4, failed = $5 WHERE id = $1",
                 {job.id, counts.created, counts.updated, counts.skipped, counts.failed}));
   statements.push_back(
       statement("SELECT lockstep_refuse('The job has ended.') WHERE NOT EXISTS "
@@ -124,31 +112,36 @@ sql::Statement JobTable::select_undo_log(const std::string& id) {
   return {"SELECT result, old_values FROM lockstep_import_row WHERE job_id = $1 ORDER BY ordinal DESC", {id}};
 }
 
-sql::Statement JobTable::claim_undo(const std::string& id) const {
-  return statement(
-      "UPDATE lockstep_import_job SET seen_at = {now} WHERE id = $1 AND reverted_at IS NULL AND NOT {attended} "
-      "RETURNING 1",
-      {id});
+sql::Statement JobTable::select_failures(const std::string& id, std::int64_t after_row) {
+  return {
+      "SELECT result FROM lockstep_import_row WHERE job_id = $1 AND is_failed AND number > $2 ORDER BY number LIMIT "
+      "10000",
+      {id, after_row}};
 }
 
-sql::Statement JobTable::renew_undo(const std::string& id) const {
-  return statement("UPDATE lockstep_import_job SET seen_at = {now} WHERE id = $1", {id});
+sql::Statement JobTable::lock_unless_undone(const std::string& id) {
+  return {"UPDATE lockstep_import_job SET reverted_at = NULL WHERE id = $1 AND reverted_at IS NULL RETURNING 1", {id}};
 }
 
-sql::Statements JobTable::end_undo(const std::string& id, bool is_done) const {
-  if (!is_done) return {{"UPDATE lockstep_import_job SET seen_at = NULL WHERE id = $1", {id}}};
-  return {statement("UPDATE lockstep_import_job SET seen_at = NULL, reverted_at = {now} WHERE id = $1", {id}),
+sql::Statements JobTable::mark_undone(const std::string& id) const {
+  return {statement("UPDATE lockstep_import_job SET reverted_at = {now} WHERE id = $1", {id}),
           {"UPDATE lockstep_import_row SET old_values = NULL WHERE job_id = $1", {id}}};
 }
 
+std::vector<OldRows> JobTable::old_rows() {
+  constexpr std::chrono::days kJobLife{30};
+  return {
+      {"lockstep_import_row", "job_id, ordinal",
+       "job_id IN (SELECT id FROM lockstep_import_job WHERE created_at < $1 AND completed_at IS NOT NULL)", kJobLife},
+      {"lockstep_import_job", "id",
+       "created_at < $1 AND completed_at IS NOT NULL AND NOT EXISTS "
+       "(SELECT 1 FROM lockstep_import_row WHERE job_id = lockstep_import_job.id)",
+       kJobLife}};
+}
+
 sql::Statement JobTable::statement(std::string_view pattern, std::vector<sql::Param> params) const {
-  const std::string expiry =
-      dialect_ == sql::Dialect::postgres
-          ? fmt::format("now() - interval '{} seconds'", kJobLease.count())
-          : fmt::format("strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-{} seconds')", kJobLease.count());
   return {fmt::format(fmt::runtime(pattern), fmt::arg("now", sql::current_instant(dialect_)),
-                      fmt::arg("active", "status IN ('pending', 'running')"),
-                      fmt::arg("attended", "coalesce(seen_at > " + expiry + ", false)")),
+                      fmt::arg("active", "status IN ('pending', 'running')")),
           std::move(params)};
 }
 

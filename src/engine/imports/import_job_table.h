@@ -3,15 +3,12 @@
 #include <chrono>
 
 #include "engine/imports/import_outcome.h"
+#include "engine/queue/pruning.h"
+#include "sql/statement.h"
 #include "store/rows.h"
 
 // The rows of lockstep_import_job and lockstep_import_row, through which any replica reports and steers a job.
 namespace lockstep::engine {
-
-// Whoever runs or undoes a job renews `seen_at` at this pace. One that was not seen for the longer time, by the
-// database's clock, has lost its replica.
-inline constexpr std::chrono::seconds kJobPulse{2};
-inline constexpr std::chrono::seconds kJobLease{12};
 
 inline constexpr std::int64_t kMaxUndoableRows = 5000;
 inline constexpr std::int64_t kMaxJobResults = 500;
@@ -53,17 +50,14 @@ class JobTable {
   sql::Statement select(const JobQuery& query) const;
   static Job read(const store::Row& row);
 
-  // It also forgets the jobs of over 30 days ago.
-  sql::Statements insert(const Job& job, const std::string& user_id) const;
+  static sql::Statement insert(const Job& job, const std::string& user_id);
 
   // A job that has ended is left as it is by these.
   sql::Statement begin(const std::string& id) const;
   sql::Statement end(const std::string& id, std::string_view status, const model::Cell& error) const;
-  sql::Statement renew(const std::string& id) const;
 
-  // Gives a row if some job has lost its replica, and ends those.
-  sql::Statement find_orphans() const;
-  sql::Statement end_orphans() const;
+  // Forgets what a job has counted, so that it can begin again.
+  static sql::Statements restart(const std::string& id);
 
   // Adds a chunk to a job as it was before, and refuses unless the job is still running.
   sql::Statements add_chunk(const Job& job, const RowOutcomes& outcomes) const;
@@ -74,13 +68,18 @@ class JobTable {
   // The entries and old values of all rows, last written first.
   static sql::Statement select_undo_log(const std::string& id);
 
-  // The first gives a row if nobody has undone the job or is doing so, and then the caller is.
-  sql::Statement claim_undo(const std::string& id) const;
-  sql::Statement renew_undo(const std::string& id) const;
-  sql::Statements end_undo(const std::string& id, bool is_done) const;
+  // The next page of a job's failed rows, in the file's order.
+  static sql::Statement select_failures(const std::string& id, std::int64_t after_row);
+
+  // Gives a row unless the job has been undone. It waits for the commit of an undo that is ending.
+  static sql::Statement lock_unless_undone(const std::string& id);
+  sql::Statements mark_undone(const std::string& id) const;
+
+  // Jobs are kept for 30 days.
+  static std::vector<OldRows> old_rows();
 
  private:
-  // {now} is the database's clock, {attended} tests the lease, and {active} the status.
+  // {now} is the database's clock, and {active} tests the status.
   sql::Statement statement(std::string_view pattern, std::vector<sql::Param> params) const;
 
   sql::Dialect dialect_;

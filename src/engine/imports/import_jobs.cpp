@@ -6,70 +6,37 @@
 #include "base/log.h"
 #include "base/log_context.h"
 #include "engine/imports/import_errors.h"
+#include "engine/imports/import_file_table.h"
 #include "engine/imports/import_undo.h"
 #include "json/parse.h"
 
 namespace lockstep::engine {
 namespace {
 
-class JobObserver final : public ImportObserver {
- public:
-  JobObserver(Job job, const std::atomic<bool>& is_stopping) : job_(std::move(job)), is_stopping_(is_stopping) {}
-
-  bool needs_old_values() const override { return job_.keeps_undo_log(); }
-
-  sql::Statements statements_for(const RowOutcomes& outcomes, sql::Dialect dialect) const override {
-    return JobTable(dialect).add_chunk(job_, outcomes);
-  }
-
-  void take(const RowOutcomes& outcomes) override {
-    for (const RowOutcome& outcome : outcomes) job_.counts.add(outcome);
-    if (is_stopping_ && job_.counts.processed() < job_.total)
-      throw Unavailable("The replica that ran this job was stopped.");
-  }
-
- private:
-  Job job_;
-  const std::atomic<bool>& is_stopping_;
-};
-
-// Renews a lease for as long as it lives.
-class Pulse {
- public:
-  explicit Pulse(std::function<void()> renew) {
-    fiber_.spawn([this, renew = std::move(renew)] {
-      while (!done_.wait(net::after(kJobPulse))) {
-        try {
-          renew();
-        } catch (const Unavailable& error) {
-          log::debug("an import job's lease was not renewed: {}", error.what());
-        }
-      }
-    });
-  }
-  ~Pulse() { done_.set(); }
-
- private:
-  net::Latch done_;
-  net::TaskGroup fiber_;
-};
+constexpr std::string_view kUndoTask = "import_undo";
 
 }  // namespace
 
-json::Object ImportJobs::start(Call& call, Import import) {
-  auto admission = std::make_shared<net::Semaphore::Permit>(admitted_.try_acquire());
-  if (!*admission || is_stopping_) throw Unavailable("This replica cannot take another import job now.");
+ImportJobs::ImportJobs(Runner& runner, Imports& imports, RecordWrites& writes, Pruning& pruning)
+    : runner_(runner), fence_(runner.fence()), writes_(writes), job_runner_(runner, imports) {
+  runner.queue().add_kind(kUndoTask, *this);
+  for (const OldRows& rows : JobTable::old_rows()) pruning.add(rows);
+  pruning.add(import_file_table::abandoned());
+}
+
+json::Object ImportJobs::start(Call& call, const Import& import) {
   const transfer::RowWriteOptions& options = import.source->writing();
   Job job{base::new_id(),        import.object, "pending", options.is_dry_run, std::string(name_of(options.mode)),
           import.source->total()};
-  job.created_at = base::format_instant(base::now());
+  job.created_at = base::format_instant(runner_.queue().now());
+  const Upload& upload = import.upload.value();
+  import_file_table::write(fence_, call, job.id, job.object, upload.body);
   fence_.run(call, [&](View& view) {
     const std::string& user = admitted_caller(view).user_id();
-    view.begin().commit(JobTable(view.dialect()).insert(job, user));
+    view.begin().commit({JobTable::insert(job, user), task_table::insert({ImportJobRunner::task_for(job, upload, user)},
+                                                                         view.now(), view.dialect())});
   });
-  fibers_.spawn(
-      log::for_this_request([this, admission, job, credential = call.credential,
-                             file = std::make_shared<Import>(std::move(import))] { run(credential, job, *file); }));
+  runner_.queue().announce();
   return {{"jobId", job.id},
           {"object", job.object},
           {"status", job.status},
@@ -106,7 +73,6 @@ void ImportJobs::cancel(Call& call, const std::string& id) {
   });
 }
 
-// Each write can be repeated, so an undo that lost its replica can be asked for again.
 json::Object ImportJobs::undo(Call& call, const std::string& id) {
   const Job job = find(call, id);
   if (!job.keeps_undo_log() || job.is_active()) {
@@ -114,25 +80,10 @@ json::Object ImportJobs::undo(Call& call, const std::string& id) {
                 fmt::format("Only a job that has ended, was no dry run and had at most {} rows can be undone.",
                             kMaxUndoableRows));
   }
-  const UndoPlan plan = fence_.run(call, [&](View& view) {
-    const plan::Context context = context_of(view);
-    store::Transaction& transaction = view.begin();
-    const std::vector<store::Rows> results =
-        transaction.round({JobTable(view.dialect()).claim_undo(id), JobTable::select_undo_log(id)});
-    if (results.front().empty()) throw Error(errors::kAlreadyReverted, "This job has been undone, or is being undone.");
-    UndoPlan planned = plan_undo(context, job.object, results.back());
-    transaction.commit();
-    return planned;
-  });
-
-  Undone undone;
-  {
-    const Pulse pulse([&] { write_row([&](const JobTable& table) { return sql::Statements{table.renew_undo(id)}; }); });
-    undone = carry_out(call, writes_, plan);
-  }
-  // If nothing could be undone, someone with more rights may still try.
-  const bool is_spent = undone.failed == 0 || undone.deleted + undone.restored > 0;
-  write_row([&](const JobTable& table) { return table.end_undo(id, is_spent); });
+  const std::string user_id = fence_.run(call, [](View& view) { return admitted_caller(view).user_id(); });
+  HeldTask held =
+      runner_.queue().hold({"undo " + id, std::string(kUndoTask), job.object, json::Object{{"job", id}}, {user_id}});
+  const Undone undone = run_undo(call, held);
   json::Object reply{{"success", undone.failed == 0}, {"jobId", id},
                      {"object", job.object},          {"deleted", undone.deleted},
                      {"restored", undone.restored},   {"failed", undone.failed}};
@@ -140,19 +91,54 @@ json::Object ImportJobs::undo(Call& call, const std::string& id) {
   return reply;
 }
 
-void ImportJobs::write_row(base::FunctionRef<sql::Statements(const JobTable&)> statements) {
-  Call own;
-  fence_.run(own, [&](View& view) { view.begin().commit(statements(JobTable(view.dialect()))); });
+void ImportJobs::run(HeldTask& held, TaskTerms&) {
+  Call call{auth::Credential::of_user(held.task().actor.user_id)};
+  call.waits_until = net::Clock::now();
+  run_undo(call, held);
 }
 
-// Whoever looks first finds out that a job has lost its replica.
+// Each write can be repeated, so an undo that lost its replica begins again.
+Undone ImportJobs::run_undo(Call& call, HeldTask& held) {
+  const std::string id = held.task().payload["job"].string();
+  try {
+    const UndoPlan plan = fence_.run(call, [&](View& view) {
+      const auto refusal = [] {
+        return Error(errors::kAlreadyReverted, "This job has been undone, or is being undone.");
+      };
+      const plan::Context context = context_of(view);
+      store::Transaction& transaction = view.begin();
+      const std::vector<store::Rows> results =
+          transaction.round({JobTable::lock_unless_undone(id), JobTable::select_undo_log(id)});
+      if (results.front().empty()) throw refusal();
+      UndoPlan planned = plan_undo(context, held.task().name, results.back());
+      try {
+        held.commit({TaskStep::Kind::go_on},
+                    [&](const sql::Statements& closing) { return transaction.commit(closing); });
+      } catch (const store::SqlError& error) {
+        if (error.is(store::Failure::Kind::duplicate)) throw refusal();
+        throw;
+      }
+      return planned;
+    });
+    Undone undone = carry_out(call, writes_, plan);
+    // If nothing could be undone, someone with more rights may still try.
+    const bool is_spent = undone.failed == 0 || undone.deleted + undone.restored > 0;
+    runner_.commit_step(held, {TaskStep::Kind::finish},
+                        is_spent ? JobTable(runner_.queue().dialect()).mark_undone(id) : sql::Statements());
+    return undone;
+  } catch (const Unavailable&) {
+    throw;
+  } catch (const Error&) {
+    runner_.commit_step(held, {TaskStep::Kind::finish});
+    throw;
+  }
+}
+
 std::vector<Job> ImportJobs::select(Call& call, JobQuery query) {
   return fence_.run(call, [&](View& view) {
     const auth::Caller& caller = admitted_caller(view);
     query.user_id = caller.is_platform_admin() ? "" : caller.user_id();
-    const JobTable table(view.dialect());
-    std::vector<store::Rows> results = view.query({table.find_orphans(), table.select(query)});
-    if (!results.front().empty()) results = view.begin().commit({table.end_orphans(), table.select(query)});
+    const std::vector<store::Rows> results = view.query({JobTable(view.dialect()).select(query)});
     std::vector<Job> jobs;
     for (const store::Row row : results.back()) jobs.push_back(JobTable::read(row));
     return jobs;
@@ -163,26 +149,6 @@ Job ImportJobs::find(Call& call, const std::string& id) {
   std::vector<Job> jobs = base::is_storable(id) ? select(call, {id}) : std::vector<Job>();
   if (jobs.empty()) throw Error(errors::kNotFound, fmt::format("There is no import job '{}'.", id));
   return std::move(jobs.front());
-}
-
-void ImportJobs::run(const auth::Credential& credential, Job job, Import& import) {
-  const std::string id = job.id;
-  const Pulse pulse([&] { write_row([&](const JobTable& table) { return sql::Statements{table.renew(id)}; }); });
-  model::Cell failure;
-  try {
-    const net::Semaphore::Permit turn = running_.acquire();
-    write_row([&](const JobTable& table) { return sql::Statements{table.begin(id)}; });
-    Call call{credential};
-    JobObserver observer(std::move(job), is_stopping_);
-    imports_.run(call, import, observer);
-  } catch (const Error& error) {
-    failure = error.what();
-  } catch (const std::exception& fault) {
-    log::error("the import job {} failed: {}", id, fault.what());
-    failure = errors::kInternalMessage;
-  }
-  write_row(
-      [&](const JobTable& table) { return sql::Statements{table.end(id, failure ? "failed" : "succeeded", failure)}; });
 }
 
 }  // namespace lockstep::engine

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "sql/statement.h"
 #include "transfer/record_source.h"
 
 namespace lockstep::engine {
+
+class UnitOfWork;
 
 // What became of one row of an import.
 struct RowOutcome {
@@ -45,8 +46,12 @@ class ImportObserver {
 
   virtual bool needs_old_values() const = 0;
 
-  // Statements to commit with the chunk. One that refuses ends the import. It may be asked again for the same rows.
-  virtual sql::Statements statements_for(const RowOutcomes& outcomes, sql::Dialect dialect) const = 0;
+  // Commits the chunk, with whatever it keeps about that. A statement that refuses ends the import. It may be asked
+  // again for the same rows.
+  virtual void commit(UnitOfWork& unit, const model::ObjectSchema& object, const RowOutcomes& outcomes) = 0;
+
+  // Whether an earlier run of this import has dealt with the row.
+  virtual bool is_settled(std::int64_t) const { return false; }
 
   // The chunk is committed. What this throws ends the import.
   virtual void take(const RowOutcomes& outcomes) = 0;

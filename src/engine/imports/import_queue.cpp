@@ -83,6 +83,7 @@ void ImportQueue::read_ahead() {
   while (ready_.size() < kMaxRows && bytes < kMaxChunkBytes) {
     std::optional<transfer::SourceRecord> record = source_.next();
     if (!record) return;
+    if (is_settled_(record->row)) continue;
     bytes += bytes_of(record->values);
     std::string key = match_key(*record, source_.writing());
     ready_.push_back({std::move(*record), std::move(key), waiting_.size() < kMaxWaiting});

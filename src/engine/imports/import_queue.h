@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 
 #include "engine/imports/import_chunk.h"
@@ -10,7 +11,9 @@ namespace lockstep::engine {
 // Decides which rows of a file make up each chunk. It does no I/O.
 class ImportQueue {
  public:
-  explicit ImportQueue(transfer::RecordSource& source) : source_(source) {}
+  // `source` must outlive this. It passes over the rows that an earlier run has settled.
+  ImportQueue(transfer::RecordSource& source, std::function<bool(std::int64_t)> is_settled)
+      : source_(source), is_settled_(std::move(is_settled)) {}
 
   // Empty once every row is settled. It reads the file, so it may take long.
   std::vector<PendingRow> next_chunk();
@@ -31,6 +34,7 @@ class ImportQueue {
   static constexpr std::size_t kMaxRows = 2500;
 
   transfer::RecordSource& source_;
+  const std::function<bool(std::int64_t)> is_settled_;
   std::deque<PendingRow> ready_;                     // Rows that were taken back come first.
   std::multimap<std::string, PendingRow> waiting_;   // By the name that each waits for.
   std::map<std::string, std::string> waiting_keys_;  // That name, by the key of such a row. Its successors wait too.

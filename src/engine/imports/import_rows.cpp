@@ -9,7 +9,7 @@
 #include "engine/imports/import_errors.h"
 #include "engine/records/foreign_reads.h"
 #include "engine/records/record_reads.h"
-#include "engine/records/write_batch.h"
+#include "engine/records/row_locks.h"
 #include "engine/records/write_refusals.h"
 #include "sql/modify.h"
 

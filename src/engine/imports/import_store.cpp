@@ -51,18 +51,21 @@ void give_numbers(store::Transaction& transaction, const std::vector<AcceptedRow
 
 }  // namespace
 
-sql::Statements store_rows(const catalog::Catalog& catalog, DatabaseRouter& router,
-                           const std::vector<AcceptedRow>& rows) {
-  store::Transaction& transaction = router.transaction();
+sql::Statements store_rows(UnitOfWork& unit, const plan::Context& context, const std::vector<AcceptedRow>& rows,
+                           Origin origin) {
+  store::Transaction& transaction = unit.transaction();
   give_numbers(transaction, rows);
   const sql::Dialect dialect = transaction.dialect();
-  plan::StaleSummaries stale_summaries(catalog);
+  plan::StaleSummaries stale_summaries(context.catalog);
   sql::Statements statements;
   std::vector<const plan::Record*> inserts;
+  sql::Statements effects;
   std::vector<std::string> given_ids;
   for (const AcceptedRow& row : rows) {
     const model::ObjectSchema& object = row.write->object();
     stale_summaries.note(object, row.old, row.outcome);
+    append(effects,
+           unit.note({context, object, row.old, row.outcome, origin, row.old == nullptr && !row.has_given_id}));
     if (row.old == nullptr) inserts.push_back(row.outcome);
     if (row.old == nullptr && row.has_given_id) given_ids.push_back(row.write->id);
     if (!inserts.empty() && (row.old != nullptr || &row == &rows.back())) {
@@ -70,7 +73,8 @@ sql::Statements store_rows(const catalog::Catalog& catalog, DatabaseRouter& rout
     }
     if (row.old != nullptr) statements.push_back(sql::update_row(*row.write, dialect));
   }
-  if (!given_ids.empty()) append(statements, forget_records(router, rows.front().write->object(), given_ids));
+  if (!given_ids.empty()) append(statements, forget_records(unit.router(), rows.front().write->object(), given_ids));
+  append(statements, std::move(effects));
   append(statements, sql::render_refresh(stale_summaries, dialect));
   return statements;
 }

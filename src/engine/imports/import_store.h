@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/transaction/database_router.h"
+#include "engine/transaction/unit_of_work.h"
 #include "plan/write.h"
 
 namespace lockstep::engine {
@@ -14,8 +14,9 @@ struct AcceptedRow {
 };
 
 // Gives the new rows their autonumbers, which takes a round trip if they need any, and then the statements that write
-// all the rows in their order and refresh the summaries over them. A run of inserts is one statement.
-sql::Statements store_rows(const catalog::Catalog& catalog, DatabaseRouter& router,
-                           const std::vector<AcceptedRow>& rows);
+// all the rows in their order, note their changes and refresh the summaries over them. A run of inserts is one
+// statement.
+sql::Statements store_rows(UnitOfWork& unit, const plan::Context& context, const std::vector<AcceptedRow>& rows,
+                           Origin origin);
 
 }  // namespace lockstep::engine

@@ -15,7 +15,7 @@ namespace {
 class Reporter final : public ImportObserver {
  public:
   bool needs_old_values() const override { return false; }
-  sql::Statements statements_for(const RowOutcomes&, sql::Dialect) const override { return {}; }
+  void commit(UnitOfWork& unit, const model::ObjectSchema&, const RowOutcomes&) override { unit.commit({}); }
 
   void take(const RowOutcomes& outcomes) override {
     for (const RowOutcome& outcome : outcomes) {
@@ -68,13 +68,24 @@ bool may_be_one_rows_fault(const Error& error) {
 
 }  // namespace
 
+Upload Upload::copy() const {
+  Upload other{object, content_type, query, base::Spool()};
+  body.read([&](std::string_view piece) {
+    other.body.append(piece);
+    return true;
+  });
+  return other;
+}
+
 Import Imports::open(Call& call, Upload upload, Purpose purpose) {
-  const std::int64_t max_rows = purpose == Purpose::job ? 50'000 : 5000;  // The protocol's, for a JSON envelope.
+  const std::int64_t max_rows = purpose != Purpose::report ? 50'000 : 5000;  // The protocol's, for a JSON envelope.
   const auto find_setting = [&](const std::string& mapping_name) {
     return runner_.fence().run(call,
                                [&](View& view) { return setting_for(context_of(view), upload.object, mapping_name); });
   };
   Setting setting = find_setting("");  // A stranger's file is not even read.
+  Import import{upload.object};
+  if (purpose == Purpose::job) workers_.run([&] { import.upload.emplace(upload.copy()); });
   transfer::ImportRequest request;
   workers_.run([&] {
     request =
@@ -83,7 +94,6 @@ Import Imports::open(Call& call, Upload upload, Purpose purpose) {
   if (!request.mapping_name.empty()) setting = find_setting(request.mapping_name);
 
   const bool is_raw = request.is_raw;
-  Import import{upload.object};
   workers_.run([&] {
     import.source =
         std::make_unique<transfer::RecordSource>(std::move(request), setting.object, setting.mapping, setting.zone);
@@ -97,16 +107,16 @@ Import Imports::open(Call& call, Upload upload, Purpose purpose) {
     const plan::Context context = context_of(view);
     const transfer::RowWriteOptions& options = import.source->writing();
     const model::ObjectSchema& object = admit_import(context, import.object, options);
-    if (purpose == Purpose::job) admit_job(object);
+    if (purpose != Purpose::report) admit_job(object);
     // The protocol fails each row of a plain import for this.
-    if (is_raw || purpose == Purpose::job) plan::open_object(context, import.object, operation_of(options));
+    if (is_raw || purpose != Purpose::report) plan::open_object(context, import.object, operation_of(options));
   });
   return import;
 }
 
 void Imports::run(Call& call, Import& import, ImportObserver& observer) {
   const transfer::RowWriteOptions& options = import.source->writing();
-  ImportQueue queue(*import.source);
+  ImportQueue queue(*import.source, [&](std::int64_t row) { return observer.is_settled(row); });
   ImportMemory memory;
   for (;;) {
     std::vector<PendingRow> chunk;
@@ -123,9 +133,12 @@ void Imports::run(Call& call, Import& import, ImportObserver& observer) {
           unreadable = std::current_exception();
         }
       });
-      result = runner_.run(call, import.object, [&](UnitOfWork& unit, const plan::Context& context) {
-        return import_chunk(unit, context, import.object, options, chunk, memory, observer);
-      });
+      result = runner_.run(
+          call, import.object,
+          [&](UnitOfWork& unit, const plan::Context& context) {
+            return import_chunk(unit, context, import.object, options, chunk, memory, observer);
+          },
+          FlowWait::no);
     } catch (const Error& error) {
       if (unreadable || !may_be_one_rows_fault(error)) throw;
       if (error.code() == errors::kUniqueViolation && !std::exchange(memory.has_met_taken_key, true)) {

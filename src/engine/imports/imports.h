@@ -13,12 +13,15 @@ struct Upload {
   std::string content_type;
   api::Parameters query;
   base::Spool body;
+
+  Upload copy() const;
 };
 
 // An import whose file has been read through and found sound.
 struct Import {
   std::string object;
   std::unique_ptr<transfer::RecordSource> source;
+  std::optional<Upload> upload;  // For a new job, which stores it.
 };
 
 struct ImportReport {
@@ -33,7 +36,7 @@ class Imports {
   Imports(Runner& runner, net::Workers& workers, const api::Limits& limits)
       : runner_(runner), workers_(workers), limits_(limits) {}
 
-  enum class Purpose { report, job };
+  enum class Purpose { report, job, stored_job };
 
   Import open(Call& call, Upload upload, Purpose purpose);
 

@@ -19,8 +19,8 @@ class RowBatch {
   RowBatch(const ImportTask& task, ChunkResult& result)
       : task_(task),
         result_(result),
-        inserts_(task.unit, task.context, task.object, "Insert", kNothingQueued),
-        updates_(task.unit, task.context, task.object, "Update", kNothingQueued) {
+        inserts_(task.unit, task.context, task.object, HookOperation::insert, kNothingQueued),
+        updates_(task.unit, task.context, task.object, HookOperation::update, kNothingQueued) {
     for (const std::string& name : task.options.match_fields) {
       if (task.options.mode != WriteMode::insert) match_fields_.push_back(task.object.find(name));
     }
@@ -34,7 +34,8 @@ class RowBatch {
     ImportLedger claims(&result_.ledger);
     const std::vector<AcceptedRow> accepted = judge(claims);
     if (!accepted.empty() && (!task_.options.is_dry_run || savepoint.is_set())) {
-      task_.unit.send(store_rows(task_.context.catalog, task_.unit.router(), accepted));
+      const Origin origin = runs_hooks() ? Origin::import : Origin::silent_import;
+      task_.unit.send(store_rows(task_.unit, task_.context, accepted, origin));
     }
     each_open(rows_, [&](ImportRow& row) {
       if (!runs_hooks() || !hooks_of(row).has_after() || row.is_imagined) return;

@@ -18,6 +18,7 @@
 #include "json/canonical.h"
 #include "json/write.h"
 #include "model/artifact/versions.h"
+#include "model/automation/flow.h"
 #include "model/objects/extension.h"
 #include "model/platform/item_type.h"
 
@@ -101,6 +102,30 @@ void fit_tables(const catalog::Catalog& catalog, const Staged& staged, MetadataC
   }
 }
 
+// Whether the database holds the artifact's code. One that an earlier release installed lacks it.
+bool holds_code(const catalog::Catalog& catalog, const model::Artifact& artifact) {
+  const catalog::LiveItem* item = catalog.item(model::kAppCodeType, artifact.id);
+  return artifact.code.source.empty() || (item != nullptr && item->code && item->code->key == artifact.code.key);
+}
+
+void write_code(const catalog::Catalog& catalog, const model::Artifact& artifact, MetadataChange& change) {
+  if (!artifact.code.source.empty()) {
+    change.items().put_packaged(model::kAppCodeType, artifact.id, artifact.code.to_json(), artifact.id);
+  } else if (catalog.item(model::kAppCodeType, artifact.id) != nullptr) {
+    change.items().remove_packaged(model::kAppCodeType, artifact.id);
+  }
+}
+
+void require_fit(const Staged& staged) {
+  std::vector<std::string> faults = staged.faults;
+  for (const auto& [item, issues] : staged.misfits) {
+    // Flows were judged with --without, and one that fits no longer is named at each boot.
+    if (model::item_type(item->type).switch_name.empty())
+      faults.push_back(fmt::format("the {} '{}' is invalid: {}", item->type, item->name, model::summarize(issues)));
+  }
+  if (!faults.empty()) throw Error(errors::kInvalidMetadata, base::join(faults, "; "));
+}
+
 // Watchers hear of an install as one event of its package.
 void record_install(const View& view, const model::Artifact& artifact, MetadataChange& change) {
   const catalog::LiveItem* before = view.catalog().item("package", artifact.id);
@@ -120,25 +145,34 @@ void record_install(const View& view, const model::Artifact& artifact, MetadataC
 Installation install(replica::Fence& fence, const model::Artifact& artifact, const InstallPolicy& policy) {
   Call call;
   // Most boots have nothing to install, and learn that without stalling anyone's writes.
-  Installation first = fence.run(
-      call, [&](View& view) { return decide(artifact, policy, view.look_up(artifact_table::select(artifact))); });
-  if (first.outcome != Outcome::installed) return first;
+  bool has_code = false;
+  Installation first = fence.run(call, [&](View& view) {
+    has_code = holds_code(view.catalog(), artifact);
+    return decide(artifact, policy, view.look_up(artifact_table::select(artifact)));
+  });
+  if (first.outcome == Outcome::superseded || (first.outcome == Outcome::unchanged && has_code)) return first;
 
   scripts::Sandbox sandbox;
+  const ChangeEffects effects;  // Seeds have none.
   return fence.run(call, [&](View& view) {
     const catalog::Catalog& catalog = view.catalog();
     // Both must have the transaction, under the exclusive lock, before its first round, which carries the guard.
     MetadataChange change(view, "artifact");
-    UnitOfWork unit(view, sandbox, 0);
+    UnitOfWork unit(view, sandbox, effects);
     unit.will_write(catalog.object("sys_permission_set"));
     Installation result = decide(artifact, policy, unit.send({artifact_table::select(artifact)}).front());
+    if (result.outcome == Outcome::unchanged && !holds_code(catalog, artifact)) {
+      write_code(catalog, artifact, change);
+      change.commit();
+    }
     if (result.outcome != Outcome::installed) return result;
 
     const Staged staged = stage(catalog, artifact);
-    if (!staged.faults.empty()) throw Error(errors::kInvalidMetadata, base::join(staged.faults, "; "));
+    require_fit(staged);
     if (!policy.force) require_harmless(catalog, staged, unit);
     write_items(catalog, artifact, change, result.warnings);
     for (const catalog::LiveItem* item : staged.retired) change.items().remove_packaged(item->type, item->name);
+    write_code(catalog, artifact, change);
     fit_tables(catalog, staged, change);
     record_install(view, artifact, change);
     change.flush();
@@ -147,6 +181,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     std::set<std::string> seeded;
     for (const model::SeedSet& set : artifact.seeds) seeded.insert(set.object);
     change.refresh_summaries(seeded);
+    change.add(unit.take_task_statements());
     change.commit();
     return result;
   });
@@ -168,6 +203,13 @@ Inventory take_inventory(replica::Fence& fence) {
       const std::string_view target = model::extended_object(extension->name);
       if (!target.starts_with("sys_") && catalog.item("object", target) == nullptr)
         inventory.unsupported.emplace_back(model::Unsupported::Kind::unused, "extension of the missing object", target);
+    }
+    for (const catalog::LiveItem* item : catalog.items("flow")) {
+      model::Issues issues;
+      if (item->flow) model::check_trigger_object(*item->flow, catalog.object(item->flow->trigger.object), issues);
+      if (!issues.empty())
+        inventory.warnings.push_back(
+            fmt::format("the flow '{}' does not fit its object: {}", item->name, model::summarize(issues)));
     }
     for (const catalog::LiveItem* package : catalog.items("package")) {
       if (package->packaged() != nullptr)

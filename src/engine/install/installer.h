@@ -35,6 +35,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
 struct Inventory {
   std::vector<std::string> apps;        // The id and the version of each artifact.
   model::UnsupportedParts unsupported;  // Of all that is live.
+  std::vector<std::string> warnings;
 };
 
 Inventory take_inventory(replica::Fence& fence);  // Suspends.

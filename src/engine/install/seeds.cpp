@@ -18,9 +18,6 @@
 namespace lockstep::engine {
 namespace {
 
-// For each row. Asynchronous hooks may fire each other.
-constexpr int kMaxDeferredRuns = 1000;
-
 // The first admin, whose id is known before they sign up. Once they are gone, the oldest of the others.
 std::shared_ptr<const auth::Principal> find_owner(UnitOfWork& unit) {
   const std::vector<store::Rows> found =
@@ -77,7 +74,6 @@ class Seeder {
         notes_.push_back(fmt::format("seed {} of '{}' is not loaded: {}", seed.number, seed.object->name, *refusal));
         if (seed.is_new && index_.withdraw(seed)) is_sound = false;
       }
-      run_deferred_hooks();
     }
     return is_sound;
   }
@@ -115,30 +111,17 @@ class Seeder {
     } else {
       plan::add_defaults(eval_context_, "", pending);
     }
-    HookCalls hooks(unit_, context_, object, old ? "Update" : "Insert", kNothingQueued);
+    HookCalls hooks(unit_, context_, object, old ? HookOperation::update : HookOperation::insert, kNothingQueued);
     hooks.before_write(pending);
     const plan::Write plan =
         plan::for_seed(eval_context_, object, seed.id, pending.old, pending.values, context_.secret_key);
-    const store::Rows row = unit_.send((old ? sql::render_update : sql::render_insert)(plan, unit_.dialect())).back();
+    const plan::Record outcome = plan.outcome(pending.old);
+    sql::Statements statements = unit_.note({context_, object, pending.old, &outcome, Origin::seed});
+    append(statements, (old ? sql::render_update : sql::render_insert)(plan, unit_.dialect()));
+    const store::Rows row = unit_.send(statements).back();
     // A trigger that someone added to the table may pass over the write.
     if (hooks.has_after() && !row.empty())
       hooks.after_write(pending.values, pending.old, read_stored(object, row[0], 0));
-  }
-
-  // The install may still fail, so they cannot wait for its commit. One that fails undoes only its own writes.
-  void run_deferred_hooks() {
-    std::vector<DeferredHook>& waiting = unit_.deferred();
-    for (int runs = 0; !waiting.empty() && runs < kMaxDeferredRuns; ++runs) {
-      const DeferredHook hook = std::move(waiting.front());
-      waiting.erase(waiting.begin());
-      unit_.depth() = hook.depth;
-      if (const std::optional<std::string> failure = attempt([&] { run_deferred_hook(unit_, context_, hook); }))
-        remarks_.push_back(fmt::format("the asynchronous hook '{}' failed on a seed: {}", hook.name, *failure));
-    }
-    if (!waiting.empty())
-      remarks_.emplace_back("asynchronous hooks kept firing each other on a seed, and were stopped");
-    waiting.clear();
-    unit_.depth() = 0;
   }
 
   json::Object values_of(const Seed& seed) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "engine/install/function_checks.h"
 #include "engine/metadata/script_checks.h"
 #include "engine/schema/backfill.h"
 #include "engine/schema/placement_rules.h"
@@ -80,8 +81,9 @@ void check_with_objects(const model::Artifact::Item& item, Staged& staged) {
   const auto find = [&](std::string_view name) { return staged.catalog.object(name); };
   model::Issues issues;
   check(item.body, find, issues);
-  if (!issues.empty())
-    staged.faults.push_back(fmt::format("the {} '{}' is invalid: {}", item.type, item.name, model::summarize(issues)));
+  // An object that is missing here may be saved in the database later. Until then, each boot says so.
+  std::erase_if(issues, [](const model::Issue& issue) { return issue.code == "flow-trigger-unknown-object"; });
+  if (!issues.empty()) staged.misfits.emplace_back(&item, std::move(issues));
 }
 
 catalog::Catalog catalog_of_new_database() {
@@ -123,7 +125,10 @@ void rehearse(model::Artifact& artifact) {
         fmt::format("the {} '{}' is invalid: {}", item.type, item.name, model::summarize(issues)));
   }
   const catalog::Catalog empty = catalog_of_new_database();
-  std::ranges::copy(stage(empty, artifact).faults, std::back_inserter(artifact.faults));
+  const Staged staged = stage(empty, artifact);
+  std::ranges::copy(staged.faults, std::back_inserter(artifact.faults));
+  for (const auto& [item, issues] : staged.misfits) artifact.add_fault(*item, issues);
+  check_functions(artifact);
 }
 
 }  // namespace lockstep::engine

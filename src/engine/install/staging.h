@@ -15,9 +15,12 @@ struct Staged {
   std::vector<const catalog::LiveItem*> retired;  // The package's items, in the first catalog, that the artifact lacks.
   std::set<std::string> objects;                  // Those whose definitions the package has or had a part in.
   std::vector<std::string> faults;                // What is wrong with the items taken together.
+
+  // The same, of single items with the objects that they name.
+  std::vector<std::pair<const model::Artifact::Item*, model::Issues>> misfits;
 };
 
-// Items that are not valid by themselves are left out. `before` must outlive the result.
+// Items that are not valid by themselves are left out. Both must outlive the result.
 Staged stage(const catalog::Catalog& before, const model::Artifact& artifact);
 
 // Adds to the artifact's faults all that installing it into a new database would show.

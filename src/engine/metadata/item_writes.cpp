@@ -86,7 +86,9 @@ json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Valu
     const store::ItemChange::Current& current = change.items().current(ref);
     const std::optional<store::SavedItem>& replaced =
         current.row(options.state) ? current.row(options.state) : current.live;
-    const json::Value authored = Presenter(view, options.languages)
+    const json::Value authored =
+        options.is_as_authored ? body
+                               : Presenter(view, options.languages)
                                      .as_authored(ref.type, body, replaced ? replaced->body : body_under(catalog, ref));
     validate(ref, authored, options.state);
     check_if_match(change, ref, options);
@@ -196,7 +198,10 @@ void ItemWrites::validate(const Ref& ref, const json::Value& body, ItemState sta
   model::Issues issues = model::validate_item(ref.type, ref.name, body);
   check_scripts(ref.type, body, issues);
   for (const model::Unsupported& part : model::find_unsupported(ref.type, ref.name, body)) {
-    if (part.is_waived(without_)) continue;
+    // An app may come with a flow that answers 501, but nobody should save one unawares.
+    const bool is_flow_to_run = part.kind == model::Unsupported::Kind::invoked && !part.switch_name.empty() &&
+                                !base::contains(without_, part.switch_name);
+    if (part.is_waived(without_) && !is_flow_to_run) continue;
     issues.push_back(
         {part.path, "not-built", fmt::format("This version of Lockstep does not support {}.", part.what), true});
   }

@@ -17,6 +17,7 @@ struct SaveOptions {
   bool force = false;
   bool drops_storage = false;
   std::vector<std::string> languages;  // Those in which the sender may have read the item.
+  bool is_as_authored = false;         // Nothing that a read may have added is taken out of the body.
 };
 
 // The lifecycle of one item. Each call suspends, gives the reply, and throws Error for a refusal.

@@ -30,6 +30,7 @@ json::Value Presenter::visible(std::string_view type, json::Value body) const {
   for (const std::string_view key : base::split(described.author_keys, ' ')) {
     if (!key.empty()) members.erase(key);
   }
+  if (described.hide_from_readers != nullptr) described.hide_from_readers(body);
   // What these two hide depends on the caller's permissions.
   if (type == "app") return navigable(std::move(body));
   if (type == "object" && caller_.has_field_rules()) {

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "engine/metadata/activation_table.h"
 #include "engine/records/foreign_reads.h"
 #include "engine/records/record_errors.h"
+#include "engine/records/record_json.h"
 #include "engine/records/record_reads.h"
+#include "engine/records/script_run.h"
 #include "engine/records/write_batch.h"
 #include "json/parse.h"
 #include "model/objects/object_logic.h"
@@ -34,7 +37,7 @@ void admit(const plan::Context& context, const model::Action& action) {
   if (context.catalog.switches().disabled_actions.contains(action.name)) {
     throw Error(errors::kActionDisabled, fmt::format("The action '{}' is switched off.", action.name));
   }
-  if (action.type == "flow") throw NotBuilt(fmt::format("flows, which the action '{}' starts", action.name));
+  if (action.type == "flow") return;
   if (action.type != "script") {
     throw Error(errors::kValidationError,
                 fmt::format("'{}' is a {} action, which the client carries out.", action.name, action.type));
@@ -52,10 +55,11 @@ json::Value patch_record(UnitOfWork& unit, const plan::Context& context, const m
   for (const auto& [name, value] : action.params ? call.params : json::Object()) {
     if (!plan::is_builtin_param(name)) write.data.edit_object().set(name, value);
   }
-  std::size_t reached = 0;
-  const std::string record = WriteBatch(unit, context, {&write, 1}, reached).commit().front().record;
-  return json::Object{
-      {"operation", "update"}, {"object", call.object}, {"id", call.record_id}, {"record", json::verbatim(record)}};
+  const StoredWrite stored = std::move(WriteBatch(unit, context, {&write, 1}, Origin::api).commit().front());
+  return json::Object{{"operation", "update"},
+                      {"object", call.object},
+                      {"id", call.record_id},
+                      {"record", record_value(context, stored.shape, stored.record.value())}};
 }
 
 json::Object context_for(const plan::Context& context, const ActionCall& call, json::Value record) {
@@ -94,7 +98,7 @@ const model::Action& runnable_action(const plan::Context& context, std::string_v
   return action;
 }
 
-std::optional<json::Value> run_action(UnitOfWork& unit, const plan::Context& context, const ActionCall& call) {
+ActionOutcome run_action(UnitOfWork& unit, const plan::Context& context, const ActionCall& call) {
   const model::Action& action = runnable_action(context, call.object, call.action);
   plan::check_params(context.catalog, call.object, action, call.params);
   unit.will_write(action.patch ? context.catalog.object(call.object) : nullptr);
@@ -113,7 +117,10 @@ std::optional<json::Value> run_action(UnitOfWork& unit, const plan::Context& con
     }
     record = json::parse(read_record(unit, unexposed, std::move(read), call.record_id));
   }
-  if (action.patch) return patch_record(unit, context, action, call);
+  if (action.type == "flow")
+    return {.flow = FlowActionStart{action.flow, call, call.record_id.empty() ? json::Value() : std::move(record),
+                                    action.record_id_param}};
+  if (action.patch) return {patch_record(unit, context, action, call)};
 
   const json::Object ctx = context_for(context, call, std::move(record));
   auto outcome =
@@ -121,17 +128,31 @@ std::optional<json::Value> run_action(UnitOfWork& unit, const plan::Context& con
                  {action.name, action.script.value(), scripts::ScriptKind::kAction, model::RunAs::system, false, ctx},
                  kNothingQueued);
   if (const auto* refusal = std::get_if<api::Refusal>(&outcome)) throw *refusal;
-  return std::move(std::get<scripts::Returned>(outcome).value);
+  return {std::move(std::get<scripts::Returned>(outcome).value)};
+}
+
+void require_right_to_flow_actions(const plan::Context& context, std::string_view flow) {
+  std::vector<const model::Action*> actions;
+  for (const catalog::LiveItem* item : context.catalog.items("action")) {
+    if (item->action && item->action->flow == flow) actions.push_back(item->action.get());
+  }
+  for (const catalog::LiveItem* item : context.catalog.items("object")) {
+    if (!item->object) continue;
+    for (const model::Action& action : item->object->logic->actions) {
+      if (action.flow == flow) actions.push_back(&action);
+    }
+  }
+  const auto is_open = [&](const model::Action* action) {
+    return context.caller.first_lacking(action->required_permissions).empty() &&
+           !context.catalog.switches().disabled_actions.contains(action->name);
+  };
+  if (!actions.empty() && std::ranges::none_of(actions, is_open)) admit(context, *actions.front());
 }
 
 void switch_action(View& view, std::string_view object, std::string_view action, bool is_enabled) {
   caller_with(view, "manage_metadata", errors::kPermissionDenied);
   find_action(view.catalog(), object, action);
-  view.begin(store::Lock::exclusive)
-      .commit({{"INSERT INTO sys_metadata_activation (id, metadata_type, name, active) VALUES ($1, 'action', $2, $3) "
-                "ON CONFLICT (metadata_type, name) DO UPDATE SET active = excluded.active, updated_at = "
-                "excluded.updated_at",
-                {base::new_id(), action, is_enabled}}});
+  view.begin(store::Lock::exclusive).commit({activation_table::put("action", action, "", is_enabled)});
 }
 
 json::Value next_states(const View& view, std::string_view object, std::string_view field, const std::string& from) {

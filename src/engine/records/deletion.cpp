@@ -91,9 +91,9 @@ sql::Statements Deletion::finish() const {
       statements.push_back(sql::clear_references(dependents, link.targets, context_.now, dialect_));
     if (dependents.effect == Effect::unlist) unlist(link, statements);
     if (dependents.effect != Effect::restrict) continue;
-    const auto staying = std::ranges::count_if(
+    const auto needing = std::ranges::count_if(
         link.found, [&](const auto& row) { return !will_delete(dependents.object->name, row.first); });
-    if (staying > 0) refuse_restricted(dependents, staying);
+    if (needing > 0) refuse_restricted(dependents, needing);
   }
   return statements;
 }
@@ -103,13 +103,18 @@ bool Deletion::will_delete(std::string_view object, const std::string& id) const
   return ids != to_delete_.end() && ids->second.contains(id);
 }
 
+json::Array Deletion::staying(const model::FieldSchema& field, const std::string& list) const {
+  json::Array kept = json::parse(list).array();
+  std::erase_if(kept, [&](const json::Value& target) { return will_delete(field.reference, target.string()); });
+  return kept;
+}
+
 void Deletion::unlist(const Link& link, sql::Statements& statements) const {
   const model::FieldSchema& field = *link.dependents.field;
   std::int64_t emptied = 0;
   for (const auto& [id, list] : link.found) {
     if (will_delete(link.dependents.object->name, id)) continue;
-    json::Array kept = json::parse(list).array();
-    std::erase_if(kept, [&](const json::Value& target) { return will_delete(field.reference, target.string()); });
+    const json::Array kept = staying(field, list);
     if (kept.empty() && field.required) ++emptied;
     const plan::Write write{{link.dependents.object}, id, context_.now, {{&field, json::to_string(kept)}}};
     statements.push_back(sql::update_row(write, dialect_));

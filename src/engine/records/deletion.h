@@ -18,6 +18,15 @@ namespace lockstep::engine {
 // cycles end. It sends nothing to the transaction itself; it only reads from other databases.
 class Deletion {
  public:
+  using Ids = std::vector<std::string>;
+
+  // The rows that point at some of those that go, through one field.
+  struct Link {
+    plan::Dependents dependents;
+    Ids targets;
+    std::map<std::string, std::string> found;  // The referring field's value, by the id of its row.
+  };
+
   // The parents of the rows that it finds are added to `outdated`.
   Deletion(const plan::Context& context, const model::ObjectSchema& object, const std::string& id,
            plan::StaleSummaries& stale_summaries, DatabaseRouter& router);
@@ -37,16 +46,12 @@ class Deletion {
 
   // Whether the writes may change rows other than the record's own.
   bool reaches_other_rows() const { return !links_.empty(); }
+  const std::vector<Link>& links() const { return links_; }
+
+  // The ids in a stored list of references whose records stay.
+  json::Array staying(const model::FieldSchema& field, const std::string& list) const;
 
  private:
-  using Ids = std::vector<std::string>;
-
-  struct Link {
-    plan::Dependents dependents;
-    Ids targets;
-    std::map<std::string, std::string> found;  // The referring field's value, by the id of its row.
-  };
-
   void unlist(const Link& link, sql::Statements& statements) const;
 
   const plan::Context& context_;

@@ -1,5 +1,7 @@
 #include "engine/records/hook_calls.h"
 
+#include <array>
+
 #include <fmt/core.h>
 
 #include "base/log.h"
@@ -31,14 +33,14 @@ std::optional<scripts::Returned> run_hook(UnitOfWork& unit, const plan::Context&
 }  // namespace
 
 HookCalls::HookCalls(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object,
-                     std::string_view operation, Flush flush)
+                     HookOperation operation, Flush flush)
     : unit_(unit),
       context_(context),
       object_(object),
       operation_(operation),
       flush_(flush),
-      before_(context.catalog.hooks(object, "before" + operation_)),
-      after_(context.catalog.hooks(object, "after" + operation_)) {}
+      before_(context.catalog.hooks(object, event_name(Phase::before))),
+      after_(context.catalog.hooks(object, event_name(Phase::after))) {}
 
 bool HookCalls::uses_api_before() const {
   return std::ranges::any_of(before_, [](const catalog::LiveItem* item) { return item->hook->script.uses_api(); });
@@ -49,7 +51,7 @@ void HookCalls::before_write(plan::PendingWrite& pending) {
   const model::FieldSchema* tenant = object_.find(model::Role::organization);
   const json::Value stamp = tenant != nullptr ? pending.values[tenant->name] : json::Value();
   Event event{std::move(pending.values), pending.old};
-  fire(true, event);
+  fire(Phase::before, event);
   // A row of another organization would be out of everyone's reach.
   if (tenant != nullptr && !stamp.is_null()) {
     event.input.set(tenant->name, stamp);
@@ -62,44 +64,50 @@ void HookCalls::before_write(plan::PendingWrite& pending) {
 
 void HookCalls::after_write(const json::Object& input, const plan::Record* old, const plan::Record& now) {
   Event event{input, old, &now, whole_record(context_, object_, now)};
-  fire(false, event);
+  fire(Phase::after, event);
 }
 
 void HookCalls::before_delete(const plan::Record& old) {
   Event event{{}, &old};
-  fire(true, event);
+  fire(Phase::before, event);
 }
 
 void HookCalls::after_delete(const plan::Record& old) {
   Event event{{}, &old, nullptr, true};
-  fire(false, event);
+  fire(Phase::after, event);
 }
 
 void HookCalls::before_find() {
   Event event;
-  fire(true, event);
+  fire(Phase::before, event);
   if (!event.input.empty()) throw NotBuilt("changing a query from a beforeFind hook");
 }
 
 void HookCalls::after_find(const json::Value& records) {
   Event event{.result = records};
-  fire(false, event);
+  fire(Phase::after, event);
 }
 
-void HookCalls::fire(bool is_before, Event& event) {
+std::string HookCalls::event_name(Phase phase) const {
+  constexpr std::array kNames{"Insert", "Update", "Delete", "Find"};
+  return std::string(phase == Phase::before ? "before" : "after") + kNames.at(static_cast<std::size_t>(operation_));
+}
+
+void HookCalls::fire(Phase phase, Event& event) {
+  const bool is_before = phase == Phase::before;
   for (const catalog::LiveItem* item : is_before ? before_ : after_) {
     if (!item->fault.empty())
       throw plan::broken_object(object_.name, fmt::format("Its hook '{}' is broken. {}", item->name, item->fault));
     const model::Hook& hook = *item->hook;
     if (!applies(hook, event)) continue;
     json::Object ctx = script_context(context_);
-    ctx.set("event", (is_before ? "before" : "after") + operation_);
+    ctx.set("event", event_name(phase));
     ctx.set("object", object_.name);
     ctx.set("input", event.input);
     ctx.set("previous", event.old != nullptr ? whole_record(context_, object_, *event.old) : json::Value());
     if (!is_before) ctx.set("result", event.result);
     if (!is_before && hook.is_async) {
-      unit_.deferred().push_back({item->name, std::move(ctx), unit_.depth(), context_.caller.is_system()});
+      enqueue(item->name, event, std::move(ctx));
       continue;
     }
     std::optional<scripts::Returned> returned = run_hook(unit_, context_, hook, ctx, flush_);
@@ -108,6 +116,18 @@ void HookCalls::fire(bool is_before, Event& event) {
     const json::Value more = std::move(returned->value).value_or(nullptr);
     for (const auto& [key, value] : more.object()) event.input.set(key, value);
   }
+}
+
+void HookCalls::enqueue(const std::string& hook, const Event& event, json::Object ctx) {
+  const plan::Record* record = event.now != nullptr ? event.now : event.old;
+  const Cause cause{"hook " + hook, record != nullptr ? object_.name + "/" + record->id() : ""};
+  json::Object payload;
+  payload.set("ctx", std::move(ctx));
+  unit_.add_task({{.kind = std::string(kHookTask),
+                   .name = hook,
+                   .payload = std::move(payload),
+                   .actor = {context_.caller.user_id(), context_.caller.is_system()},
+                   .causes = unit_.terms().causes.with(cause)}});
 }
 
 bool HookCalls::applies(const model::Hook& hook, const Event& event) const {
@@ -137,14 +157,8 @@ bool HookCalls::applies(const model::Hook& hook, const Event& event) const {
   throw api::Refusal(errors::kValidationFailed, message, {{"fields", json::Array{entry}}});
 }
 
-void run_deferred_hook(UnitOfWork& unit, const plan::Context& context, const DeferredHook& deferred) {
-  const catalog::LiveItem* item = context.catalog.item("hook", deferred.name);
-  if (item != nullptr && item->hook && item->fault.empty())
-    run_hook(unit, context, *item->hook, deferred.context, kNothingQueued);
-}
-
 HookCalls find_hooks(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object) {
-  return {unit, context, object, "Find", kNothingQueued};
+  return {unit, context, object, HookOperation::find, kNothingQueued};
 }
 
 }  // namespace lockstep::engine

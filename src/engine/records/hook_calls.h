@@ -5,13 +5,18 @@
 
 namespace lockstep::engine {
 
+enum class HookOperation { insert, update, remove, find };
+
+// The kind of task that an asynchronous hook is.
+inline constexpr std::string_view kHookTask = "hook";
+
 // The hooks of one object for one kind of operation. Each call runs those whose condition holds, in order. It
 // suspends, and throws Error if one refuses or fails.
 class HookCalls {
  public:
-  // `operation` is Insert, Update, Delete or Find. All must outlive this.
-  HookCalls(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object,
-            std::string_view operation, Flush flush);
+  // All must outlive this.
+  HookCalls(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object, HookOperation operation,
+            Flush flush);
 
   bool has_before() const { return !before_.empty(); }
   bool has_after() const { return !after_.empty(); }
@@ -37,20 +42,21 @@ class HookCalls {
     json::Value result;
   };
 
-  void fire(bool is_before, Event& event);
+  enum class Phase { before, after };
+
+  std::string event_name(Phase phase) const;
+  void fire(Phase phase, Event& event);
+  void enqueue(const std::string& hook, const Event& event, json::Object ctx);
   bool applies(const model::Hook& hook, const Event& event) const;
 
   UnitOfWork& unit_;
   const plan::Context& context_;
   const model::ObjectSchema& object_;
-  const std::string operation_;
+  const HookOperation operation_;
   const Flush flush_;
   const Hooks before_;
   const Hooks after_;
 };
-
-// In a unit of its own, after the commit. It does nothing if the hook has gone since.
-void run_deferred_hook(UnitOfWork& unit, const plan::Context& context, const DeferredHook& deferred);
 
 // The hooks of a read, which has no writes queued.
 HookCalls find_hooks(UnitOfWork& unit, const plan::Context& context, const model::ObjectSchema& object);

@@ -127,6 +127,17 @@ std::string record_json(const plan::Context& context, const plan::Shape& shape, 
   return out;
 }
 
+json::Value record_value(const plan::Context& context, const plan::Shape& shape, const plan::Record& record) {
+  const plan::EvalContext eval_context = plan::EvalContext::of(context);
+  const plan::Evaluation values(eval_context, *shape.object, record);
+  std::vector<json::Member> members;
+  members.reserve(shape.columns.size());
+  for (const plan::Column& column : shape.columns) {
+    if (column.is_shown) members.push_back({column.field->name, values.value_of(*column.field)});
+  }
+  return json::Object(std::move(members));
+}
+
 json::Object whole_record(const plan::Context& context, const model::ObjectSchema& object, const plan::Record& record) {
   const plan::EvalContext eval_context = plan::EvalContext::of(context);
   return plan::Evaluation(eval_context, object, record).whole_record();

@@ -37,6 +37,7 @@ class RecordWriter {
 
 // For a shape without expansions.
 std::string record_json(const plan::Context& context, const plan::Shape& shape, const plan::Record& record);
+json::Value record_value(const plan::Context& context, const plan::Shape& shape, const plan::Record& record);
 
 // Every field, whatever the caller may read. It is for hooks.
 json::Object whole_record(const plan::Context& context, const model::ObjectSchema& object, const plan::Record& record);

@@ -3,15 +3,34 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "base/scope_exit.h"
 #include "engine/records/record_errors.h"
+#include "engine/records/record_json.h"
 #include "engine/records/record_reads.h"
 #include "engine/records/set_rows.h"
+#include "engine/records/write_batch.h"
 #include "json/parse.h"
 
 namespace lockstep::engine {
 namespace {
 
 constexpr std::size_t kNoWrite = std::numeric_limits<std::size_t>::max();
+
+Written reply_for(const plan::Context& context, StoredWrite stored) {
+  return {std::move(stored.id), stored.record ? record_json(context, stored.shape, *stored.record) : "",
+          std::move(stored.dropped)};
+}
+
+// `reached` becomes the place of the write that an Error is for.
+std::vector<Written> commit_all(UnitOfWork& unit, const plan::Context& context,
+                                std::span<const api::WriteRequest> writes, std::size_t& reached) {
+  WriteBatch batch(unit, context, writes, Origin::api);
+  const base::ScopeExit note_place([&] { reached = batch.reached(); });
+  std::vector<Written> written;
+  written.reserve(writes.size());
+  for (StoredWrite& stored : batch.commit()) written.push_back(reply_for(context, std::move(stored)));
+  return written;
+}
 
 void require_bulk(const plan::Context& context, std::string_view name, api::WriteAction action) {
   const model::ObjectSchema& object = plan::find_object(context, name);
@@ -80,7 +99,7 @@ class BulkRun {
       std::vector<Written> written = runner_.run(call_, object_, [&](UnitOfWork& unit, const plan::Context& context) {
         reached = kNoWrite;
         if (is_bulk_route_) require_bulk(context, object_, bulk_.action);
-        return WriteBatch(unit, context, writes, reached).commit();
+        return commit_all(unit, context, writes, reached);
       });
       std::ranges::move(written, std::back_inserter(outcomes_));
       has_written_ = true;
@@ -106,9 +125,8 @@ class BulkRun {
 
 Written RecordWrites::write(Call& call, const api::WriteRequest& write) {
   return runner_.run(call, write.object, [&](UnitOfWork& unit, const plan::Context& context) {
-    if (write.object == "sys_permission_set") return write_set_row(unit, context, items_, write);
-    std::size_t reached = 0;
-    return std::move(WriteBatch(unit, context, {&write, 1}, reached).commit().front());
+    if (write.object == "sys_permission_set") return reply_for(context, write_set_row(unit, context, items_, write));
+    return reply_for(context, std::move(WriteBatch(unit, context, {&write, 1}, Origin::api).commit().front()));
   });
 }
 
@@ -118,8 +136,8 @@ Written RecordWrites::clone(Call& call, std::string_view object, std::string_vie
     api::WriteRequest write{.object = std::string(object),
                             .data = json::parse(read_record(unit, context, plan::for_clone(context, object, id), id))};
     for (const auto& [name, value] : overrides) write.data.edit_object().set(name, value);
-    std::size_t reached = 0;
-    return std::move(WriteBatch(unit, context, {&write, 1}, reached).commit(plan::Creation::clone).front());
+    WriteBatch batch(unit, context, {&write, 1}, Origin::api);
+    return reply_for(context, std::move(batch.commit(plan::Creation::clone).front()));
   });
 }
 
@@ -131,7 +149,7 @@ std::vector<Written> RecordWrites::write_all(Call& call, std::string_view object
                        try {
                          for (; reached < writes.size(); ++reached)
                            require_bulk(context, writes[reached].object, writes[reached].action);
-                         return WriteBatch(unit, context, writes, reached).commit();
+                         return commit_all(unit, context, writes, reached);
                        } catch (const Unavailable&) {
                          throw;
                        } catch (const Error& error) {

@@ -2,11 +2,19 @@
 
 #include <variant>
 
+#include "api/writes.h"
 #include "engine/metadata/item_writes.h"
 #include "engine/records/runner.h"
-#include "engine/records/write_batch.h"
+#include "plan/pending_write.h"
 
 namespace lockstep::engine {
+
+// A write as its reply shows it.
+struct Written {
+  std::string id;
+  std::string record;  // A JSON object. Empty for a delete.
+  std::vector<plan::Dropped> dropped;
+};
 
 // What became of one write of a bulk. An ErrorCode without a status is not a refusal of that write.
 using Outcome = std::variant<Written, Error>;

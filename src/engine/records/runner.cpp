@@ -1,74 +1,83 @@
 #include "engine/records/runner.h"
 
 #include "base/log.h"
-#include "base/log_context.h"
-#include "engine/records/hook_calls.h"
-#include "replica/principal_loader.h"
+#include "plan/access.h"
 
 namespace lockstep::engine {
-namespace {
 
-// The limit on depth alone would let a hook that fires itself ten times run a hundred million times.
-constexpr int kMaxDeferredRuns = 1000;
+void Runner::run_request(Call& call, std::string_view object, FlowWait wait, Attempt attempt) {
+  const bool waits = wait == FlowWait::yes && !queue_.is_draining() && net::Clock::now() < call.waits_until;
+  std::vector<StartedTask> started =
+      run_unit(call, object, {.is_awaited = waits}, [&](UnitOfWork& unit) { attempt(unit, context_of(unit.view())); });
+  if (started.empty()) return;
 
-// With their grants as they are now. The session that made the write may have ended.
-auth::Caller user_behind(View& view, const DeferredHook& hook) {
-  const sql::Statement load = replica::load_principal_of_user(view.dialect(), hook.context["user"]["id"].string());
-  const std::optional<replica::LoadedPrincipal> loaded = replica::read_principal(view.look_up(load));
-  if (!loaded) plan::deny("Its user has been banned or removed.");
-  const auth::Caller user(loaded->principal, view.catalog(), base::now());
-  return hook.is_from_system ? user.as_system() : user;
+  call.waits_until = std::min(call.waits_until, net::after(kReplyWait));
+  const auto awaited = std::make_shared<AwaitedTasks>(queue_, call.waits_until);
+  awaited->add(std::move(started));
+  awaited->finish();
 }
 
-}  // namespace
+void Runner::run_task(const Task& task, TaskTerms& terms, Attempt attempt) {
+  AwaitedTasks* awaited = terms.awaited();
+  for (const std::string_view user_id : {std::string_view(task.actor.user_id), std::string_view()}) {
+    Call call{auth::Credential::of_user(user_id)};
+    bool has_caller = false;
+    std::vector<StartedTask> started =
+        run_unit(call, task.name, {task.causes, awaited != nullptr}, [&](UnitOfWork& unit) {
+          View& view = unit.view();
+          has_caller = view.has_caller();
+          if (!has_caller) return;
+          const auth::Caller caller = task.actor.is_system ? view.caller().as_system() : view.caller();
+          attempt(unit, {view.catalog(), caller, view.now(), zone_of(view), view.secret_key()});
+        });
+    if (awaited != nullptr) awaited->add(std::move(started));
+    if (has_caller) return;
+  }
+  throw std::runtime_error("The installation has no organization.");
+}
 
-void Runner::run_and_defer(Call& call, std::string_view object, const DeferredHook* cause,
-                           base::FunctionRef<void(UnitOfWork&, const plan::Context&)> attempt) {
-  std::vector<DeferredHook> deferred = fence_.run(call, [&](View& view) {
-    UnitOfWork unit(view, sandbox_, cause != nullptr ? cause->depth : 0);
+void Runner::commit_step(HeldTask& held, const TaskStep& step, const sql::Statements& statements) {
+  Call call;
+  fence_.run(call, [&](View& view) {
+    view.set_off_log(true);
+    held.commit(step, [&](sql::Statements closing) {
+      closing.insert(closing.begin(), statements.begin(), statements.end());
+      return view.begin().commit(closing);
+    });
+  });
+}
+
+std::vector<StartedTask> Runner::run_unit(Call& call, std::string_view object, UnitTerms terms,
+                                          base::FunctionRef<void(UnitOfWork&)> attempt) {
+  const auto try_unit = [&](View& view) {
+    UnitOfWork unit(view, sandbox_, effects_, terms);
     try {
-      if (cause == nullptr) {
-        attempt(unit, context_of(view));
-      } else {
-        const auth::Caller user = user_behind(view, *cause);
-        attempt(unit, {view.catalog(), user, base::now(), zone_of(view), view.secret_key()});
-      }
+      attempt(unit);
       unit.finish();
     } catch (const store::SqlError& error) {
       if (!error.is(store::Failure::Kind::schema_mismatch)) throw;
       log::warn("a table that '{}' needs does not match its definition: {}", object, error.what());
       throw plan::broken_object(object, "Its table, or that of an object it refers to, does not match the definition.");
     }
-    return std::move(unit.deferred());
-  });
-  for (DeferredHook& hook : deferred) {
-    hook.runs_left = cause != nullptr ? cause->runs_left : std::make_shared<std::atomic<int>>(kMaxDeferredRuns);
-    const int left = (*hook.runs_left)--;
-    if (left == 0)
-      log::error("asynchronous hooks have fired each other {} times; '{}' and the rest are not run", kMaxDeferredRuns,
-                 hook.name);
-    if (left > 0) start(std::move(hook));
+    if (unit.has_queued_tasks()) queue_.announce();
+    return unit.take_started_tasks();
+  };
+  // It ends, since an object whose reads lock cannot be named again.
+  for (;;) {
+    try {
+      return fence_.run(call, try_unit);
+    } catch (const RowMoved& moved) {
+      terms.locked_objects.push_back(moved.object);
+    }
   }
 }
 
-// When too many are waiting, whoever fires another runs it, so that none is lost and memory stays bounded.
-void Runner::start(DeferredHook hook) {
-  auto place = std::make_shared<net::Semaphore::Permit>(waiting_.try_acquire());
-  if (!*place) return run_deferred(hook);
-  fibers_.spawn(log::for_this_request([this, place, hook = std::move(hook)] {
-    const net::Semaphore::Permit turn = running_.acquire();
-    run_deferred(hook);
-  }));
+void commit_step(UnitOfWork& unit, HeldTask& held, const TaskStep& step, sql::Statements statements) {
+  held.commit(step, [&](sql::Statements closing) { return unit.commit(std::move(statements), std::move(closing)); });
 }
 
-void Runner::run_deferred(const DeferredHook& hook) {
-  try {
-    Call call;
-    run_and_defer(call, hook.context["object"].string(), &hook,
-                  [&](UnitOfWork& unit, const plan::Context& context) { run_deferred_hook(unit, context, hook); });
-  } catch (const std::exception& error) {
-    log::warn("the asynchronous hook '{}' failed: {}", hook.name, error.what());
-  }
+void require_user(const plan::Context& context, const Task& task) {
+  if (context.caller.user_id() != task.actor.user_id) plan::deny("Its user has been banned or removed.");
 }
 
 }  // namespace lockstep::engine

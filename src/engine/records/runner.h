@@ -1,37 +1,66 @@
 #pragma once
 
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+#include "engine/records/activity_effect.h"
 #include "engine/transaction/unit_of_work.h"
 
 namespace lockstep::engine {
 
-// Runs use cases on records in the fence, and then the asynchronous hooks that they fired. Any fiber may use it.
+// Whether a reply waits for the flows that its writes set off.
+enum class FlowWait { yes, no };
+
+// Runs use cases on records in the fence, for requests and for tasks. Any fiber may use it.
+//
+// An attempt takes a UnitOfWork and a plan::Context. As with Fence::run() it may be run again, and what it and its
+// scripts have written commits when it returns.
 class Runner {
  public:
-  explicit Runner(replica::Fence& fence) : fence_(fence) {}
+  using Attempt = base::FunctionRef<void(UnitOfWork&, const plan::Context&)>;
+
+  // Both must outlive this.
+  Runner(replica::Fence& fence, TaskQueue& queue) : fence_(fence), queue_(queue) {}
 
   replica::Fence& fence() { return fence_; }
+  TaskQueue& queue() { return queue_; }
+  scripts::Sandbox& sandbox() { return sandbox_; }
 
-  // As Fence::run(), for an attempt that takes a UnitOfWork and a plan::Context. What its scripts wrote commits when it
-  // returns. The store's complaint about a table becomes an Error about `object`.
-  template <typename Attempt>
-  auto run(Call& call, std::string_view object, const Attempt& attempt) {
-    std::optional<std::invoke_result_t<Attempt, UnitOfWork&, const plan::Context&>> result;
-    run_and_defer(call, object, nullptr,
-                  [&](UnitOfWork& unit, const plan::Context& context) { result.emplace(attempt(unit, context)); });
+  // Before the first use case. `effect` must outlive them all.
+  void add_effect(const ChangeEffect& effect) { effects_.push_back(&effect); }
+
+  // For a request. The store's complaint about a table becomes an Error about `object`.
+  template <typename UseCase>
+  auto run(Call& call, std::string_view object, const UseCase& use_case, FlowWait wait = FlowWait::yes) {
+    std::optional<std::invoke_result_t<UseCase, UnitOfWork&, const plan::Context&>> result;
+    run_request(call, object, wait,
+                [&](UnitOfWork& unit, const plan::Context& context) { result.emplace(use_case(unit, context)); });
     return std::move(result).value();
   }
 
+  // One transaction of a task, as its actor. If that user has been banned or removed, the caller has no user.
+  void run_task(const Task& task, TaskTerms& terms, Attempt attempt);
+
+  // One that has only these statements, which rest on nobody's rights.
+  void commit_step(HeldTask& held, const TaskStep& step, const sql::Statements& statements = {});
+
  private:
-  void run_and_defer(Call& call, std::string_view object, const DeferredHook* cause,
-                     base::FunctionRef<void(UnitOfWork&, const plan::Context&)> attempt);
-  void start(DeferredHook hook);
-  void run_deferred(const DeferredHook& hook);
+  void run_request(Call& call, std::string_view object, FlowWait wait, Attempt attempt);
+  std::vector<StartedTask> run_unit(Call& call, std::string_view object, UnitTerms terms,
+                                    base::FunctionRef<void(UnitOfWork&)> attempt);
 
   replica::Fence& fence_;
+  TaskQueue& queue_;
   scripts::Sandbox sandbox_;
-  net::Semaphore waiting_{256};
-  net::Semaphore running_{4};
-  net::TaskGroup fibers_;  // Last, so that the hooks end before all else.
+  const ActivityEffect activity_{};
+  ChangeEffects effects_{&activity_};
 };
+
+// Commits a unit of work as a transaction of the task.
+void commit_step(UnitOfWork& unit, HeldTask& held, const TaskStep& step, sql::Statements statements = {});
+
+// Throws Error if the task's user has been banned or removed.
+void require_user(const plan::Context& context, const Task& task);
 
 }  // namespace lockstep::engine

@@ -33,7 +33,7 @@ class ApiHost final : public scripts::Host {
   json::Value call(std::string_view object, std::string_view method, const json::Array& arguments) override {
     flush_();
     const auth::Caller caller = caller_for(run_.runs_as, outer_);
-    plan::Context context{outer_.catalog, caller, base::now(), outer_.zone, outer_.secret_key};
+    plan::Context context{outer_.catalog, caller, unit_.view().now(), outer_.zone, outer_.secret_key};
     context.is_script = true;
     try {
       // The first write, or the first read that locks, decides which database the transaction is in.
@@ -42,18 +42,14 @@ class ApiHost final : public scripts::Host {
       const bool locks = levels_.size() > own_levels_ && target != nullptr && unit_.router().try_enter(*target);
       if (writes && target != nullptr) unit_.router().enter(*target);
       if (writes || locks) set_levels();
-      json::Value result = call_api(unit_, context, object, method, arguments, locks);
+      json::Value result = call_api(unit_, context, object, method, arguments, {.locks_reads = locks});
       unit_.expect_wait(cpu_time_of(run_));
       return result;
     } catch (const Unavailable&) {
       throw;
     } catch (const Error& error) {
       unit_.expect_wait(cpu_time_of(run_));
-      json::Object properties = api::details_of(error);
-      properties.set("message", error.what());
-      properties.set("code", error.code().name);
-      properties.set("status", error.code().status);
-      throw scripts::ScriptRefusal(std::move(properties));
+      throw scripts::ScriptRefusal(properties_of(error));
     }
   }
 
@@ -157,10 +153,18 @@ std::variant<scripts::Returned, api::Refusal> run_script(UnitOfWork& unit, const
   return api::Refusal(errors::kInternal, errors::kInternalMessage, {});
 }
 
+json::Object properties_of(const Error& refusal) {
+  json::Object properties = api::details_of(refusal);
+  properties.set("message", refusal.what());
+  properties.set("code", refusal.code().name);
+  properties.set("status", refusal.code().status);
+  return properties;
+}
+
 json::Object script_context(const plan::Context& context) {
   const auth::Caller& caller = context.caller;
   const auth::Principal& user = caller.principal();
-  if (caller.is_seeder())
+  if (!caller.has_user())
     return {{"user", nullptr}, {"session", json::Object{{"isSystem", true}, {"organizationId", user.organization}}}};
   return {
       {"user",

@@ -28,6 +28,9 @@ struct ScriptRun {
 std::variant<scripts::Returned, api::Refusal> run_script(UnitOfWork& unit, const plan::Context& context,
                                                          const ScriptRun& run, Flush flush);
 
+// Those of the Error that a script is thrown for a refusal.
+json::Object properties_of(const Error& refusal);
+
 // `user` and `session`.
 json::Object script_context(const plan::Context& context);
 

@@ -48,16 +48,15 @@ void remove_item(View& view, MetadataChange& change, const std::string& name) {
 
 }  // namespace
 
-Written write_set_row(UnitOfWork& unit, plan::Context context, const ItemWrites& items,
-                      const api::WriteRequest& write) {
+StoredWrite write_set_row(UnitOfWork& unit, plan::Context context, const ItemWrites& items,
+                          const api::WriteRequest& write) {
   View& view = unit.view();
   unit.will_write(context.catalog.object(write.object));
   // Both must have the transaction before its first round, which carries the guard.
   MetadataChange change(view, "api");
   unit.transaction();
   context.defines_sets = true;
-  std::size_t reached = 0;
-  Written written = std::move(WriteBatch(unit, context, {&write, 1}, reached).attempt().front());
+  StoredWrite written = std::move(WriteBatch(unit, context, {&write, 1}, Origin::api).attempt().front());
 
   const catalog::Set* set = context.catalog.set(written.id);
   const std::string name = set != nullptr ? set->definition.name : write.data["name"].string();
@@ -76,6 +75,7 @@ Written write_set_row(UnitOfWork& unit, plan::Context context, const ItemWrites&
       items.define(view, change, writable_ref(view, {"permission", name}), after);
     }
   }
+  change.add(unit.take_task_statements());
   change.commit();
   return written;
 }

@@ -115,8 +115,8 @@ std::vector<store::Rows> DatabaseRouter::commit(const sql::Statements& statement
   try {
     if (!afterwards_.empty()) main_->commit(afterwards_);
   } catch (const std::exception& error) {
-    log::warn("shares of records that are gone from the datasource '{}' are left: {}", foreign_->definition.name,
-              error.what());
+    log::warn("a write to the datasource '{}' stands, but what follows it in the main database is not done: {}",
+              foreign_->definition.name, error.what());
   }
   release_main();
   return results;

@@ -38,6 +38,7 @@ class DatabaseRouter {
   // Whether the object's rows may be locked: its database is the home, or has now become that.
   bool try_enter(const model::ObjectSchema& object);
 
+  bool is_foreign() const { return foreign_ != nullptr; }  // Whether the home is another datasource.
   bool has_home() const { return home_.has_value(); }
   sql::Dialect dialect() const;
   sql::Dialect main_dialect() const { return view_.dialect(); }
@@ -51,7 +52,7 @@ class DatabaseRouter {
   bool has_committed() const;
   std::vector<store::Rows> commit(const sql::Statements& statements);
 
-  // Statements for the main database that follow a commit away. They must be safe to lose.
+  // Statements for the main database that follow a foreign commit. A crash between the two commits loses them.
   sql::Statements& afterwards() { return afterwards_; }
 
  private:

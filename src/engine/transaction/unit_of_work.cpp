@@ -1,10 +1,17 @@
 #include "engine/transaction/unit_of_work.h"
 
+#include <algorithm>
+
+#include "base/crypto.h"
+
 namespace lockstep::engine {
 namespace {
 
 // Well under the usual limit on idling, for the sake of a busy machine.
 constexpr std::chrono::seconds kShortTransaction{1};
+
+// More could not be run while a reply waits, and are left to the workers.
+constexpr std::size_t kMostAwaitedTasks = 1000;
 
 }  // namespace
 
@@ -22,9 +29,71 @@ void UnitOfWork::will_write(const model::ObjectSchema* object) {
 
 std::vector<store::Rows> UnitOfWork::send(const sql::Statements& statements) { return transaction().round(statements); }
 
-std::vector<store::Rows> UnitOfWork::commit(const sql::Statements& statements) {
+sql::Statements UnitOfWork::note(const RecordChange& change) {
+  // What a seed's hooks write is part of the seed.
+  const Origin origin = change.context.caller.is_seeder() ? Origin::seed : change.origin;
+  sql::Statements round;
+  for (const ChangeEffect* effect : effects_) {
+    if (has_effect(origin, effect->kind())) effect->append(change, *this, round);
+  }
+  return round;
+}
+
+bool UnitOfWork::observes(const model::ObjectSchema& object, model::RecordOperation operation, Origin origin) const {
+  return std::ranges::any_of(effects_, [&](const ChangeEffect* effect) {
+    return has_effect(origin, effect->kind()) && effect->observes(view_.catalog(), object, operation);
+  });
+}
+
+sql::Statements UnitOfWork::take_task_statements() {
+  sql::Statements statements = task_statements(0);
+  tasks_.clear();
+  return statements;
+}
+
+sql::Statements UnitOfWork::task_statements(std::size_t most_leased) {
+  sql::Statements statements;
+  if (tasks_.empty()) return statements;
+  const base::Instant now = view_.now();
+  const auto repeats = [](const NewTask& added) { return added.task.causes.repeats() > 1; };
+  const std::int64_t side_by_side = std::ranges::count_if(tasks_, repeats);
+  std::size_t leased = 0;
+  for (NewTask& added : tasks_) {
+    Task& task = added.task;
+    if (task.id.empty()) task.id = base::ascending_id(now);
+    if (repeats(added)) task.causes.breadth *= side_by_side;
+    if (added.is_awaited && leased++ < most_leased) task.token = base::new_id();
+    has_queued_tasks_ |= task.token.empty();
+    statements.push_back(task_table::insert(added, now, view_.dialect()));
+  }
+  return statements;
+}
+
+std::vector<store::Rows> UnitOfWork::commit(sql::Statements statements, sql::Statements closing) {
   transaction();
-  return router_.commit(statements);
+  if (router_.is_foreign()) {
+    append(router_.afterwards(), take_task_statements());
+    append(router_.afterwards(), std::move(closing));
+    return router_.commit(statements);
+  }
+  const auto own = std::ssize(statements);
+  append(statements, task_statements(terms_.is_awaited ? kMostAwaitedTasks : 0));
+  append(statements, std::move(closing));
+  std::vector<store::Rows> results = router_.commit(statements);
+
+  auto result = results.begin() + own;
+  for (NewTask& added : std::exchange(tasks_, {})) {
+    const store::Rows& stored = *result++;
+    if (added.task.token.empty()) continue;
+    if (!stored.empty()) {
+      task_table::ListedTask listed = task_table::read(stored[0], view_.now());
+      started_.push_back({std::move(listed.task), listed.is_behind});
+    } else if (added.place == NewTask::Place::first) {
+      started_.push_back({std::move(added.task)});
+    }
+  }
+  results.erase(results.begin() + own, result);
+  return results;
 }
 
 store::Transaction& UnitOfWork::transaction() {
@@ -36,7 +105,7 @@ store::Transaction& UnitOfWork::transaction() {
 }
 
 void UnitOfWork::finish() {
-  if (is_open() && !router_.has_committed()) router_.commit({});
+  if ((is_open() || !tasks_.empty()) && !router_.has_committed()) commit({});
 }
 
 void UnitOfWork::expect_wait(std::chrono::milliseconds wait) {
@@ -50,7 +119,7 @@ sql::Statements Savepoint::set() {
 }
 
 void Savepoint::roll_back() {
-  unit_->deferred().resize(deferred_);
+  unit_->tasks_.resize(tasks_);
   unit_->router().afterwards().resize(afterwards_);
   if (!std::exchange(is_set_, false)) return;
   unit_->send({sql::once("ROLLBACK TO SAVEPOINT script"), sql::once("RELEASE SAVEPOINT script")});

@@ -1,51 +1,74 @@
 #pragma once
 
-#include <atomic>
+#include <chrono>
+#include <vector>
 
+#include "engine/queue/awaited_tasks.h"
 #include "engine/transaction/database_router.h"
+#include "engine/transaction/read_set.h"
+#include "engine/transaction/record_change.h"
 #include "scripts/sandbox.h"
 
 namespace lockstep::engine {
 
-// An asynchronous hook that waits for the commit.
-struct DeferredHook {
-  std::string name;
-  json::Object context;  // Its `ctx`.
-  int depth = 0;
-  bool is_from_system = false;                  // The write that fired it had all permissions.
-  std::shared_ptr<std::atomic<int>> runs_left;  // Shared with all that it fires in turn. Null until the commit.
+// What sets one unit of work apart from another.
+struct UnitTerms {
+  Causes causes;                            // Empty for a request.
+  bool is_awaited = false;                  // Whether a reply waits for the tasks that ask for that.
+  std::vector<std::string> locked_objects;  // Scripts and flows lock the rows of these as they read them.
 };
 
-// One try of a use case on records, with all the scripts that it fires. They share one transaction, which opens when
-// the first of them needs it. Calls that reach the database suspend.
+// One try of a use case on records, with all the scripts that it fires and all that its changes cause. They share one
+// transaction, which opens when the first of them needs it. Calls that reach the database suspend.
 class UnitOfWork {
  public:
-  UnitOfWork(View& view, scripts::Sandbox& sandbox, int depth) : view_(view), sandbox_(sandbox), depth_(depth) {}
+  // The references must outlive this.
+  UnitOfWork(View& view, scripts::Sandbox& sandbox, const ChangeEffects& effects, UnitTerms terms = {})
+      : view_(view), sandbox_(sandbox), effects_(effects), terms_(std::move(terms)) {}
 
   View& view() { return view_; }
   DatabaseRouter& router() { return router_; }
   sql::Dialect dialect() const { return router_.dialect(); }  // That of the transaction.
   scripts::Sandbox& sandbox() { return sandbox_; }
+  const UnitTerms& terms() const { return terms_; }
+  ReadSet& reads() { return reads_; }
 
   // It must be called before the transaction opens, for each object that the use case itself writes.
   // Throws Error as DatabaseRouter::enter() does.
   void will_write(const model::ObjectSchema* object);
 
-  std::vector<store::Rows> send(const sql::Statements& statements);
-  std::vector<store::Rows> commit(const sql::Statements& statements);
-  store::Transaction& transaction();
+  // Applies the effects of a change. Gives the statements that must go in the round of its write.
+  [[nodiscard]] sql::Statements note(const RecordChange& change);
 
+  // Whether note() could have any effect.
+  bool observes(const model::ObjectSchema& object, model::RecordOperation operation, Origin origin) const;
+
+  // It is stored with the commit, in the same round.
+  void add_task(NewTask task) { tasks_.push_back(std::move(task)); }
+
+  // The statements that store them, for a use case that commits the transaction by other means.
+  sql::Statements take_task_statements();
+
+  std::vector<store::Rows> send(const sql::Statements& statements);
+
+  // Gives the results of `statements`, and then those of `closing`, which go last of all; see HeldTask::commit().
+  std::vector<store::Rows> commit(sql::Statements statements, sql::Statements closing = {});
+
+  store::Transaction& transaction();
   bool is_open() const { return router_.is_open(); }
 
-  // Commits, if scripts have opened the transaction and nothing has committed it.
+  // Commits, if anything was done and nothing has committed it.
   void finish();
+
+  // After the commit: the tasks that are leased to this process, and whether there are any for the workers.
+  std::vector<StartedTask> take_started_tasks() { return std::exchange(started_, {}); }
+  bool has_queued_tasks() const { return has_queued_tasks_; }
 
   // Call it before waiting so long for a script. It keeps PostgreSQL from taking the transaction for that of a replica
   // that has frozen.
   void expect_wait(std::chrono::milliseconds wait);
 
   int& depth() { return depth_; }  // Of scripts within scripts.
-  std::vector<DeferredHook>& deferred() { return deferred_; }
 
   // Grows with each write that a script makes.
   std::size_t& script_writes() { return script_writes_; }
@@ -53,14 +76,21 @@ class UnitOfWork {
  private:
   friend class Savepoint;
 
+  sql::Statements task_statements(std::size_t most_leased);
+
   View& view_;
   scripts::Sandbox& sandbox_;
-  int depth_;
+  const ChangeEffects& effects_;
+  const UnitTerms terms_;
+  int depth_ = 0;
   DatabaseRouter router_{view_};
+  ReadSet reads_;
   net::Clock::time_point opened_;
   bool allows_long_waits_ = false;
   bool writes_system_object_ = false;
-  std::vector<DeferredHook> deferred_;
+  std::vector<NewTask> tasks_;
+  std::vector<StartedTask> started_;
+  bool has_queued_tasks_ = false;
   std::size_t script_writes_ = 0;
 };
 
@@ -68,11 +98,10 @@ class UnitOfWork {
 class Savepoint {
  public:
   explicit Savepoint(UnitOfWork& unit)
-      : unit_(&unit), deferred_(unit.deferred().size()), afterwards_(unit.router().afterwards().size()) {}
+      : unit_(&unit), tasks_(unit.tasks_.size()), afterwards_(unit.router().afterwards().size()) {}
 
   // The statement that sets it, to be sent at once. Until then it costs nothing, and there is nothing to undo.
   sql::Statements set();
-
   bool is_set() const { return is_set_; }
 
   // The statement that keeps what was done since the last one was set.
@@ -83,7 +112,7 @@ class Savepoint {
 
  private:
   UnitOfWork* unit_;
-  std::size_t deferred_;
+  std::size_t tasks_;
   std::size_t afterwards_;
   bool is_set_ = false;
 };

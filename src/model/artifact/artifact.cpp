@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "json/canonical.h"
 #include "json/parse.h"
+#include "json/write.h"
 #include "model/artifact/artifact_keys.h"
 #include "model/objects/placement.h"
 #include "model/platform/item_type.h"
@@ -176,14 +177,14 @@ class Splitter {
 
 void check_items(Artifact& artifact) {
   std::set<std::pair<std::string_view, std::string_view>> seen;
-  for (auto& [type, name, body, is_valid] : artifact.items) {
+  for (Artifact::Item& item : artifact.items) {
+    auto& [type, name, body, is_valid] = item;
     if (type == "package") continue;
     const std::size_t known_faults = artifact.faults.size();
     if (!is_item_name(name)) artifact.faults.push_back(fmt::format("'{}' is not a valid name for a {}", name, type));
     if (!seen.emplace(type, name).second)
       artifact.faults.push_back(fmt::format("it holds the {} '{}' twice", type, name));
-    if (const Issues issues = validate_item(type, name, body); !issues.empty())
-      artifact.faults.push_back(fmt::format("the {} '{}' is invalid: {}", type, name, summarize(issues)));
+    artifact.add_fault(item, validate_item(type, name, body));
     is_valid = artifact.faults.size() == known_faults;
     for (Unsupported& part : find_unsupported(type, name, body)) {
       is_valid &= part.kind != Kind::restriction;
@@ -193,6 +194,16 @@ void check_items(Artifact& artifact) {
 }
 
 }  // namespace
+
+void Artifact::add_fault(const Item& item, const Issues& issues) {
+  if (issues.empty()) return;
+  std::string fault = fmt::format("the {} '{}' is invalid: {}", item.type, item.name, summarize(issues));
+  const std::string_view switch_name = item_type(item.type).switch_name;
+  if (switch_name.empty() || !std::ranges::all_of(issues, &Issue::is_rule)) return faults.push_back(std::move(fault));
+  const bool is_off =
+      base::has_word("obsolete invalid", item.body["status"].string()) || item.body["enabled"].is_false();
+  if (!is_off) automation_faults.emplace_back(switch_name, std::move(fault));
+}
 
 bool Artifact::holds(std::string_view type, std::string_view name) const {
   return std::ranges::any_of(items, [&](const Item& item) { return item.name == name && item.type == type; });
@@ -220,6 +231,9 @@ Artifact read_artifact(std::string_view text) {
   for (const char* key : {"requires", "plugins"}) {
     if (file.has(key) && !file[key].is_array()) file.fail(key, "invalid_type", "Expected a list.");
   }
+  artifact.module_file = file.text("runtimeModule");
+  artifact.code.handlers = handlers_in(file["functions"]);
+  if (!file["jobs"].array().empty()) artifact.code.bundle = json::to_string(content);
   check_keys(flat.edit_object(), artifact);
   Splitter splitter(file, artifact);
   for (const json::Member& member : file.members()) splitter.add_collection(member.key);

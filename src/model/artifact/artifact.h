@@ -6,6 +6,8 @@
 
 #include "json/value.h"
 #include "model/artifact/unsupported.h"
+#include "model/automation/app_code.h"
+#include "model/validation/issue.h"
 
 namespace lockstep::model {
 
@@ -35,6 +37,14 @@ struct Artifact {
 
   UnsupportedParts unsupported;     // Those of the artifact itself, and then those of its items.
   std::vector<std::string> faults;  // An artifact that has any must not be installed.
+
+  // Faults of flows and jobs, by their word in --without. With that word they are stored, and not run.
+  std::vector<std::pair<std::string_view, std::string>> automation_faults;
+
+  std::string module_file;  // Its runtime module, from the artifact's folder. Empty if it names none.
+  AppCode code;             // Whoever reads that file adds its source.
+
+  void add_fault(const Item& item, const Issues& issues);
 
   bool holds(std::string_view type, std::string_view name) const;
 };

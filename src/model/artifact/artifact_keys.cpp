@@ -17,11 +17,11 @@ using Kind = Unsupported::Kind;
 constexpr std::int64_t kProtocol = 17;
 
 // The services that `requires` may name. What an app would do with one that is absent is judged item by item.
-constexpr std::string_view kServices = "analytics auth cache i18n mcp settings sharing ui";
-constexpr std::string_view kInvokedServices = "ai approvals automation email reports storage";
+constexpr std::string_view kServices =
+    "analytics auth automation cache i18n job mcp queue settings sharing triggers ui";
+constexpr std::string_view kInvokedServices = "ai approvals email reports storage";
 constexpr std::string_view kUnusedServices =
-    "ai-seat ai-studio audit hierarchy-security job marketplace messaging pinyin-search queue realtime sms triggers "
-    "webhooks";
+    "ai-seat ai-studio audit hierarchy-security marketplace messaging pinyin-search realtime sms webhooks";
 
 // A manifest's own `objects`, `datasources` and `permissions` are lists of text.
 bool is_collection(const json::Member& member) {
@@ -90,14 +90,8 @@ void check_settings(const json::Object& file, UnsupportedParts& unsupported) {
   for (const json::Value& tier : file["tiers"].array()) unsupported.emplace_back(Kind::unused, "tier", tier.string());
 }
 
-// Whatever would call into the module is named by itself. Of a plugin that was an object, no code reaches an artifact.
+// Of a plugin that was an object, no code reaches an artifact.
 void check_code(const json::Object& file, UnsupportedParts& unsupported) {
-  if (is_set(file["runtimeModule"]))
-    unsupported.emplace_back(Kind::unused, "Node module", file["runtimeModule"].string());
-  for (const json::Member& function : file["functions"].object())
-    unsupported.emplace_back(Kind::unused, "function", function.key);
-  for (const json::Value& function : file["functions"].array())
-    unsupported.emplace_back(Kind::unused, "function", function["name"].string());
   for (const json::Value& plugin : file["plugins"].array()) {
     unsupported.push_back(plugin.is_string() ? Unsupported(Kind::automation, "plugin", plugin.string(), "", "plugins")
                                              : Unsupported(Kind::unused, "plugin", plugin["name"].string()));

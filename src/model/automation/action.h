@@ -18,7 +18,7 @@ struct ActionParam {
 struct Action {
   std::string name;
   std::string object;  // Empty unless it says so itself.
-  std::string type;    // Only `script` runs on the server.
+  std::string type;    // Only `script` and `flow` run on the server.
   std::optional<Script> script;
   std::optional<json::Object> patch;  // In place of a script.
   std::optional<std::vector<ActionParam>> params;
@@ -30,6 +30,10 @@ struct Action {
   bool is_exposed = false;  // Whether agents may run it.
   bool is_for_record = false;
   bool needs_confirmation = false;
+
+  // Of a flow action.
+  std::string flow;
+  std::string record_id_param;
 };
 
 Action compile_action(const DefinitionReader& definition);

@@ -30,6 +30,7 @@ struct SystemTraits {
   std::string_view updatable;      // If not empty, the only fields that an update may change.
   bool belongs_to_record = false;  // Each row names a record by `object_name` and `record_id`, and is deleted with it.
   FeedKind feed = FeedKind::none;
+  bool is_personal = false;  // Nobody reaches a row but its user, not even an admin.
 };
 
 struct ObjectLogic;

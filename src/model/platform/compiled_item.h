@@ -6,13 +6,19 @@
 namespace lockstep::model {
 
 struct Action;
+struct AppCode;
+struct Flow;
 struct Hook;
 struct ObjectSchema;
+struct ScheduledJob;
 
 // What a catalog keeps of an item besides its text. ItemType::compile fills in the members that are its type's.
 struct CompiledItem {
   std::shared_ptr<const ObjectSchema> object;
   std::shared_ptr<const Action> action;
+  std::shared_ptr<const Flow> flow;
+  std::shared_ptr<const ScheduledJob> job;
+  std::shared_ptr<const AppCode> code;
   std::shared_ptr<const Hook> hook;  // Kept in spite of a fault, so that what it guards can be refused.
   bool is_disabled = false;          // For a package.
   bool has_admin_scope = false;      // For a permission set.

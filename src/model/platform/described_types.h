@@ -10,6 +10,7 @@ namespace action_type { ItemType describe(); }
 namespace agent_type { ItemType describe(); }
 namespace analytics_cube_type { ItemType describe(); }
 namespace api_type { ItemType describe(); }
+namespace app_code_type { ItemType describe(); }
 namespace app_type { ItemType describe(); }
 namespace book_type { ItemType describe(); }
 namespace capability_type { ItemType describe(); }

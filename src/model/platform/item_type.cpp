@@ -57,6 +57,8 @@ const ItemType* find_item_type(std::string_view name) {
 
 const ItemType& item_type(std::string_view name) {
   static constexpr ItemType kUnknown{};
+  static const ItemType kAppCode = app_code_type::describe();  // It is stored like an item, and is none to clients.
+  if (name == kAppCode.name) return kAppCode;
   const ItemType* type = find_item_type(name);
   return type != nullptr && type->name == name ? *type : kUnknown;
 }

@@ -44,6 +44,10 @@ struct ItemType {
   bool is_run = false;         // `lockstep check` counts its items as run, and not as only served.
   bool works_in_part = false;  // It counts an item even if parts of that are unsupported.
 
+  // If not empty, the word in --without that leaves its items stored and not run. An artifact may then hold some that
+  // break its rules.
+  std::string_view switch_name;
+
   // Lists of keys, with spaces between them.
   std::string_view named_under;  // Where other items name one of this type, besides `<type>` and `<type>Name`.
   std::string_view author_keys;  // Those of a body that are hidden from whoever may not save it.
@@ -71,6 +75,9 @@ struct ItemType {
 
   // Takes out of a body what nobody is served.
   void (*redact)(json::Object& body) = nullptr;
+
+  // Takes out more of a body than `author_keys` can name.
+  void (*hide_from_readers)(json::Value& body) = nullptr;
 
   // Replaces the body's texts with those that a locale's bundle has for it.
   void (*translate)(json::Object& body, const json::Value& bundle) = nullptr;

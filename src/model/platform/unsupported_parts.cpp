@@ -19,7 +19,7 @@ void find_unsupported_in_fields(std::string_view object, const json::Value& fiel
 void find_unsupported_in_action(std::string_view object, const json::Value& action, UnsupportedParts& parts) {
   const std::string name = fmt::format("{}/{}", object.empty() ? "global" : object, action["name"].string());
   const std::string& type = action["type"].string();
-  if (type == "flow") parts.emplace_back(Unsupported::Kind::invoked, "flow action", name);
+
   if ((type.empty() || type == "script") && !source_in(action["body"], ScriptOwner::action) &&
       action["operation"].is_null())
     parts.emplace_back(Unsupported::Kind::invoked, "action without a js body", name);

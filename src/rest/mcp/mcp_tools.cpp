@@ -8,6 +8,7 @@
 #include "api/query.h"
 #include "api/writes.h"
 #include "engine/engine.h"
+#include "engine/flows/automation.h"
 #include "engine/records/actions.h"
 #include "engine/records/record_reads.h"
 #include "engine/records/record_writes.h"
@@ -87,13 +88,16 @@ json::Value check_expression(Exchange& x, Arguments arguments) {
 
 // Whether the action is exposed is judged in the try that runs it.
 json::Value run_action(Exchange& x, Arguments arguments) {
-  return x.engine.runner.run(x.call, object_in(arguments), [&](engine::UnitOfWork& unit, const plan::Context& context) {
-    const std::string& name = arguments["actionName"].string();
-    const engine::ActionCall call{object_of_action(context, name, object_in(arguments)), name,
-                                  arguments["recordId"].string(), arguments["params"].object()};
-    const json::Value returned = engine::run_action(unit, context, call).value_or(json::Value());
-    return json::Object{{"ok", true}, {"action", name}, {"objectName", call.object}, {"result", returned}};
-  });
+  const std::string& name = arguments["actionName"].string();
+  std::string object;
+  engine::ActionOutcome outcome =
+      x.engine.runner.run(x.call, object_in(arguments), [&](engine::UnitOfWork& unit, const plan::Context& context) {
+        object = object_of_action(context, name, object_in(arguments));
+        return engine::run_action(unit, context,
+                                  {object, name, arguments["recordId"].string(), arguments["params"].object()});
+      });
+  if (outcome.flow) outcome.value = x.engine.automation.calls.start_action(x.call, std::move(*outcome.flow));
+  return json::Object{{"ok", true}, {"action", name}, {"objectName", object}, {"result", outcome.value}};
 }
 
 template <json::Object (*kList)(const plan::Context&)>

@@ -12,22 +12,23 @@ namespace {
 json::Object discover(Exchange& x) {
   json::Object routes;
   json::Object services;
-  for (const std::string_view name :
-       base::split("data metadata auth packages i18n ui analytics mcp search datasources", ' ')) {
+  for (const std::string_view name : base::split(
+           "data metadata auth packages i18n ui analytics mcp search datasources automation notifications", ' ')) {
     const std::string path = fmt::format("/api/v1/{}", name == "metadata" ? "meta" : name);
     routes.set(name, path);
     services.set(name, json::Object{{"enabled", true}, {"status", "available"}, {"route", path}});
   }
-  for (const std::string_view name : base::split("automation notifications storage", ' ')) {
-    services.set(name, json::Object{{"enabled", false}, {"status", "unavailable"}});
-  }
+  services.set("storage", json::Object{{"enabled", false}, {"status", "unavailable"}});
   json::Object capabilities;
   for (const std::string_view name : base::split("comments automation cron search export chunkedUpload "
                                                  "transactionalBatch websockets files analytics ai notifications i18n",
                                                  ' ')) {
     capabilities.set(
         name,
-        json::Object{{"enabled", base::has_word("comments search export transactionalBatch analytics i18n", name)}});
+        json::Object{
+            {"enabled",
+             base::has_word("comments automation cron search export transactionalBatch analytics notifications i18n",
+                            name)}});
   }
   const json::Object locale = x.run([](engine::View& view) {
     const engine::Translations translations(view.catalog(), "");

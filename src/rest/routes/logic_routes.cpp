@@ -1,4 +1,5 @@
 #include "engine/engine.h"
+#include "engine/flows/automation.h"
 #include "engine/records/actions.h"
 #include "engine/records/runner.h"
 #include "rest/route.h"
@@ -14,10 +15,11 @@ http::Response invoke(Exchange& x) {
   const std::string record_id =
       x.params.size() > 2 ? x.params[2] : optional_text(body, "recordId", errors::kValidationError).value_or("");
   const engine::ActionCall call{x.params[0], x.params[1], record_id, body["params"].object()};
-  std::optional<json::Value> returned = x.engine.runner.run(
+  engine::ActionOutcome outcome = x.engine.runner.run(
       x.call, call.object,
       [&](engine::UnitOfWork& unit, const plan::Context& context) { return engine::run_action(unit, context, call); });
-  return returned ? wrapped(std::move(*returned)) : reply(json::Object{{"success", true}});
+  if (outcome.flow) return wrapped(x.engine.automation.calls.start_action(x.call, std::move(*outcome.flow)));
+  return outcome.value ? wrapped(std::move(*outcome.value)) : reply(json::Object{{"success", true}});
 }
 
 http::Response activate(Exchange& x) {

@@ -28,15 +28,11 @@ http::Response scrape_as_admin(Exchange& x) {
   return scrape();
 }
 
-// It looks at every byte of two digests, so the time that it takes tells nothing about the token.
-bool bears(const http::Request& request, std::string_view token_digest) {
+bool bears(const http::Request& request, std::string_view token) {
   constexpr std::string_view kScheme = "Bearer ";
   const std::string_view authorization = request.header("authorization").value_or("");
   if (!base::equals_ignoring_case(authorization.substr(0, kScheme.size()), kScheme)) return false;
-  const std::string shown = base::sha256(base::trim(authorization.substr(kScheme.size())));
-  unsigned difference = 0;
-  for (std::size_t i = 0; i < shown.size(); ++i) difference |= static_cast<unsigned char>(shown[i] ^ token_digest[i]);
-  return difference == 0;
+  return base::is_same_secret(base::trim(authorization.substr(kScheme.size())), token);
 }
 
 std::string_view content_type_of(std::string_view name) {
@@ -71,8 +67,8 @@ void add_ops_routes(Routes& routes) {
 
 void admit_scrapers(Routes& routes, std::string_view token) {
   if (token.empty()) return;
-  std::ranges::find(routes, kMetrics, &Route::pattern)->handle = [digest = base::sha256(token)](Exchange& x) {
-    return bears(x.request, digest) ? scrape() : scrape_as_admin(x);
+  std::ranges::find(routes, kMetrics, &Route::pattern)->handle = [secret = std::string(token)](Exchange& x) {
+    return bears(x.request, secret) ? scrape() : scrape_as_admin(x);
   };
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr ErrorCode kFormNotFound{404, "FORM_NOT_FOUND"};
 
-// Each of these three names the item that the request is for.
+// Each of these two names the item that the request is for.
 
 http::Response open_form(Exchange& x) {
   return x.run([&](engine::View& view) -> http::Response {
@@ -38,17 +38,6 @@ http::Response call_endpoint(Exchange& x) {
   });
 }
 
-http::Response start_flow(Exchange& x) {
-  return x.run([&](engine::View& view) -> http::Response {
-    view.caller();
-    for (const std::string_view segment : base::split(x.request.path(), '/')) {
-      if (view.catalog().item("flow", segment) != nullptr)
-        throw NotBuilt(fmt::format("automation, such as the flow '{}'", segment));
-    }
-    throw NotBuilt("automation");
-  });
-}
-
 }  // namespace
 
 void add_unbuilt_routes(Routes& routes) {
@@ -62,7 +51,7 @@ void add_unbuilt_routes(Routes& routes) {
   add(Envelope::wrapped, "testing and browsing a datasource", "*", "/api/v1/datasources/:/:/*");
   routes.push_back({"*", "/api/v1/forms/:/*", Envelope::flat, Access::anyone, open_form});
   routes.push_back({"*", "/api/v1/apps/*", Envelope::wrapped, Access::anyone, call_endpoint});
-  routes.push_back({"*", "/api/v1/automation/*", Envelope::wrapped, Access::session, start_flow});
+  add(Envelope::wrapped, "connectors", "GET", "/api/v1/automation/connectors");
   // Not the lists above these, which the console polls and for which it takes a 404 in silence.
   add(Envelope::wrapped, "approvals", "*", "/api/v1/approvals/requests/:/*");
   add(Envelope::wrapped, "AI agents, tools and skills", "*", "/api/v1/ai/chat/* /api/v1/ai/agents/:/*");

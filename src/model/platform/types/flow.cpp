@@ -1,16 +1,34 @@
+#include "model/automation/flow.h"
+
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/text.h"
+#include "model/automation/flow_spelling.h"
 #include "model/platform/item_type.h"
 
 namespace lockstep::model::flow_type {
 namespace {
 
-// Loops and branches hold nodes of their own.
-bool has_approval(const json::Value& value) {
-  return (value["type"].string() == "approval" && value["id"].is_string()) ||
-         std::ranges::any_of(value.array(), has_approval) ||
-         std::ranges::any_of(value.object(), has_approval, &json::Member::value);
+// What a node asks for that is not built, as a noun. Empty if there is nothing.
+std::string unbuilt_part(const json::Object& node) {
+  const std::string& type = node["type"].string();
+  const json::Value& config = node["config"];
+  if (base::has_word("approval approval_revise", type)) return "approval";
+  if (type == "connector_action") return "connector node";
+  if (type == "http" && (config["durable"].is_true() || is_set(config["signingSecret"])))
+    return "durable or signed http node";
+  if (type != "notify") return "";
+  if (is_set(config["template"])) return "notice with a mail template";
+  const auto listed = [&](std::string_view key) {
+    return config[key].is_array() ? config[key].array() : json::Array{config[key]};
+  };
+  for (const json::Value& channel : listed("channels")) {
+    if (!channel.is_null() && channel != "inbox") return fmt::format("notice by {}", channel.string());
+  }
+  const auto is_team = [](const json::Value& recipient) { return recipient.string().starts_with("team:"); };
+  return std::ranges::any_of(listed("recipients"), is_team) ? "notice to a team" : "";
 }
 
 bool is_trigger(const json::Value& node) {
@@ -20,19 +38,50 @@ bool is_trigger(const json::Value& node) {
          (has_event || !config["schedule"].is_null() || !config["timeRelative"].is_null());
 }
 
-// A draft flow is armed like an active one.
-Unsupported unsupported_flow(std::string_view name, const json::Value& body) {
-  if (base::has_word("obsolete invalid", body["status"].string()))
-    return {Unsupported::Kind::unused, "disabled flow", name};
-  if (has_approval(body["nodes"])) return {Unsupported::Kind::restriction, "approval in the flow", name, "nodes"};
+void find_unsupported(std::string_view name, const json::Value& body, UnsupportedParts& parts) {
+  using Kind = Unsupported::Kind;
   const bool fires = base::has_word("record_change schedule", body["type"].string()) ||
                      std::ranges::any_of(body["nodes"].array(), is_trigger);
-  return fires ? Unsupported(Unsupported::Kind::automation, "flow", name, "", "flows")
-               : Unsupported(Unsupported::Kind::invoked, "flow", name);
+  json::Value flow = in_full_spelling(body);
+  for_each_node(flow, [&](const json::Object& node) {
+    const std::string noun = unbuilt_part(node);
+    if (noun.empty()) return;
+    Kind kind = fires ? Kind::automation : Kind::invoked;
+    if (noun == "approval") kind = Kind::restriction;
+    // A draft flow is armed like an active one.
+    if (base::has_word("obsolete invalid", body["status"].string())) kind = Kind::unused;
+    Unsupported& part = parts.emplace_back(kind, noun + " in the flow", name, "nodes", "flows");
+    part.what = fmt::format("the {} in the flow '{}' (node '{}')", noun, name, node["id"].string());
+  });
 }
 
-void find_unsupported(std::string_view name, const json::Value& body, UnsupportedParts& parts) {
-  parts.push_back(unsupported_flow(name, body));
+// Null if it has an issue or a part that is not built.
+std::shared_ptr<const Flow> compile_whole(const json::Value& body, Issues& issues, UnsupportedParts& parts) {
+  find_unsupported(body["name"].string(), body, parts);
+  return parts.empty() ? compile_flow(body, issues) : nullptr;
+}
+
+void check(const json::Value& body, Issues& issues) {
+  UnsupportedParts parts;
+  compile_whole(body, issues, parts);
+}
+
+void check_with_objects(const json::Value& body, ObjectLookup find, Issues& issues) {
+  Issues own;
+  if (const auto flow = compile_flow(body, own)) check_trigger_object(*flow, find(flow->trigger.object), issues);
+}
+
+void compile(std::string_view name, const json::Value& body, CompiledItem& item) {
+  Issues issues;
+  UnsupportedParts parts;
+  item.flow = compile_whole(body, issues, parts);
+  if (body["name"] != name) {
+    item.flow = nullptr;
+    issues.push_back({"name", "custom", "It is not a definition of this name."});
+  }
+  for (const Unsupported& part : parts)
+    issues.push_back({"", "not_built", fmt::format("This version of Lockstep does not support {}.", part.what)});
+  item.fault = summarize(issues);
 }
 
 }  // namespace
@@ -47,7 +96,13 @@ ItemType describe() {
       .load_order = 80,
       .supports_versioning = true,
       .is_execution_pinned = true,
+      .is_run = true,
+      .switch_name = "flows",
+      .check = check,
+      .check_with_objects = check_with_objects,
       .find_unsupported = find_unsupported,
+      .compile = compile,
+      .hide_from_readers = hide_flow_secrets,
   };
 }
 

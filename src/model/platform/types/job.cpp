@@ -1,11 +1,16 @@
+#include "model/automation/job.h"
+
 #include "model/platform/item_type.h"
-#include "model/platform/unsupported_parts.h"
 
 namespace lockstep::model::job_type {
 namespace {
 
-void find_unsupported(std::string_view name, const json::Value& body, UnsupportedParts& parts) {
-  parts.push_back(automation_unless_disabled(body["enabled"], "job", name, "jobs"));
+void check(const json::Value& body, Issues& issues) { compile_job(body, issues); }
+
+void compile(std::string_view, const json::Value& body, CompiledItem& item) {
+  Issues issues;
+  item.job = compile_job(body, issues);
+  item.fault = summarize(issues);
 }
 
 }  // namespace
@@ -18,7 +23,10 @@ ItemType describe() {
       .domain = "automation",
       .writes = Writes::artifact_only,
       .load_order = 80,
-      .find_unsupported = find_unsupported,
+      .is_run = true,
+      .switch_name = "jobs",
+      .check = check,
+      .compile = compile,
   };
 }
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "outbound/http_client.h"
+
+namespace lockstep::engine {
+
+// What the operator decides about a replica's background work.
+struct EngineOptions {
+  std::vector<std::string> without;  // The kinds of automation that are stored and not run.
+  std::size_t workers = 0;
+  std::int64_t kept_log_entries = 10'000;
+  outbound::OutboundPolicy outbound;
+};
+
+}  // namespace lockstep::engine

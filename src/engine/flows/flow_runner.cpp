@@ -1,0 +1,112 @@
+#include "engine/flows/flow_runner.h"
+
+#include <fmt/core.h>
+
+#include "base/instruments.h"
+
+namespace lockstep::engine {
+namespace {
+
+metrics::Counter completed_runs{"lockstep_flow_runs_total", "Runs that have ended on this replica, but for subflows.",
+                                R"(result="completed")"};
+metrics::Counter other_runs{"lockstep_flow_runs_total", "", R"(result="other")"};
+
+// In short stretches, so that a drain need not wait for it.
+void back_off(std::chrono::milliseconds time, const TaskQueue& queue) {
+  constexpr std::chrono::milliseconds kStretch{100};
+  for (const net::Deadline end = net::after(time); net::Clock::now() < end;) {
+    if (queue.is_draining()) throw Unavailable("This replica is stopping.");
+    net::sleep_for(std::min<net::Clock::duration>(end - net::Clock::now(), kStretch));
+  }
+}
+
+}  // namespace
+
+FlowRunner::FlowRunner(Runner& runner, const NodeRegistry& nodes, TaskQueue::Claims claims)
+    : runner_(runner), nodes_(nodes) {
+  for (const std::string_view kind : {kFlowTask, kScheduledFlowTask, kTimerTask})
+    runner.queue().add_kind(kind, *this, claims);
+}
+
+RunStop FlowRunner::drive(HeldTask& held, TaskTerms& terms, RunProgress& progress) {
+  for (;;) {
+    RunStop stop = transact(held, terms, progress);
+    if (stop.ended) (stop.ended->status == flow::RunStatus::completed ? completed_runs : other_runs).add();
+    if (!held.is_held()) return stop;
+    back_off(stop.backoff, runner_.queue());
+    if (stop.needs_outside_work) work_outside(held.task(), terms, progress);
+  }
+}
+
+void FlowRunner::run(HeldTask& held, TaskTerms& terms) {
+  const std::optional<run_table::RunRevision> root = root_in(held.task());
+  std::optional<RunProgress> progress = root ? load(*root) : RunProgress{.news = start_in(held.task())};
+  try {
+    if (progress) drive(held, terms, *progress);
+  } catch (const RunMoved&) {
+    // Whoever moved it has its task now.
+  }
+  if (held.is_held()) runner_.commit_step(held, {TaskStep::Kind::finish});
+}
+
+sql::Statements FlowRunner::on_cancel(View& view, const Task& task) {
+  const std::optional<run_table::RunRevision> root = root_in(task);
+  return root ? run_table::cancel(*root, "An operator cancelled its task.", view.now()) : sql::Statements();
+}
+
+// Nothing if the run has moved on.
+std::optional<RunProgress> FlowRunner::load(const run_table::RunRevision& root) {
+  Call call;
+  return runner_.fence().run(call, [&](View& view) -> std::optional<RunProgress> {
+    const store::Rows found = view.query({run_table::select(root.id)}).front();
+    if (found.empty()) return std::nullopt;
+    run_table::RunRow row = run_table::read(found[0]);
+    if (row.root.revision != root.revision) return std::nullopt;
+    RunProgress progress{read_state(view, row.state).stack, root, std::move(row.last_pause)};
+    if (row.status != name_of(flow::RunStatus::paused)) return progress;
+    progress.last_pause = std::move(row.state);
+    progress.news = flow::Resumption();
+    return progress;
+  });
+}
+
+RunStop FlowRunner::transact(HeldTask& held, TaskTerms& terms, RunProgress& progress) {
+  for (NodeUndo undo = NodeUndo::by_rerun;; undo = NodeUndo::by_savepoint) {
+    try {
+      RunStop stop;
+      runner_.run_task(held.task(), terms, [&](UnitOfWork& unit, const plan::Context& context) {
+        RunProgress next = progress;
+        stop = RunTransaction(unit, context, nodes_, next, undo).run(held, terms);
+        progress = std::move(next);
+      });
+      return stop;
+    } catch (const store::DeferredFailed&) {
+      if (undo == NodeUndo::by_savepoint) throw std::runtime_error("The database refused to release a savepoint.");
+    }
+  }
+}
+
+void FlowRunner::work_outside(const Task& task, TaskTerms& terms, RunProgress& progress) {
+  const flow::FlowRun& run = progress.stack.runs.back();
+  const flow::Pending& pending = run.pending.back();
+  const NodeCall call{run.flow->node(pending.node), pending.data.object(), run, true};
+  try {
+    if (const auto outside = nodes_.outside.find(call.node.kind()); outside != nodes_.outside.end()) {
+      terms.wait(
+          [&] { progress.news = outside->second->call(call, fmt::format("{}.{}", run.id, progress.stack.steps)); });
+      return;
+    }
+    runner_.run_task(task, terms, [&](UnitOfWork& unit, const plan::Context& context) {
+      auto outcome = try_node(unit, context, *nodes_.performers.at(call.node.kind()), call);
+      if (const auto* failure = std::get_if<flow::NodeFailure>(&outcome)) {
+        if (!unit.is_open()) unit.view().prove();  // The failure is thrown past the fence, which then proves nothing.
+        throw *failure;
+      }
+      progress.news = std::get<flow::NodeResult>(std::move(outcome));
+    });
+  } catch (const flow::NodeFailure& failure) {
+    progress.news = failure;
+  }
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/queue/pruning.h"
+
+// The statements of sys_notification, and of each user's sys_inbox_message and sys_notification_receipt.
+namespace lockstep::engine::inbox_table {
+
+// Its text must be such as a store can hold. What is empty is stored as null.
+struct Notice {
+  std::string id;
+  std::string topic;
+  std::string severity;
+  std::string title;
+  std::string body;
+  std::string action_url;
+  std::string source_object;
+  std::string source_id;
+  std::string actor_id;
+  json::Object payload;
+};
+
+sql::Statements insert(const Notice& notice, const std::vector<std::string>& user_ids, base::Instant now);
+
+// People, as a notice names them.
+struct Audience {
+  std::vector<std::string> ids;
+  std::vector<std::string> emails;  // In lower case.
+  std::vector<std::string> roles;
+};
+
+// The id of each member among them who is not banned.
+sql::Statement select_recipients(const Audience& audience, sql::Dialect dialect);
+
+struct InboxQuery {
+  std::string topic;  // Empty for all.
+  std::optional<bool> is_read;
+  std::int64_t limit = 50;
+};
+
+// The user's notifications, newest first, and then how many of that topic are unread.
+sql::Statements select(const std::string& user_id, const InboxQuery& query);
+json::Object read(const store::Row& row);
+
+// Gives a row for each that was unread. Without ids, it is for all of them.
+sql::Statement mark_read(const std::string& user_id, const std::optional<std::vector<std::string>>& ids,
+                         base::Instant now, sql::Dialect dialect);
+
+// All three are kept for 90 days.
+std::vector<OldRows> old_rows();
+
+}  // namespace lockstep::engine::inbox_table

@@ -1,0 +1,124 @@
+#include "engine/records/record_delete.h"
+
+#include "engine/accounts/assignment_table.h"
+#include "engine/records/hook_calls.h"
+#include "engine/records/record_json.h"
+#include "engine/records/record_reads.h"
+#include "json/write.h"
+#include "plan/system_rules.h"
+#include "sql/modify.h"
+
+namespace lockstep::engine {
+
+void RecordDelete::run(const api::WriteRequest& write, Origin origin) {
+  constexpr plan::Operation kRemove = plan::Operation::remove;
+  const model::ObjectSchema& object = plan::open_object(context_, write.object, kRemove);
+  const std::string& id = write.id.value();
+  if (!base::is_storable(id)) throw record_not_found(write.object, id);
+  const auto flush_queue = [this] { flush(); };
+  HookCalls hooks(unit_, context_, object, HookOperation::remove, flush_queue);
+  if (hooks.has_before()) {
+    locks_.lock(write, kRemove);
+    hooks.before_delete(locks_.claim(write, kRemove));
+  }
+
+  // The rows that point at the record are looked for in the round that locks it, and again if a hook may have written.
+  std::optional<Deletion> deletion;
+  std::optional<plan::Record> old;
+  do {
+    deletion.emplace(context_, object, id, queue_.stale_summaries(), unit_.router());
+    const std::vector<store::Rows> dependents = locks_.lock(write, kRemove, deletion->next_round());
+    old =
+        locks_.claim(write, kRemove, old || hooks.has_before() ? RowLocks::Version::ignore : RowLocks::Version::check);
+    if (object.system) plan::check_system_delete(context_, object, *old);
+    to_delete_.insert_or_assign({object.name, id}, *old);
+    explore(*deletion, dependents);
+  } while (announce_cascade(*deletion));
+  std::erase_if(to_delete_, [&](const auto& row) { return !deletion->will_delete(row.first.first, row.first.second); });
+
+  queue_.stale_summaries().note(object, &*old, nullptr);
+  sql::Statements statements = deletion->finish();
+  append(statements, note_cleared_references(*deletion));
+  for (const auto& [key, record] : to_delete_) {
+    const Origin its_origin = key == std::pair(object.name, id) ? origin : Origin::cascade;
+    append(statements, unit_.note({context_, *context_.catalog.object(key.first), &record, nullptr, its_origin}));
+  }
+  // Assignments hold a position's name and not its id, so no reference leads to them.
+  if (object.name == "sys_position")
+    statements.push_back(assignment_table::remove_of_position((*old)[*object.find("name")].value_or("")));
+  deletion->reaches_other_rows() ? locks_.forget_all() : locks_.forget(object.name, id);
+  queue_.add_delete(std::move(statements), id);
+
+  for (const auto& [key, record] : to_delete_) {
+    HookCalls(unit_, context_, *context_.catalog.object(key.first), HookOperation::remove, flush_queue)
+        .after_delete(record);
+  }
+}
+
+// A script is about to read or write. It must see what is queued, and may change any row.
+void RecordDelete::flush() {
+  locks_.forget_all();
+  queue_.flush();
+}
+
+void RecordDelete::explore(Deletion& deletion, std::span<const store::Rows> first) {
+  deletion.take_results(first);
+  for (sql::Statements more = deletion.next_round(); !more.empty(); more = deletion.next_round())
+    deletion.take_results(queue_.send(std::move(more)));
+}
+
+// Reads the rows that a cascade has newly reached, and runs their before hooks. True if one of those used `ctx.api`.
+bool RecordDelete::announce_cascade(const Deletion& deletion) {
+  bool has_flushed = false;
+  const auto flush_queue = [&] {
+    has_flushed = true;
+    flush();
+  };
+  for (const auto& [name, ids] : deletion.to_delete()) {
+    const model::ObjectSchema& object = *context_.catalog.object(name);
+    HookCalls hooks(unit_, context_, object, HookOperation::remove, flush_queue);
+    const bool is_observed = unit_.observes(object, model::RecordOperation::remove, Origin::cascade);
+    if (!hooks.has_before() && !hooks.has_after() && !is_observed) continue;
+    std::vector<std::string> unseen;
+    for (const std::string& id : ids) {
+      if (!to_delete_.contains({name, id})) unseen.push_back(id);
+    }
+    if (unseen.empty()) continue;
+    const plan::Targets targets{&object, plan::Operation::remove, plan::one_of(object.id(), std::move(unseen))};
+    const store::Rows rows = queue_.send({sql::lock_targets(targets, unit_.dialect())}).front();
+    for (const store::Row row : rows)
+      hooks.before_delete(to_delete_.try_emplace({name, row.text(1)}, read_stored(object, row, 1)).first->second);
+  }
+  return has_flushed;
+}
+
+// A row that loses references through several fields has one change.
+sql::Statements RecordDelete::note_cleared_references(const Deletion& deletion) {
+  using BeforeAndAfter = std::pair<plan::Record, plan::Record>;
+  std::map<std::pair<std::string, std::string>, BeforeAndAfter> changed;
+  for (const Deletion::Link& link : deletion.links()) {
+    const model::ObjectSchema& holder = *link.dependents.object;
+    const model::FieldSchema& field = *link.dependents.field;
+    const bool is_list = link.dependents.effect == plan::Dependents::Effect::unlist;
+    if (!is_list && link.dependents.effect != plan::Dependents::Effect::clear) continue;
+    if (!unit_.observes(holder, model::RecordOperation::update, Origin::cleared_reference)) continue;
+
+    const plan::Targets targets{&holder, plan::Operation::update, plan::one_of(field, link.targets)};
+    const store::Rows rows = queue_.send({sql::lock_targets(targets, unit_.dialect())}).front();
+    for (const store::Row row : rows) {
+      const plan::Record before = read_stored(holder, row, 1);
+      if (deletion.will_delete(holder.name, before.id())) continue;
+      plan::Record& after = changed.try_emplace({holder.name, before.id()}, before, before).first->second.second;
+      after[field] =
+          is_list ? model::Cell(json::to_string(deletion.staying(field, before[field].value_or("[]")))) : std::nullopt;
+    }
+  }
+  sql::Statements statements;
+  for (const auto& [key, records] : changed) {
+    append(statements, unit_.note({context_, *context_.catalog.object(key.first), &records.first, &records.second,
+                                   Origin::cleared_reference}));
+  }
+  return statements;
+}
+
+}  // namespace lockstep::engine

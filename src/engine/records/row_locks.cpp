@@ -1,0 +1,93 @@
+#include "engine/records/row_locks.h"
+
+#include "engine/records/foreign_reads.h"
+#include "engine/records/record_errors.h"
+#include "engine/records/record_json.h"
+#include "engine/records/record_reads.h"
+#include "engine/records/write_refusals.h"
+#include "sql/modify.h"
+
+namespace lockstep::engine {
+namespace {
+
+void check_version(const plan::Context& context, const model::ObjectSchema& object, const plan::Record& record,
+                   const std::string& version) {
+  const model::FieldSchema* stamp = object.find(model::Role::updated_at);
+  if (stamp == nullptr)
+    throw api::validation_failed("expectedVersion", "This external table has no updated_at to compare.");
+  const auto current = base::parse_instant(record[*stamp].value_or(""));
+  if (current && current == base::parse_instant(version)) return;
+  const json::Value shown = record_value(context, plan::readable_shape(context, object), record);
+  throw api::Refusal(errors::kConcurrentUpdate, "The record has changed since the version that you sent.",
+                     {{"currentVersion", shown["updated_at"]}, {"currentRecord", shown}});
+}
+
+}  // namespace
+
+Locked::Locked(const model::ObjectSchema& object, const store::Row& row)
+    : record(read_stored(object, row, 1)), is_permitted(row.flag(0)) {}
+
+void RowLocks::lock_across_objects() {
+  if (writes_.size() == 1 || unit_.dialect() != sql::Dialect::postgres) return;
+  std::map<std::string_view, std::vector<std::string>> ids;
+  for (const api::WriteRequest& write : writes_) {
+    if (write.action == api::WriteAction::update && write.id) ids[write.object].push_back(*write.id);
+  }
+  if (ids.size() < 2) return;
+  sql::Statements locks;
+  for (auto& [object, of_object] : ids) {
+    try {
+      plan::Targets targets = plan::for_targets(context_, object, std::move(of_object), plan::Operation::update);
+      targets.permitted = {};
+      locks.push_back(sql::lock_targets(targets, unit_.dialect()));
+    } catch (const Error&) {
+      return;
+    }
+  }
+  queue_.send(std::move(locks));
+}
+
+std::vector<store::Rows> RowLocks::lock(const api::WriteRequest& write, plan::Operation operation,
+                                        sql::Statements more) {
+  if (locked_.contains({write.object, operation, write.id.value()}))
+    return more.empty() ? std::vector<store::Rows>() : queue_.send(std::move(more));
+
+  const bool is_first = gathered_.emplace(write.object, write.action).second;
+  std::vector<std::string> ids;
+  for (const api::WriteRequest& later : writes_.subspan(reached_, is_first ? std::dynamic_extent : 1)) {
+    if (later.id && later.action == write.action && later.object == write.object) ids.push_back(*later.id);
+  }
+  plan::Targets targets = plan::for_targets(context_, write.object, ids, operation);
+  localize(unit_.router(), *targets.object, targets.permitted);
+  more.insert(more.begin(), sql::lock_targets(targets, unit_.dialect()));
+  std::vector<store::Rows> results = queue_.send(std::move(more));
+
+  for (const std::string& id : ids) locked_[{write.object, operation, id}].reset();
+  for (const store::Row row : results.front()) {
+    const Locked& locked = locked_[{write.object, operation, row.text(1)}].emplace(*targets.object, row);
+    unit_.reads().check(*targets.object, locked.record);
+  }
+  results.erase(results.begin());
+  return results;
+}
+
+bool RowLocks::exists(const api::WriteRequest& write, plan::Operation operation) const {
+  return locked_.at({write.object, operation, write.id.value()}).has_value();
+}
+
+plan::Record RowLocks::claim(const api::WriteRequest& write, plan::Operation operation, Version version) const {
+  const std::optional<Locked>& row = locked_.at({write.object, operation, write.id.value()});
+  if (!row) throw record_not_found(write.object, write.id.value());
+  if (!row->is_permitted) refuse_row_access();
+  if (write.version && version == Version::check)
+    check_version(context_, *context_.catalog.object(write.object), row->record, *write.version);
+  return row->record;
+}
+
+void RowLocks::forget(const std::string& object, const std::string& id) {
+  if (locked_.empty()) return;
+  for (const auto operation : {plan::Operation::update, plan::Operation::remove})
+    locked_.erase({object, operation, id});
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <tuple>
+
+#include "api/writes.h"
+#include "engine/records/write_queue.h"
+
+namespace lockstep::engine {
+
+// A row that sql::lock_targets() gave.
+struct Locked {
+  Locked(const model::ObjectSchema& object, const store::Row& row);
+
+  plan::Record record;
+  bool is_permitted;
+};
+
+// Locks the rows that the writes of a batch change, in as few rounds as it can and in one order, and remembers them
+// until something may have touched them. Calls that lock suspend, and throw as those of a WriteQueue do.
+class RowLocks {
+ public:
+  // All must outlive this. `reached` is the place of the write that is being judged.
+  RowLocks(UnitOfWork& unit, const plan::Context& context, WriteQueue& queue, std::span<const api::WriteRequest> writes,
+           const std::size_t& reached)
+      : unit_(unit), context_(context), queue_(queue), writes_(writes), reached_(reached) {}
+
+  // Two batches that update the same objects in opposite orders would deadlock. Refusals are left to each write's turn.
+  void lock_across_objects();
+
+  // Makes sure that the write's row is locked, and gives the results of `more`. The rows of later writes of the same
+  // kind are locked with the first, so that two bulk writes do not deadlock.
+  std::vector<store::Rows> lock(const api::WriteRequest& write, plan::Operation operation, sql::Statements more = {});
+
+  // These two are for a row that is locked.
+  bool exists(const api::WriteRequest& write, plan::Operation operation) const;
+
+  enum class Version { check, ignore };
+
+  // Throws Error unless the row exists, is the caller's to change, and has the write's version.
+  plan::Record claim(const api::WriteRequest& write, plan::Operation operation, Version version = Version::check) const;
+
+  void forget(const std::string& object, const std::string& id);
+  void forget_all() { locked_.clear(); }
+
+ private:
+  using RowKey = std::tuple<std::string, plan::Operation, std::string>;  // Object, purpose and id.
+
+  UnitOfWork& unit_;
+  const plan::Context& context_;
+  WriteQueue& queue_;
+  const std::span<const api::WriteRequest> writes_;
+  const std::size_t& reached_;
+  std::map<RowKey, std::optional<Locked>> locked_;                    // Nothing for a row that is missing.
+  std::set<std::pair<std::string_view, api::WriteAction>> gathered_;  // The kinds of write whose rows are all locked.
+};
+
+}  // namespace lockstep::engine

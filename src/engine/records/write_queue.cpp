@@ -1,0 +1,107 @@
+#include "engine/records/write_queue.h"
+
+#include <algorithm>
+
+#include "engine/records/record_json.h"
+#include "engine/records/write_refusals.h"
+#include "sql/ddl.h"
+#include "sql/modify.h"
+#include "sql/rollup.h"
+
+namespace lockstep::engine {
+namespace {
+
+// `outcomes` is what the checks' statement refused with.
+std::vector<model::Cell> bad_ids_in(const plan::Write& write, std::string_view outcomes) {
+  std::vector<model::Cell> ids;
+  for (const std::string_view outcome : base::split(outcomes, ',')) {
+    const auto bad = base::parse_integer(outcome);
+    ids.push_back(bad ? model::Cell(write.checks.at(ids.size()).ids.at(static_cast<std::size_t>(*bad))) : std::nullopt);
+  }
+  return ids;
+}
+
+}  // namespace
+
+void WriteQueue::add_save(sql::Statements statements, plan::Write plan, plan::Record outcome) {
+  stored_.push_back({plan.id, std::move(outcome), {&plan.object(), std::move(plan.reply.columns)}, plan.dropped});
+  append(statements_, std::move(statements));
+  queued_.push_back({reached_, statements_.size(), std::move(plan)});
+}
+
+void WriteQueue::add_delete(sql::Statements statements, std::string id) {
+  stored_.push_back({std::move(id)});
+  append(statements_, std::move(statements));
+  queued_.push_back({reached_, statements_.size()});
+}
+
+std::vector<store::Rows> WriteQueue::send(sql::Statements more, store::Then then) {
+  const std::vector<Queued> sent = std::exchange(queued_, {});
+  sql::Statements round = savepoint_ ? savepoint_->set() : sql::Statements();
+  const std::size_t opening = round.size();
+  append(round, std::exchange(statements_, {}));
+  const auto before_more = std::ssize(round);
+  append(round, std::move(more));
+
+  std::vector<store::Rows> results;
+  try {
+    results = then == store::Then::commit ? unit_.commit(std::move(round)) : unit_.send(round);
+  } catch (const store::SqlError& error) {
+    store::Failure failure = error.failure();
+    failure.statement -= std::min(opening, failure.statement);
+    explain(failure, sent);
+    throw;
+  }
+  for (const auto& [index, end, plan] : sent) {
+    if (!plan) continue;
+    const store::Rows& returned = results[opening + end - 1];
+    if (returned.empty()) {
+      reached_ = index;
+      throw Error(errors::kValidationFailed, "The table's own triggers or rules passed over this write.");
+    }
+    StoredWrite& stored = stored_[index];
+    const plan::Record& record = stored.record.emplace(read_stored(plan->object(), returned[0], 0));
+    stored.id = record[plan->object().id()].value_or(plan->id);
+  }
+  results.erase(results.begin(), results.begin() + before_more);
+  return results;
+}
+
+void WriteQueue::flush() {
+  sql::Statements refresh = take_refresh();
+  if (!statements_.empty() || !refresh.empty() || (savepoint_ && !savepoint_->is_set())) send(std::move(refresh));
+}
+
+void WriteQueue::finish(store::Then then) {
+  sql::Statements last = take_refresh();
+  if (savepoint_) last.push_back(Savepoint::release());
+  send(std::move(last), then);
+}
+
+void WriteQueue::defer() {
+  const auto is_numbered = [](const Queued& queued) { return queued.plan && !queued.plan->numbers.empty(); };
+  if (std::ranges::any_of(queued_, is_numbered)) return flush();
+  queued_.clear();
+  append(statements_, take_refresh());
+  unit_.transaction().defer(std::exchange(statements_, {}));
+}
+
+sql::Statements WriteQueue::take_refresh() {
+  sql::Statements refresh = sql::render_refresh(stale_summaries_, unit_.dialect());
+  stale_summaries_.clear();
+  return refresh;
+}
+
+// Finds the write whose statement failed, and throws its Error if there is one.
+void WriteQueue::explain(const store::Failure& failure, const std::vector<Queued>& sent) {
+  using Kind = store::Failure::Kind;
+  const auto culprit = std::ranges::find_if(sent, [&](const Queued& queued) { return failure.statement < queued.end; });
+  if (culprit == sent.end()) return;
+  reached_ = culprit->index;
+  const std::optional<plan::Write>& plan = culprit->plan;
+  if (failure.kind == Kind::refused && failure.detail == sql::kOutsidePolicy) refuse_outside_policy();
+  if (plan && failure.kind == Kind::refused) refuse_checks(*plan, bad_ids_in(*plan, failure.detail));
+  if (plan && failure.kind == Kind::duplicate) refuse_duplicate(sql::clashing_fields(plan->object(), failure.detail));
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,28 @@
+#include "engine/transaction/record_change.h"
+
+namespace lockstep::engine {
+
+model::RecordOperation RecordChange::operation() const {
+  if (before == nullptr) return model::RecordOperation::create;
+  return after == nullptr ? model::RecordOperation::remove : model::RecordOperation::update;
+}
+
+bool has_effect(Origin origin, EffectKind effect) {
+  switch (origin) {
+    case Origin::api:
+    case Origin::script:
+    case Origin::flow:
+      return true;
+    // A feed tells what people did to a record, one by one.
+    case Origin::import:
+    case Origin::cascade:
+    case Origin::cleared_reference:
+      return effect == EffectKind::flows;
+    case Origin::silent_import:
+    case Origin::seed:
+      break;
+  }
+  return false;
+}
+
+}  // namespace lockstep::engine

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "model/automation/flow_trigger.h"
+#include "plan/context.h"
+#include "plan/record.h"
+#include "sql/statement.h"
+
+// Every path that writes a record notes that on its unit of work, and all that a write causes follows from the note.
+namespace lockstep::engine {
+
+class UnitOfWork;
+
+enum class Origin {
+  api,
+  script,
+  flow,
+  import,
+  silent_import,  // With `runAutomations` off.
+  seed,
+  cascade,
+  cleared_reference,
+};
+
+struct RecordChange {
+  const plan::Context& context;  // Its caller is the actor. The unit of work has the causes.
+  const model::ObjectSchema& object;
+  const plan::Record* before;  // Null for a create.
+  const plan::Record* after;   // Null for a delete. It may lack its new autonumbers, and has the old `updated_at`.
+  Origin origin;
+  bool has_new_id = false;  // No record can have had this id before.
+
+  model::RecordOperation operation() const;
+};
+
+enum class EffectKind { activity, flows };
+
+// The one table of which origins have which effects.
+bool has_effect(Origin origin, EffectKind effect);
+
+// Something that follows from changes to records, and commits with them.
+class ChangeEffect {
+ public:
+  virtual ~ChangeEffect() = default;
+
+  virtual EffectKind kind() const = 0;
+
+  // Whether it could have anything to do. If none could, a cascade need not read the rows that it changes.
+  virtual bool observes(const catalog::Catalog& catalog, const model::ObjectSchema& object,
+                        model::RecordOperation operation) const = 0;
+
+  // Adds statements for the write's own round, or tasks to the unit. It does no I/O.
+  virtual void append(const RecordChange& change, UnitOfWork& unit, sql::Statements& round) const = 0;
+};
+
+using ChangeEffects = std::vector<const ChangeEffect*>;
+
+}  // namespace lockstep::engine

@@ -1,0 +1,145 @@
+#include "model/automation/node_type.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace lockstep::model {
+namespace {
+
+std::vector<NodeType> make_node_types() {
+  using enum ConfigKey::Shape;
+  using enum ConfigKey::Use;
+  const ConfigKey object_key{"objectName", "Object", object_name, required};
+  const ConfigKey filter{"filter", "Filter", object, templated};
+  const ConfigKey values{"fields", "Field values", object, templated};
+  const ConfigKey multi{"multi", "All matching records", flag};
+  const ConfigKey output{"outputVariable", "Output variable"};
+  const ConfigKey flow{"flowName", "Flow", flow_name, required};
+  const ConfigKey input{"input", "Inputs", object, templated};
+  const ConfigKey iterator{"iteratorVariable", "Item variable"};
+  const ConfigKey index{"indexVariable", "Index variable"};
+
+  // clang-format off
+  return {
+      {NodeKind::start, "start", "Start", "", "", "", {}, false},
+      {NodeKind::end, "end", "End", "", "", "",
+       {{"outcome", "Outcome", text, optional, "completed refused"}, {"message", "Message", text, templated}}, false},
+      {NodeKind::decision, "decision", "Decision", "logic", "git-branch", "Chooses the way by conditions.",
+       {{"conditions", "Conditions", list}}, false},
+      {NodeKind::assignment, "assignment", "Assignment", "logic", "variable", "Sets variables.",
+       {{"assignments", "Assignments", object}}},
+      {NodeKind::loop, "loop", "Loop", "logic", "repeat", "Runs its body for each item of a list.",
+       {{"collection", "Collection", any, templated}, iterator, index, {"maxIterations", "Most items", count},
+        {"body", "Body", object}}},
+      {NodeKind::parallel, "parallel", "Parallel", "logic", "git-fork", "Runs all its branches, and then goes on once.",
+       {{"branches", "Branches", list, required}}},
+      {NodeKind::try_catch, "try_catch", "Try / Catch", "logic", "shield-alert", "Retries and handles failures.",
+       {{"try", "Try", object, required}, {"catch", "Catch", object}, {"errorVariable", "Error variable"},
+        {"retry", "Retry", object}}},
+      {NodeKind::subflow, "subflow", "Subflow", "logic", "workflow", "Runs another flow.", {flow, input, output}, false},
+      {NodeKind::map, "map", "Map", "logic", "list-checks", "Runs another flow for each item of a list.",
+       {{"collection", "Collection", any, required_template}, flow, iterator, index, input,
+        {"itemObject", "Object of the items", object_name}, output}},
+      {NodeKind::wait, "wait", "Wait", "logic", "timer", "Pauses for a time, or until it is resumed.", {}, false},
+      {NodeKind::screen, "screen", "Screen", "human", "window", "Asks the user for values.",
+       {{"title", "Title", text, templated}, {"description", "Description", text, templated},
+        {"fields", "Input fields", list}, {"waitForInput", "Wait for the user", flag},
+        {"objectName", "Object form", object_name}, {"mode", "Form mode", text, optional, "create edit"},
+        {"recordId", "Record to edit", text, templated}, {"defaults", "Form defaults", object, templated},
+        {"idVariable", "Variable for the saved id"}}},
+      {NodeKind::get_record, "get_record", "Get Records", "data", "search", "Reads one record or a list.",
+       {object_key, filter, {"fields", "Fields", list}, {"limit", "Limit", count}, output}},
+      {NodeKind::create_record, "create_record", "Create Record", "data", "plus", "Creates a record.",
+       {object_key, values, output}},
+      {NodeKind::update_record, "update_record", "Update Records", "data", "edit", "Changes records.",
+       {object_key, filter, values, multi}},
+      {NodeKind::delete_record, "delete_record", "Delete Records", "data", "trash", "Deletes records.",
+       {object_key, filter, multi}},
+      {NodeKind::script, "script", "Script", "logic", "code", "Calls a function of the app.",
+       {{"function", "Function"}, {"inputs", "Inputs", object, templated}, output}, false},
+      {NodeKind::http, "http", "HTTP Request", "io", "globe", "Calls another system, and waits for its answer.",
+       {{"url", "URL", text, required_template}, {"method", "Method", text, templated},
+        {"headers", "Headers", object, templated}, {"body", "Body", any, templated},
+        {"timeoutMs", "Time limit (ms)", count, templated}, {"durable", "Durable", flag},
+        {"signingSecret", "Signing secret"}}},
+      {NodeKind::notify, "notify", "Notify", "io", "bell", "Puts a message in people's inboxes.",
+       {{"recipients", "Recipients", any, required_template}, {"title", "Title", text, templated},
+        {"message", "Message", text, templated}, {"template", "Mail template"},
+        {"templateData", "Template data", object, templated}, {"channels", "Channels", any}, {"topic", "Topic"},
+        {"severity", "Severity", text, optional, "info warning critical"}, {"actionUrl", "Link", text, templated},
+        {"sourceObject", "Object", object_name, templated}, {"sourceId", "Record", text, templated},
+        {"actorId", "Actor", text, templated}, {"payload", "Payload", object, templated}}},
+  };
+  // clang-format on
+}
+
+json::Object schema_of(const ConfigKey& key) {
+  using enum ConfigKey::Shape;
+  json::Object schema{{"title", key.title}};
+  switch (key.shape) {
+    case flag:
+      schema.set("type", "boolean");
+      break;
+    case count:
+      schema.set("type", "integer");
+      break;
+    case object:
+      schema.set("type", "object");
+      schema.set("additionalProperties", true);
+      break;
+    case list:
+      schema.set("type", "array");
+      break;
+    case object_name:
+    case flow_name:
+      schema.set("xRef", json::Object{{"kind", key.shape == object_name ? "object" : "flow"}});
+      [[fallthrough]];
+    case text:
+      schema.set("type", "string");
+      break;
+    case any:
+      break;
+  }
+  if (!key.choices.empty()) schema.set("enum", json::array_of(base::split(key.choices, ' ')));
+  return schema;
+}
+
+}  // namespace
+
+json::Object NodeType::descriptor() const {
+  using enum NodeKind;
+  json::Object entry{{"type", name},
+                     {"version", "1.0.0"},
+                     {"name", label},
+                     {"description", description},
+                     {"icon", icon},
+                     {"category", category},
+                     {"paradigms", json::Array{"flow"}},
+                     {"source", "builtin"},
+                     {"supportsPause", kind == wait || kind == screen || kind == subflow || kind == map},
+                     {"supportsRetry", true},
+                     {"deprecated", false}};
+  if (!has_schema) return entry;
+  json::Object properties;
+  json::Array required;
+  for (const ConfigKey& key : keys) {
+    properties.set(key.name, schema_of(key));
+    if (key.is_required()) required.emplace_back(key.name);
+  }
+  entry.set("configSchema", json::Object{{"type", "object"}, {"properties", properties}, {"required", required}});
+  return entry;
+}
+
+std::span<const NodeType> node_types() {
+  static const std::vector<NodeType> kNodeTypes = make_node_types();
+  return kNodeTypes;
+}
+
+const NodeType* find_node_type(std::string_view name) {
+  const std::span<const NodeType> all = node_types();
+  const auto found = std::ranges::find(all, name, &NodeType::name);
+  return found == all.end() ? nullptr : &*found;
+}
+
+}  // namespace lockstep::model
