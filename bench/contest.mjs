@@ -32,14 +32,17 @@ export function contendersIn(scope, postgres) {
   return (key) => (started[key] ??= start(key));
 }
 
+export const untilIdle = (pid) =>
+  until(async () => {
+    const before = familyTime(pid);
+    await sleep(100);
+    return familyTime(pid) - before <= 10_000;
+  });
+
 /** A server goes on with the calls that `wrk` left behind, which must not fall into the next run. */
 async function settle(contender, workload, table) {
   await checkCall(contender, workload, 0, table);
-  await until(async () => {
-    const before = familyTime(contender.pid);
-    await sleep(100);
-    return familyTime(contender.pid) - before <= 10_000;
-  });
+  await untilIdle(contender.pid);
 }
 
 /** The calls in flight when a run ends are half done on average, which matters at a peer's rate. */
@@ -64,7 +67,7 @@ async function bareEntrants(workload, { contender, seconds }) {
   }));
 }
 
-async function serverEntrant(key, table, workload, options) {
+export async function serverEntrant(key, table, workload, options) {
   const contender = await options.contender(key);
   const { database, pid, connections = defaultConnections } = contender;
   const isPeer = peerKeys.includes(key);

@@ -65,9 +65,10 @@ export const orderObject = (name, rest) => ({
   ...rest,
 });
 
-/** The path of the artifact. */
-export const ordersApp = () =>
-  editedHelpdesk(({ objects, permissions }) => {
+/** The path of the artifact, which `edit` may add to. */
+export const ordersApp = (edit) =>
+  editedHelpdesk((artifact) => {
+    const { objects, permissions } = artifact;
     const { read, written, quiet } = tables;
     const writer = { allowRead: true, allowCreate: true, allowEdit: true };
     objects.push(orderObject(read), orderObject(written), orderObject(quiet, { enable: { activities: false } }));
@@ -80,4 +81,5 @@ export const ordersApp = () =>
         rowLevelSecurity: [{ name: 'own', object: read, operation: 'select', using: 'assignee == current_user.id' }],
       },
     );
+    edit?.(artifact);
   });

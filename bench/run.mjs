@@ -1,7 +1,9 @@
 // What scripts/bench runs. Each module in scenarios/ exports `measure({ postgres, seconds, repeats })`, which gives
 // the figures that report.mjs prints. To add a scenario, add a module. One that exports a `workload` is a contest.
+// Any other may export the `contenders` that --only can pick, the `peers` among them, and an option that it `needs`.
 import fs from 'node:fs';
 import os from 'node:os';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
 
 import { postgresDatabase } from '../tests/support/database.mjs';
@@ -27,24 +29,56 @@ function readArguments() {
     repeats: { type: 'string', default: '5' },
     peers: { type: 'boolean', default: false },
     only: { type: 'string' },
+    baseline: { type: 'string' },
+    backlog: { type: 'string', default: '100000' },
     json: { type: 'string' },
   };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
-  for (const name of ['seconds', 'repeats']) {
+  for (const name of ['seconds', 'repeats', 'backlog']) {
     if (!/^[1-9]\d*$/.test(values[name])) throw new Error(`--${name} takes a positive whole number`);
   }
-  const only = values.only?.split(',');
-  requireAmong(contenderKeys, 'contender', only ?? []);
+  if (values.backlog < 1000) throw new Error('--backlog takes 1000 or more');
+  if (values.baseline !== undefined && !fs.statSync(values.baseline, { throwIfNoEntry: false })?.isFile()) {
+    throw new Error(`--baseline takes a program, and '${values.baseline}' is not one`);
+  }
   requireAmong(scenarios, 'scenario', positionals);
-  return { ...values, only, named: positionals, seconds: Number(values.seconds), repeats: Number(values.repeats) };
+  return {
+    ...values,
+    only: values.only?.split(','),
+    named: positionals,
+    seconds: Number(values.seconds),
+    repeats: Number(values.repeats),
+    backlog: Number(values.backlog),
+    baseline: values.baseline && path.resolve(values.baseline),
+  };
 }
 
-async function choose({ named, only }) {
-  const load = async (name) => ({ name, ...(await import(`./scenarios/${name}.mjs`)) });
-  const chosen = await Promise.all((named.length > 0 ? named : scenarios).map(load));
-  const others = chosen.filter(({ workload }) => !workload);
-  if (only && named.length > 0 && others.length > 0) throw new Error(`--only does not apply to ${others[0].name}`);
-  return { contests: chosen.filter(({ workload }) => workload), others: only ? [] : others };
+async function load(name) {
+  const scenario = await import(`./scenarios/${name}.mjs`);
+  const entered = scenario.workload ? { contenders: contenderKeys, peers: peerKeys } : { contenders: [], peers: [] };
+  return { name, ...entered, ...scenario };
+}
+
+/** Why a scenario cannot run with these options, if it cannot. */
+function obstacleTo({ name, contenders, needs }, options) {
+  if (needs && !options[needs]) return `${name} needs --${needs}`;
+  if (!options.only || options.only.some((key) => contenders.includes(key))) return undefined;
+  return contenders.length > 0 ? `${name} runs on ${contenders.join(', ')}` : `--only does not apply to ${name}`;
+}
+
+/** A scenario that cannot run is an error if it was named, and is otherwise left out. */
+async function choose(options) {
+  const { named, only } = options;
+  const loaded = await Promise.all((named.length > 0 ? named : scenarios).map(load));
+  const obstacle = named.length > 0 && loaded.map((scenario) => obstacleTo(scenario, options)).find(Boolean);
+  if (obstacle) throw new Error(obstacle);
+  requireAmong([...new Set(loaded.flatMap(({ contenders }) => contenders))], 'contender', only ?? []);
+  return loaded.filter((scenario) => !obstacleTo(scenario, options));
+}
+
+async function installPeers(chosen, { only, peers: withPeers }) {
+  const peers = new Set(chosen.flatMap(({ peers }) => peers).filter((key) => (only ? only.includes(key) : withPeers)));
+  if (peers.size > 0) await run(inCheckout('bench/peers/install'), [...peers], { stdio: ['pipe', 'pipe', 'inherit'] });
 }
 
 async function describeRun({ postgres, seconds, repeats }) {
@@ -58,10 +92,8 @@ async function describeRun({ postgres, seconds, repeats }) {
 
 async function main() {
   const options = readArguments();
-  const { contests, others } = await choose(options);
-  if (options.peers || options.only?.some((key) => peerKeys.includes(key))) {
-    await run(inCheckout('bench/peers/install'), [], { stdio: ['pipe', 'pipe', 'inherit'] });
-  }
+  const chosen = await choose(options);
+  await installPeers(chosen, options);
   const postgres = await Postgres.create({ durable: true });
   const results = { conditions: await describeRun({ ...options, postgres }), scenarios: {} };
   const save = () => options.json && fs.writeFileSync(options.json, `${JSON.stringify(results, null, 2)}\n`);
@@ -87,9 +119,9 @@ async function main() {
 
   await withScope(async (scope) => {
     const contender = contendersIn(scope, postgres);
-    for (const scenario of contests) await take(scenario, { contender });
+    for (const scenario of chosen.filter(({ workload }) => workload)) await take(scenario, { contender });
   });
-  for (const scenario of others) await take(scenario);
+  for (const scenario of chosen.filter(({ workload }) => !workload)) await take(scenario);
   await postgres.stop();
   process.exitCode = status;
 }

@@ -3,12 +3,13 @@ import { startServer } from '../../tests/support/server.mjs';
 import { ordersApp } from '../orders.mjs';
 import { restContender } from './rest.mjs';
 
-/** A server with its default flags. `url` is another way to the same database. */
-export const startReplica = (scope, url) => startServer(scope, { database: url, artifact: ordersApp() });
+/** A server with its default flags. `url` is another way to the same database. `options` go to `startServer`. */
+export const startReplica = (scope, url, options) =>
+  startServer(scope, { database: url, artifact: ordersApp(), ...options });
 
 /** The contender, which also has its `server`. */
-export async function startLockstep(scope, database, url = database.url) {
-  const server = await startReplica(scope, url);
+export async function startLockstep(scope, database, url = database.url, options = {}) {
+  const server = await startReplica(scope, url, options);
   const name = `Lockstep on ${database.store === 'postgres' ? 'PostgreSQL' : 'SQLite'}`;
   const parts = { name, url: server.url, pid: server.child.pid, database, stored: sha256, feeds: ['sys_activity'] };
   return { ...(await restContender(parts)), server };

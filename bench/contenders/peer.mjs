@@ -9,9 +9,15 @@ import { familyOf } from '../cpu.mjs';
 
 const home = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'lockstep', 'peers');
 
-/** Starts a peer's command, and waits until `isReady`. Gives its `pid`, and functions to `pause` and `resume` it. */
+/**
+ * Starts a peer's `command`, or else its server.mjs, and waits until `isReady`. Gives its `pid`, and functions to
+ * `pause` and `resume` it.
+ */
 export async function startPeer(scope, { peer, command, args, env, isReady }) {
-  const child = new Child(path.join(home, peer, 'node_modules/.bin', command), args, {
+  const program = command
+    ? [path.join(home, peer, 'node_modules/.bin', command)]
+    : ['node', path.join(home, peer, 'server.mjs')];
+  const child = new Child(program[0], [...program.slice(1), ...args], {
     cwd: scratchDirectory(),
     env: { PATH: `${home}/node/bin:${process.env.PATH}`, HOME: scratchDirectory(), NODE_ENV: 'production', ...env },
   });

@@ -7,6 +7,17 @@ function values(n) {
   return { code: `NEW-${n}`, customer, assignee, amount, note };
 }
 
+/** The start of a pgbench script, which draws the values for `insert`. */
+export const drawValues = `\\set id random(4000000000000000, 9999999999999999)
+  \\set n random(0, 99999)
+  \\set customer ${firstId.customer} + :n % ${customers}
+  \\set assignee ${firstId.user} + :n % ${assignees}
+  \\set amount :n / 4.0`;
+
+export const insert = (table, code = ':n') => `INSERT INTO ${table}
+    (id, organization_id, created_by, updated_by, owner_id, code, customer, assignee, amount, note)
+  VALUES (:id, :organization, :clerk, :clerk, :clerk, ${code}, :customer, :assignee, :amount, '${order(0).note}')`;
+
 export const workload = {
   title: 'Create',
   isWrite: true,
@@ -20,17 +31,7 @@ export const workload = {
     variables: { values: { ...values(n), amount: String(values(n).amount) } },
   }),
   expected: (n) => ({ records: [values(n)] }),
-  bare: {
-    'the INSERT': `\\set id random(4000000000000000, 9999999999999999)
-      \\set n random(0, 99999)
-      \\set customer ${firstId.customer} + :n % ${customers}
-      \\set assignee ${firstId.user} + :n % ${assignees}
-      \\set amount :n / 4.0
-      INSERT INTO ${tables.written}
-        (id, organization_id, created_by, updated_by, owner_id, code, customer, assignee, amount, note)
-      VALUES (:id, :organization, :clerk, :clerk, :clerk, :n, :customer, :assignee, :amount, '${order(0).note}')
-      RETURNING ${columns};`,
-  },
+  bare: { 'the INSERT': `${drawValues}\n${insert(tables.written)} RETURNING ${columns};` },
 };
 
 export const measure = (options) => contest(workload, { lockstep: { share: 50 }, sqlite: { rate: 5000 } }, options);
