@@ -28,7 +28,10 @@ void Interpreter::fail(const NodeFailure& failure) {
     run().variables.set("$error", error_value(node.id, failure));
     run().variables.set_output(node.id, "error", failure.what());
     run().pending.pop_back();
-    if (!is_guard && !node.on_fault.empty()) return push(Pending::Kind::enter, node.on_fault);
+    if (!is_guard && !node.on_fault.empty()) {
+      run().history.follow(node, "", node.on_fault);
+      return push(Pending::Kind::enter, node.on_fault);
+    }
     if (!is_guard && !is_handled() && apply_strategy(node, failure)) return;
 
     while (!run().pending.empty() && !top().is_region()) run().pending.pop_back();

@@ -34,15 +34,14 @@ void add_up(Effects& sum, const Effects& more) {
 
 }  // namespace
 
-History::History(json::Array steps, const json::Value& summary) : steps_(std::move(steps)) {
+History::History(json::Array steps, const json::Value& summary)
+    : steps_(std::move(steps)),
+      gates_(read_counts(summary["gates"], "skipped")),
+      taken_(read_counts(summary["edges"], "taken")) {
   for (const json::Value& node : summary["nodes"].array()) {
     const auto count = [&](std::string_view key) { return node[key].integer().value_or(0); };
     tallies_.push_back({node["nodeId"].string(), node["nodeType"].string(), count("runs"), count("failures"),
                         count("skipped"), Effects{count("selected"), count("acted"), count("unmeasured")}});
-  }
-  for (const json::Value& gate : summary["gates"].array()) {
-    gates_.push_back({gate["nodeId"].string(), gate["targetNodeId"].string(), gate["edgeId"].string(),
-                      gate["skipped"].integer().value_or(0)});
   }
 }
 
@@ -74,10 +73,12 @@ void History::fail(const model::FlowNode& node, StepNumber step, const NodeFailu
 void History::skip(const model::FlowNode& from, const model::FlowEdge& edge, const model::FlowNode& target,
                    const json::Object& place, base::Instant now) {
   ++tally_of(target).skipped;
-  auto gate = std::ranges::find_if(gates_, [&](const ClosedGate& g) { return g.node == from.id && g.edge == edge.id; });
-  if (gate == gates_.end()) gate = gates_.insert(gate, {from.id, target.id, edge.id});
-  ++gate->skipped;
+  count_edge(gates_, from.id, edge.id, target.id);
   if (const StepNumber step = append(target, place, now)) end(*step, "skipped", now);
+}
+
+void History::follow(const model::FlowNode& from, const std::string& edge, const std::string& target) {
+  count_edge(taken_, from.id, edge, target);
 }
 
 void History::add(const model::FlowNode& node, const Effects& effects) { add_up(tally_of(node).effects, effects); }
@@ -97,11 +98,6 @@ json::Object History::summary() const {
     nodes.emplace_back(std::move(entry));
     failed += tally.failures;
   }
-  json::Array gates;
-  for (const ClosedGate& gate : gates_) {
-    gates.emplace_back(json::Object{
-        {"nodeId", gate.node}, {"targetNodeId", gate.target}, {"edgeId", gate.edge}, {"skipped", gate.skipped}});
-  }
   const Effects all = effects();
   json::Object summary{{"selected", all.selected},
                        {"acted", all.acted},
@@ -109,7 +105,8 @@ json::Object History::summary() const {
                        {"unmeasured", all.unmeasured},
                        {"failed", failed}};
   summary.set("nodes", std::move(nodes));
-  summary.set("gates", std::move(gates));
+  summary.set("gates", write_counts(gates_, "skipped"));
+  summary.set("edges", write_counts(taken_, "taken"));
   return summary;
 }
 
@@ -123,6 +120,33 @@ std::int64_t History::skipped() const {
   std::int64_t count = 0;
   for (const Tally& tally : tallies_) count += tally.skipped;
   return count;
+}
+
+void History::count_edge(std::vector<EdgeCount>& counts, const std::string& node, const std::string& edge,
+                         const std::string& target) {
+  auto found = std::ranges::find_if(counts, [&](const EdgeCount& one) { return one.node == node && one.edge == edge; });
+  if (found == counts.end()) found = counts.insert(found, {node, target, edge});
+  ++found->times;
+}
+
+std::vector<History::EdgeCount> History::read_counts(const json::Value& entries, std::string_view key) {
+  std::vector<EdgeCount> counts;
+  for (const json::Value& entry : entries.array()) {
+    counts.push_back({entry["nodeId"].string(), entry["targetNodeId"].string(), entry["edgeId"].string(),
+                      entry[key].integer().value_or(0)});
+  }
+  return counts;
+}
+
+json::Array History::write_counts(const std::vector<EdgeCount>& counts, std::string_view key) {
+  json::Array entries;
+  for (const EdgeCount& one : counts) {
+    json::Object entry{{"nodeId", one.node}, {"targetNodeId", one.target}};
+    if (!one.edge.empty()) entry.set("edgeId", one.edge);
+    entry.set(key, one.times);
+    entries.emplace_back(std::move(entry));
+  }
+  return entries;
 }
 
 History::Tally& History::tally_of(const model::FlowNode& node) {

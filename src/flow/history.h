@@ -34,6 +34,9 @@ class History {
   void skip(const model::FlowNode& from, const model::FlowEdge& edge, const model::FlowNode& target,
             const json::Object& place, base::Instant now);
 
+  // `edge` is empty for the node's fault edge.
+  void follow(const model::FlowNode& from, const std::string& edge, const std::string& target);
+
   // For what a subflow did.
   void add(const model::FlowNode& node, const Effects& effects);
 
@@ -52,13 +55,18 @@ class History {
     Effects effects;
   };
 
-  // An edge that was not taken.
-  struct ClosedGate {
+  // How often an edge was taken, or how often it was not.
+  struct EdgeCount {
     std::string node;
     std::string target;
     std::string edge;
-    std::int64_t skipped = 0;
+    std::int64_t times = 0;
   };
+
+  static void count_edge(std::vector<EdgeCount>& counts, const std::string& node, const std::string& edge,
+                         const std::string& target);
+  static std::vector<EdgeCount> read_counts(const json::Value& entries, std::string_view key);
+  static json::Array write_counts(const std::vector<EdgeCount>& counts, std::string_view key);
 
   Tally& tally_of(const model::FlowNode& node);
   StepNumber append(const model::FlowNode& node, const json::Object& place, base::Instant now);
@@ -66,7 +74,8 @@ class History {
 
   json::Array steps_;
   std::vector<Tally> tallies_;
-  std::vector<ClosedGate> gates_;
+  std::vector<EdgeCount> gates_;
+  std::vector<EdgeCount> taken_;
 };
 
 }  // namespace lockstep::flow

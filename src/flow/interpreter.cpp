@@ -127,7 +127,10 @@ void Interpreter::leave() {
       is_taken = evaluate(*edge.condition, fmt::format("The condition of the edge '{}'", edge.id)).is_true();
       leaving.has_matched |= is_taken;
     }
-    if (is_taken) return push(Pending::Kind::enter, edge.target);
+    if (is_taken) {
+      run().history.follow(node, edge.id, edge.target);
+      return push(Pending::Kind::enter, edge.target);
+    }
     run().history.skip(node, edge, run().flow->node(edge.target), place(), now());
   }
   run().pending.pop_back();

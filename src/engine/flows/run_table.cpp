@@ -22,7 +22,7 @@ constexpr store::ColumnList kRunColumns{
 
 constexpr store::ColumnList kReportColumns{
     "id, flow_name, flow_version, flow_hash, status, user_id, trigger_type, trigger_object, trigger_record_id, "
-    "started_at, finished_at, error, variables_json, steps_json, summary_json, output_json, updated_at"};
+    "started_at, finished_at, error, variables_json, steps_json, summary_json, output_json, updated_at, node_id"};
 
 std::string insert_text(bool may_exist) {
   std::vector<std::string> places;
@@ -189,6 +189,7 @@ json::Object read_report(const store::Row& row) {
                    {"trigger", trigger}};
   add(run, "completedAt", kReportColumns["finished_at"]);
   add(run, "error", kReportColumns["error"]);
+  add(run, "nodeId", kReportColumns["node_id"]);
   for (const auto& [key, column] :
        {std::pair("steps", kReportColumns["steps_json"]), std::pair("summary", kReportColumns["summary_json"]),
         std::pair("output", kReportColumns["output_json"]), std::pair("variables", kReportColumns["variables_json"])}) {
