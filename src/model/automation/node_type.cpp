@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "json/parse.h"
 
 namespace lockstep::model {
 namespace {
@@ -74,9 +75,39 @@ std::vector<NodeType> make_node_types() {
   // clang-format on
 }
 
-json::Object schema_of(const ConfigKey& key) {
+// Studio builds a node's form from its schema alone, and has no editor for a list without `items` or for a value
+// without a type. These keys need more than their shape says. Empty for any other.
+std::string_view form_schema_of(NodeKind kind, std::string_view key) {
+  if (key == "collection") return R"({"type": "string", "xExpression": "template"})";
+  if (key == "description" || key == "message") return R"({"type": "string", "format": "multiline"})";
+  if (key == "recipients" || key == "channels" || (key == "fields" && kind == NodeKind::get_record))
+    return R"({"type": "array", "items": {"type": "string"}})";
+  // Not a table of keys and values, which is what an open object would get.
+  if (base::has_word("body try catch", key) && kind != NodeKind::http)
+    return R"({"type": "object", "properties": {"nodes": {"type": "array"}, "edges": {"type": "array"}}})";
+  if (key == "retry") {
+    return R"json({"type": "object", "properties": {
+      "maxRetries": {"type": "integer", "title": "Most retries"},
+      "backoffMs": {"type": "integer", "title": "First delay (ms)"},
+      "backoffMultiplier": {"type": "number", "title": "Delay multiplier"},
+      "maxRetryDelayMs": {"type": "integer", "title": "Longest delay (ms)"},
+      "jitter": {"type": "boolean"}}})json";
+  }
+  if (key != "fields" || kind != NodeKind::screen) return "";
+  return R"({"type": "array", "items": {"type": "object", "properties": {
+    "name": {"type": "string"}, "label": {"type": "string"}, "type": {"type": "string"},
+    "required": {"type": "boolean"},
+    "options": {"type": "array", "items": {"type": "object", "properties": {"value": {}, "label": {"type": "string"}}}},
+    "defaultValue": {}, "placeholder": {"type": "string"},
+    "visibleWhen": {"type": "string", "xExpression": "expression"}}}})";
+}
+
+json::Object schema_of(NodeKind kind, const ConfigKey& key) {
   using enum ConfigKey::Shape;
-  json::Object schema{{"title", key.title}};
+  const std::string_view form = form_schema_of(kind, key.name);
+  json::Object schema = form.empty() ? json::Object() : json::parse(form).object();
+  schema.set("title", key.title);
+  if (!form.empty()) return schema;
   switch (key.shape) {
     case flag:
       schema.set("type", "boolean");
@@ -124,7 +155,7 @@ json::Object NodeType::descriptor() const {
   json::Object properties;
   json::Array required;
   for (const ConfigKey& key : keys) {
-    properties.set(key.name, schema_of(key));
+    properties.set(key.name, schema_of(kind, key));
     if (key.is_required()) required.emplace_back(key.name);
   }
   entry.set("configSchema", json::Object{{"type", "object"}, {"properties", properties}, {"required", required}});

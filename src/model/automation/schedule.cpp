@@ -50,7 +50,9 @@ Schedule cron_schedule(const json::Value& expression, const json::Value& zone_na
 
 Schedule read_schedule(const json::Value& written) {
   if (written.is_string() || written["dialect"] == "cron") return cron_schedule(written, {});
-  if (written["type"] == "cron") return cron_schedule(written["expression"], written["timezone"]);
+  // Studio writes a cron schedule without its type.
+  if (written["type"] == "cron" || (written["type"].is_null() && !written["expression"].is_null()))
+    return cron_schedule(written["expression"], written["timezone"]);
   if (written["type"] == "interval") {
     const std::chrono::milliseconds interval(written["intervalMs"].integer().value_or(0));
     if (interval.count() < 1 || interval > kLongestWait)
