@@ -28,6 +28,12 @@ class RequestTerms final : public TaskTerms {
     return may_go_on() && time <= kLongestBackoffInRequest;
   }
 
+  // Nobody else may run the tasks that this request holds, so none is kept through a wait.
+  void wait(base::FunctionRef<void()> waiting) override {
+    finish();
+    waiting();
+  }
+
   AwaitedTasks* awaited() override {
     if (!awaited_ || !awaited_->may_go_on()) awaited_ = std::make_shared<AwaitedTasks>(queue_, net::after(kReplyWait));
     return awaited_->awaited();

@@ -33,7 +33,7 @@ RunStop FlowRunner::drive(HeldTask& held, TaskTerms& terms, RunProgress& progres
     RunStop stop = transact(held, terms, progress);
     if (stop.ended) (stop.ended->status == flow::RunStatus::completed ? completed_runs : other_runs).add();
     if (!held.is_held()) return stop;
-    back_off(stop.backoff, runner_.queue());
+    if (stop.backoff.count() > 0) terms.wait([&] { back_off(stop.backoff, runner_.queue()); });
     if (stop.needs_outside_work) work_outside(held.task(), terms, progress);
   }
 }

@@ -202,6 +202,8 @@ RunStop RunTransaction::commit(const flow::Next& next, HeldTask& held, const Tas
     const TaskStep::Kind otherwise = leaves_order ? TaskStep::Kind::postpone : TaskStep::Kind::hand_over;
     step = {stays && (!leaves_order || task.order_key.empty()) ? TaskStep::Kind::go_on : otherwise,
             payload_of(*progress_.root), now + stop.backoff};
+    // A task that is tried again at an outside call commits before it makes that call.
+    step.has_progressed = has_news_ || stack.steps != earlier_steps_;
     if (!task.payload["tick"].is_null()) step.payload.edit_object().set("tick", task.payload["tick"]);
   }
   if (step.kind == TaskStep::Kind::finish && !task.payload["tick"].is_null())

@@ -67,6 +67,8 @@ class RunTransaction final : private flow::Environment {
   RunProgress& progress_;
   const NodeUndo undo_;
   const net::Clock::time_point opened_ = net::Clock::now();
+  const std::int64_t earlier_steps_ = progress_.stack.steps;
+  const bool has_news_ = !std::holds_alternative<std::monostate>(progress_.news);
   json::Value user_;
   flow::Interpreter interpreter_{progress_.stack, *this};
   std::vector<flow::FlowRun> ended_;

@@ -35,14 +35,18 @@ void HeldTask::commit(const TaskStep& step, Commit commit) {
   if (!step.payload.is_null()) next.payload = step.payload;
   next.token = step.kind == go_on ? base::new_id() : "";
   if (step.kind != go_on) next.due = std::max(step.due, now);
-  next.failures = 0;
-  next.error.clear();
+  if (step.has_progressed) {
+    next.failures = 0;
+    next.error.clear();
+  }
   const bool stays = is_stored && (step.kind != postpone || task_.order_key.empty());
   send(stays ? task_table::replace(task_, next, now, dialect) : leave_order(next, now), commit);
+  if (step.kind != go_on) {
+    leases_->news().ring();
+    let_go();
+  }
   task_ = std::move(next);
-  if (step.kind == go_on) return leases_->hold(task_);
-  leases_->news().ring();
-  let_go();
+  if (is_held()) leases_->hold(task_);
 }
 
 void HeldTask::fail(const std::string& error, std::optional<base::Instant> retry_at, Commit commit) {
@@ -80,6 +84,6 @@ void HeldTask::send(sql::Statements closing, Commit commit) {
   }
 }
 
-void HeldTask::let_go() { std::exchange(leases_, nullptr)->forget(task_.id); }
+void HeldTask::let_go() { std::exchange(leases_, nullptr)->forget(task_); }
 
 }  // namespace lockstep::engine

@@ -25,15 +25,16 @@ void Leases::hold(const Task& task) {
   held_.insert_or_assign(task.id, Hold{task.token, net::Clock::now()});
 }
 
-void Leases::forget(const std::string& id) {
+void Leases::forget(const Task& task) {
   const std::lock_guard lock(mutex_);
-  held_.erase(id);
+  const auto found = held_.find(task.id);
+  if (found != held_.end() && found->second.token == task.token) held_.erase(found);
 }
 
 void Leases::hand_back(const Task& task) {
+  forget(task);
   {
     const std::lock_guard lock(mutex_);
-    held_.erase(task.id);
     returned_.ids.push_back(task.id);
     returned_.tokens.push_back(task.token);
   }

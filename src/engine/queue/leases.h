@@ -25,7 +25,9 @@ class Leases {
 
   // The task has this token from now on, with a new lease.
   void hold(const Task& task);
-  void forget(const std::string& id);
+
+  // Its lease is no longer renewed, unless this process has already claimed it again under another token.
+  void forget(const Task& task);
 
   // Soon lets any replica claim it. If its token has changed meanwhile, that does nothing.
   void hand_back(const Task& task);

@@ -71,12 +71,12 @@ struct TaskStep {
     go_on,      // This replica keeps it.
     hand_over,  // Any replica goes on with it, at `due` if that is later. It keeps its place in its order.
     postpone,   // The same, but those behind it in its order go ahead.
-
   };
 
   Kind kind = Kind::finish;
   json::Value payload;  // Null to keep the one it has.
   base::Instant due;
+  bool has_progressed = true;  // If it stands where it stood before, its failures go on counting.
 };
 
 }  // namespace lockstep::engine
