@@ -109,9 +109,17 @@ inline constexpr std::string_view kPrelude = R"js((ask, stop, random) => {
     log: { debug: logger('debug'), info: logger('info'), warn: logger('warn'), error: logger('error') },
   };
 
-  function start(body, context, isAction) {
+  // A hook that ObjectStack's compiler has made from a function looks for the values under `input.data`. The alias is
+  // not enumerable, and so is no part of the write.
+  function aliasAsData(input) {
+    const set = (value) => Object.defineProperty(input, 'data', { value, writable: true, enumerable: true });
+    Object.defineProperty(input, 'data', { get: () => input, set, configurable: true });
+  }
+
+  function start(body, { aliasesInput, ...context }, isAction) {
     ctx = assign(context, services);
     ctx.input ??= {};
+    if (aliasesInput && !('data' in ctx.input)) aliasAsData(ctx.input);
     editsWrite = ctx.event === 'beforeInsert' || ctx.event === 'beforeUpdate';
     if (isAction) globalThis.input = ctx.input;
     follow(level, body, ctx);

@@ -104,6 +104,7 @@ void HookCalls::fire(Phase phase, Event& event) {
     ctx.set("event", event_name(phase));
     ctx.set("object", object_.name);
     ctx.set("input", event.input);
+    ctx.set("aliasesInput", !event.input.empty() && object_.find("data") == nullptr);
     ctx.set("previous", event.old != nullptr ? whole_record(context_, object_, *event.old) : json::Value());
     if (!is_before) ctx.set("result", event.result);
     if (!is_before && hook.is_async) {

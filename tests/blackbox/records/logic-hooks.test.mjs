@@ -245,6 +245,19 @@ onEachStore((store) => {
     assert.deepEqual(await entries(), ['a1', 'b1', 'imported1', 'last1']);
   });
 
+  test('input.data is the values too, unless the object has a field of that name', async () => {
+    const body = 'ctx.input.name = typeof ctx.input.data; if (ctx.input.data) ctx.input.data.n += 1;';
+    for (const [fields, expected] of [
+      [{}, ['object', 2]],
+      [{ data: 'json' }, ['undefined', 1]],
+    ]) {
+      const object = await newObject(root, { name: 'text', n: 'number', ...fields });
+      await newHook(root, object, 'beforeInsert', body);
+      const { name, n } = await create(root, object, { n: 1 });
+      assert.deepEqual([name, n], expected);
+    }
+  });
+
   test('asynchronous hooks outlive the session that fired them', async () => {
     const { object, hook, journal, note, entries } = await prepare();
     const leaver = await newUser(root);
@@ -406,7 +419,7 @@ onEachStore((store) => {
     assert.doesNotMatch(text, /confidential/);
   });
 
-  test('hooks that trigger each other stop at a depth of 8', async () => {
+  test('hooks that trigger each other stop at a depth of 8, or of 16 if they are asynchronous', async () => {
     const countDown = `if (ctx.input.n > 1) await ${self}.insert({ n: ctx.input.n - 1 });`;
     const { object, path, hook } = await prepare();
     await hook('afterInsert', countDown);
@@ -417,8 +430,8 @@ onEachStore((store) => {
     const later = await prepare();
     const name = await later.hook('afterInsert', countDown, { async: true });
     await create(root, later.object, { n: 100 });
-    await cluster.servers[0].child.printed(new RegExp(`depth limit of 8, at '${name}'`), 'stderr');
-    assert.equal((await query(root, later.object)).length, 9);
+    await cluster.servers[0].child.printed(new RegExp(`depth limit of 16: .*${name} -> .*${name}`), 'stderr');
+    assert.equal((await query(root, later.object)).length, 17);
   });
 
   test('a hook sees summaries that are up to date', async () => {
