@@ -25,9 +25,9 @@ export function editedHelpdesk(edit) {
   return file;
 }
 
-export function helpdeskWithFlow() {
-  const flow = { name: 'desk_escalate', label: 'Escalate', type: 'record_change', nodes: [], edges: [] };
-  return editedHelpdesk((artifact) => (artifact.flows = [flow]));
+export function helpdeskWithConnector() {
+  const connector = { name: 'desk_sync', label: 'Sync', type: 'api', syncConfig: { schedule: '0 0 * * *' } };
+  return editedHelpdesk((artifact) => (artifact.connectors = [connector]));
 }
 
 /**

@@ -16,7 +16,33 @@ const table = `
 401 403 PATCH ~/datasources/:default
 401 403 DELETE ~/datasources/:default
 401 501 * ~/datasources/:default/:test/*
-401 501 * ~/automation/*
+404 404 POST ~/automation/hooks/:x/:x
+401 200 GET ~/automation
+401 403 POST ~/automation
+401 200 GET ~/automation/_status
+401 200 GET ~/automation/actions
+401 200 GET ~/automation/connectors
+401 404 GET ~/automation/:x
+401 403 PUT ~/automation/:x
+401 403 DELETE ~/automation/:x
+401 403 POST ~/automation/:x/toggle {"enabled":false}
+401 403 POST ~/automation/:x/clone {"name":"y","label":"Y"}
+401 404 POST ~/automation/:x/trigger
+401 404 POST ~/automation/trigger/:x
+401 403 GET ~/automation/:x/runs
+401 403 GET ~/automation/:x/runs/:x
+401 403 GET ~/automation/:x/runs/:x/definition
+401 404 GET ~/automation/:x/runs/:x/screen
+401 404 POST ~/automation/:x/runs/:x/resume
+401 403 POST ~/automation/:x/runs/:x/cancel
+401 403 POST ~/automation/:x/runs/:x/restore-suspension
+401 403 GET ~/tasks
+401 403 POST ~/tasks/:x/retry
+401 403 POST ~/tasks/:x/cancel
+401 403 POST ~/jobs/:x/run
+401 200 GET ~/notifications
+401 200 POST ~/notifications/read {"ids":[]}
+401 200 POST ~/notifications/read/all
 401 501 * ~/analytics/*
 401 501 * ~/reports/*
 404 404 * ~/forms/:x/*

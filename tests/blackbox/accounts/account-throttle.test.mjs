@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { asAdmin, newEmail, password, sqlTime, trySignIn, trySignUp } from '../../support/accounts.mjs';
 import { newUser, ok, refused, tally } from '../../support/api.mjs';
 import { onEachStore, startCluster, useCluster } from '../../support/cluster.mjs';
-import { atOnce } from '../../support/concurrency.mjs';
+import { atOnce, until } from '../../support/concurrency.mjs';
 
 const from = (address) => ({ 'x-forwarded-for': address });
 let addresses = 0;
@@ -66,12 +66,13 @@ onEachStore((store) => {
     }
   });
 
-  test('lapsed counts are removed by later failures, and none is on the change log', async () => {
+  test('lapsed counts are pruned and the others stay, and none is on the change log', async () => {
     const entries = await cluster.database.count('lockstep_log');
     await atOnce(10, () => ok(attempt(newEmail(), 'wrong'), 401));
     await lapse();
     for (let n = 0; n < 3; n++) await ok(attempt(newEmail(), 'wrong'), 401);
-    assert.equal(await cluster.database.count('lockstep_throttle'), 6);
+    await ok(cluster.root.post('/tasks/prune/retry', {}));
+    await until(async () => (await cluster.database.count('lockstep_throttle')) === 6);
     assert.equal(await cluster.database.count('lockstep_log'), entries);
   });
 

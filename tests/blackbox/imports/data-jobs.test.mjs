@@ -1,4 +1,4 @@
-// An import job can be followed, cancelled and undone on any replica, and ends even if its own is lost.
+// An import job can be followed, cancelled and undone on any replica, and goes on if its own is lost.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
@@ -10,9 +10,9 @@ import { awaitJob, createMany, csvOf, lookup, startJob, times, userWith } from '
 const jobs = '/data/import/jobs';
 
 /** Starts a job of many chunks on `root`, and waits until `peer` sees that the first has been written. */
-async function startLongJob({ root, peer }) {
+async function startLongJob({ root, peer }, rows = 200_000) {
   const name = await newObject(root, { rank: 'number' });
-  const { jobId } = await ok(startJob(root, name, csvOf(times(200_000, (rank) => ({ rank })))), 201);
+  const { jobId } = await ok(startJob(root, name, csvOf(times(rows, (rank) => ({ rank })))), 201);
   assert.equal((await awaitJob(peer, jobId, ({ processed }) => processed > 0)).status, 'running');
   return { name, jobId };
 }
@@ -101,11 +101,15 @@ onEachStore((store) => {
   });
 });
 
-test('a job whose replica is killed fails when its lease ends, and counts the rows that stay', async (t) => {
-  const cluster = await startCluster(t, 'postgres', { replicas: 2 });
-  const { name, jobId } = await startLongJob(cluster);
-  await cluster.servers[0].kill();
-  const { status, error, created } = await awaitJob(cluster.peer, jobId);
-  assert.deepEqual([status, created], ['failed', await cluster.database.count(name)]);
-  assert.match(error, /replica/);
+onEachStore((store) => {
+  test('a job whose replica is killed goes on on another, and writes each row once', async (t) => {
+    const { root, database } = await startCluster(t, store);
+    const { name, jobId } = await startLongJob({ root, peer: root }, 60_000);
+    await root.server.kill();
+    assert.ok((await database.count(name)) < 60_000);
+    const next = await startCluster(t, database);
+    const { status, created } = await awaitJob(next.root, jobId);
+    assert.deepEqual([status, created], ['succeeded', 60_000]);
+    assert.equal(await database.sql(`SELECT count(*), count(DISTINCT rank) FROM ${name}`), '60000|60000');
+  });
 });

@@ -28,6 +28,7 @@ const archived = [item({}, { datasource: 'archive' })];
 const template = { name: 'shop_hello', label, subject: 'Hello', bodyHtml: '<p>Hello</p>' };
 const onChange = { objectName: 'shop_item', triggerType: 'record-after-create' };
 const approval = { id: 'ask', type: 'approval', label, config: {} };
+const call = { id: 'call', type: 'connector_action', label, connectorConfig: { connectorId: 'erp', actionId: 'go' } };
 const loop = { id: 'each', type: 'loop', label, config: { body: { nodes: [approval], edges: [] } } };
 const data = { provider: 'object', object: 'shop_item' };
 const sharing = { enabled: true, allowAnonymous: true, publicLink: '/forms/order' };
@@ -47,14 +48,13 @@ const cases = {
     ['default', { datasources: [{ ...datasources[0], name: 'default' }] }],
     ['shop_erp', { connectors: [connector] }],
     ['shop_hello.de', { emailTemplates: ['en', 'de'].map((locale) => ({ ...template, locale })) }],
-    ['shop_job', { jobs: [{ ...job, enabled: false }] }],
+
     ['shop_out', { webhooks: [{ ...webhook, isActive: false }] }],
     ['shop_old', { flows: [{ ...flow('shop_old', 'schedule', {}, approval), status: 'obsolete' }] }],
-    ['./runtime.mjs', { runtimeModule: './runtime.mjs' }],
-    ['sweep', { functions: { sweep: 'sweep' } }],
+
     ['com.example.rest', { plugins: [{ name: 'com.example.rest', version: '1.0.0' }] }],
     ['core', { tiers: ['core'] }],
-    ['triggers', { requires: ['ui', 'triggers'] }],
+
     ['server.trustProxy', { server: { trustProxy: true, security: { rateLimit: { enabled: false } } } }],
     ['shop_item', { data: [{ object: 'shop_item', env: ['dev'], records: [] }] }],
     ['shop_item', { data: [{ object: 'shop_item', locale: ['fr'], records: [] }] }],
@@ -67,10 +67,11 @@ const cases = {
     ['shop_set', { permissions: [set({}, { adminScope: { businessUnit: 'North' } })] }],
   ],
   notImplemented: [
-    ['automation', { requires: ['automation'], manifest: { engines: { protocol: '>=16 <18' } } }],
-    ['shop_wizard', { flows: [flow('shop_wizard', 'screen')] }],
-    ['shop_sub', { flows: [flow('shop_sub', 'autolaunched')] }],
-    ['shop_item/shop_do', { actions: [action({ type: 'flow', target: 'shop_wizard' })] }],
+    ['sweep', { functions: { sweep: 'sweep' } }],
+    [
+      'shop_wizard',
+      { flows: [flow('shop_wizard', 'screen', {}, call)], manifest: { engines: { protocol: '>=16 <18' } } },
+    ],
     ['shop_item/shop_do', { actions: [action({ type: 'script', target: 'doIt' })] }],
     ['shop_feed', { apis: [{ ...endpoint, type: 'flow', target: 'shop_sub' }] }],
     ['order', { views: [{ formViews: { order: { type: 'simple', data, sections: [], sharing } } }] }],
@@ -78,14 +79,13 @@ const cases = {
     ['shop_skill', { skills: [{ name: 'shop_skill', label, tools: [] }] }],
   ],
   notRun: [
-    ['shop_auto', { flows: [{ ...flow('shop_auto', 'autolaunched', onChange), status: 'draft' }] }],
-    ['shop_nightly', { flows: [flow('shop_nightly', 'autolaunched', { schedule: '0 0 * * *' })] }],
-    ['shop_job', { jobs: [job] }],
+    ['shop_auto', { flows: [{ ...flow('shop_auto', 'autolaunched', onChange, call), status: 'draft' }] }],
+    ['shop_nightly', { flows: [flow('shop_nightly', 'autolaunched', { schedule: '0 0 * * *' }, call)] }],
     ['shop_out', { webhooks: [webhook] }],
     ['shop_erp', { connectors: [{ ...connector, syncConfig: { schedule: '0 0 * * *' } }] }],
     ['shop_hook', { hooks: [hook({ handler: 'note', onError: 'log' })] }],
     ['@example/plugin', { plugins: ['@example/plugin'] }],
-    ['shop_job', { packages: [{ manifest: { ...manifest, id: 'com.example.more', jobs: [job] } }] }],
+    ['shop_out', { packages: [{ manifest: { ...manifest, id: 'com.example.more', webhooks: [webhook] } }] }],
   ],
   notSupported: [
     ['shop_ask', { flows: [flow('shop_ask', 'record_change', onChange, approval)] }],
@@ -117,6 +117,9 @@ const cases = {
     ['nowhere', { objectExtensions: [{ extend: 'shop_item', validations: [rule('record.nowhere == 1')] }] }],
     ['nowhere', { objects: [item({ total: total('nowhere') }), line] }],
     ['member_default', { permissions: [set({}, { name: 'member_default' })] }],
+    ['sweep', { jobs: [job] }],
+    ['teleport', { flows: [flow('shop_odd', 'autolaunched', {}, { id: 'go', type: 'teleport', label })] }],
+    ['nowhere', { flows: [flow('shop_auto', 'record_change', { ...onChange, condition: 'record.nowhere == 1' })] }],
   ],
 };
 
@@ -194,10 +197,12 @@ test('every problem is named, and not just the first', async () => {
 });
 
 test('the report ends with a command that a shell can run as it is', async (t) => {
-  const content = fs.readFileSync(app({ jobs: [job], webhooks: [webhook], flows: [flow('shop_f', 'schedule')] }));
+  const content = fs.readFileSync(
+    app({ jobs: [job], webhooks: [webhook], flows: [flow('shop_f', 'record_change', onChange, call)] }),
+  );
   const { status, stdout } = await check('--without', 'jobs', fileWith(content, `Ann's $HOME "app".json`));
   assert.equal(status, 1);
-  assert.match(stdout, /^com\.example\.shop 1\.0\.0\n\nRuns: objects 1\n/);
+  assert.match(stdout, /^com\.example\.shop 1\.0\.0\n\nRuns: objects 1\b/);
   const command = stdout.trimEnd().split('\n').at(-1);
   assert.match(command, / --without flows,jobs,webhooks$/);
   const env = { ...plainEnvironment, LOCKSTEP_PORT: 0 };

@@ -10,6 +10,12 @@ import { action, namesIn, pure } from '../../support/logic.mjs';
 const label = 'Label';
 const item = (rest) => definition('shop_item', { name: 'text' }, rest);
 const data = { provider: 'object', object: 'shop_item' };
+const connectorCall = {
+  id: 'call',
+  type: 'connector_action',
+  label,
+  connectorConfig: { connectorId: 'erp', actionId: 'send' },
+};
 const endpoint = (name, authRequired) => ({
   name,
   path: `/api/v1/apps/shop/${name}`,
@@ -26,7 +32,7 @@ onEachStore((store) => {
     without: 'hooks,webhooks',
     artifact: artifactWith({
       objects: [item({ actions: [namesake] })],
-      flows: [flow('shop_wizard', 'screen')],
+      flows: [flow('shop_wizard', 'screen', {}, connectorCall)],
       actions: [
         namesake,
         action('shop_count', 'return "global"'),
@@ -74,7 +80,8 @@ onEachStore((store) => {
   test('a save goes by the same terms as an artifact', async () => {
     const save = (body) => cluster.root.put(`/meta/flow/${body.name}`, body);
     await ok(save(flow('shop_screen', 'screen')));
-    await refused(save(flow('shop_nightly', 'schedule')), 422, 'INVALID_METADATA');
+    const nightly = flow('shop_nightly', 'schedule', { schedule: '0 0 * * *' }, connectorCall);
+    await refused(save(nightly), 422, 'INVALID_METADATA');
     await refused(save(flow('shop_ask', 'screen', {}, { id: 'a', type: 'approval', label })), 422, 'INVALID_METADATA');
   });
 

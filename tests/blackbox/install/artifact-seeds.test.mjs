@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { create, definition, idOf, ok, query } from '../../support/api.mjs';
 import { artifactWith, install } from '../../support/artifacts.mjs';
 import { onEachStore, startCluster } from '../../support/cluster.mjs';
+import { until } from '../../support/concurrency.mjs';
 import { newDatabase } from '../../support/database.mjs';
 import { cel, js, namesIn, rule } from '../../support/logic.mjs';
 import { valuesOf } from '../../support/records.mjs';
@@ -86,15 +87,10 @@ onEachStore((store) => {
     const { root, servers } = await startCluster(t, store, { artifact: app('1.0.0', [items(records)], hooks) });
     const { Pen, Box, ...others } = await byName(root);
     assert.deepEqual([Pen.stamp, Pen.parent, Box.code, others], [',true', null, 'B', {}]);
+    await servers[0].child.printed(/'later'.*Late/, 'stderr');
+    await until(async () => (await namesIn(root, 'shop_log')).includes('after Pen'));
     assert.deepEqual(await namesIn(root, 'shop_log'), ['after Pen', 'before Box', 'before Pen']);
-    for (const line of [
-      /seed 2 .*Not for sale/,
-      /seed 3 /,
-      /seed 4 .*No\./,
-      /seed 6 .*unique/,
-      /seed 7 .*colour/,
-      /'later'.*Late/,
-    ]) {
+    for (const line of [/seed 2 .*Not for sale/, /seed 3 /, /seed 4 .*No\./, /seed 6 .*unique/, /seed 7 .*colour/]) {
       assert.match(servers[0].child.stderr, line);
     }
   });

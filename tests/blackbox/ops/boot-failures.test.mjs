@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { onEachStore, startCluster } from '../../support/cluster.mjs';
 import { newDatabase } from '../../support/database.mjs';
 import { freePort, scratchDirectory } from '../../support/processes.mjs';
-import { editedHelpdesk, helpdeskWithFlow, launch, readyLine } from '../../support/server.mjs';
+import { editedHelpdesk, helpdeskWithConnector, launch, readyLine } from '../../support/server.mjs';
 
 /** Gives the line. */
 async function assertRefusesToStart(options, reason) {
@@ -55,7 +55,7 @@ const cases = [
     { artifact: withCompany((company) => (company.tenancy = { enabled: true, tenantField: 'tier' })) },
     /tenancy.*desk_company/,
   ],
-  ['a flow that would not run', { artifact: helpdeskWithFlow() }, /desk_escalate.*--without/],
+  ['a connector that would not run', { artifact: helpdeskWithConnector() }, /desk_sync.*--without/],
   [
     'a file that is no database',
     { database: `file:${fileOf('notes.txt', 'Not a database. '.repeat(100))}` },

@@ -7,7 +7,7 @@ import { onEachStore, startCluster } from '../../support/cluster.mjs';
 import { atOnce } from '../../support/concurrency.mjs';
 import { newDatabase } from '../../support/database.mjs';
 import { freePort } from '../../support/processes.mjs';
-import { editedHelpdesk, helpdesk, helpdeskWithFlow, startServer } from '../../support/server.mjs';
+import { editedHelpdesk, helpdesk, helpdeskWithConnector, startServer } from '../../support/server.mjs';
 
 const noAdmin = { LOCKSTEP_ADMIN_EMAIL: null, LOCKSTEP_ADMIN_PASSWORD: null };
 
@@ -18,8 +18,8 @@ test('the helpdesk boots with no warning', async (t) => {
   assert.doesNotMatch(child.stderr, /warn/i);
 });
 
-test('an app with a flow starts when told to do without flows', async (t) => {
-  const { root } = await startCluster(t, 'sqlite', { artifact: helpdeskWithFlow(), without: 'jobs,flows' });
+test('an app with a connector starts when told to do without connectors', async (t) => {
+  const { root } = await startCluster(t, 'sqlite', { artifact: helpdeskWithConnector(), without: 'jobs,connectors' });
   assert.equal((await query(root, 'desk_company')).length, 3);
 });
 
