@@ -97,6 +97,9 @@ std::vector<std::string> notes_on(const copy::Report& report, const copy::Locati
     notes.push_back(fmt::format("The copy has format {}, like the source. This version migrates it at its first boot.",
                                 report.format));
   }
+  notes.emplace_back(
+      "Flows and waiting tasks run in the copy too. Serve it with --no-outbound to keep them from calling other "
+      "servers.");
   notes.push_back(advice_on_key(report, to));
   return notes;
 }
