@@ -147,6 +147,64 @@ cases('Watchable', [
   ['from one branch to another', [...forked, stream('2.lost', [d], { start: 15 })], /not of the same history/],
 ]);
 
+// The tag of a write is `c1` or `c2`, and both are to one record.
+const cause = (tag, outcome = 'ok', rest = {}) =>
+  write(1, 2, tag, outcome, { writes: 'cause', steps: ['updated'], ...rest });
+const effect = (tag, step = 'updated') => ['effect', tag, step];
+const [c1, c2] = ['c1', 'c2'].map((tag) => ['cause', tag, 'record']);
+const [e1, e2] = ['c1', 'c2'].map((tag) => effect(tag));
+const [tick, due] = ['tick', 'due'].map((key) => [key, 'id', null]);
+const drained = (...left) => ({ type: 'drain', left });
+const caller = (tag) => cause(tag, 'ok', { steps: ['paused'], calls: true });
+const paused = effect('c1', 'paused');
+const call = (tag, key) => ({ type: 'call', at: 5, tag, key });
+cases('Never lost', [
+  ['a write and its effect', [cause('c1'), drained(), ledger(c1, e1)]],
+  ['a write without its effect', [cause('c1'), drained(), ledger(c1)], /c1 was never updated/],
+  [
+    'a run that stops halfway',
+    [cause('c1', 'ok', { steps: ['updated', 'woken'] }), drained(), ledger(c1, e1)],
+    /woken/,
+  ],
+  ['unknown, and not there', [cause('c1', 'unknown'), drained(), ledger()]],
+  ['unknown, and there alone', [cause('c1', 'unknown'), drained(), ledger(c1)], /never updated/],
+  ['discarded with its effect', [cause('c1'), rewind([c1, e1], []), drained(), ledger()]],
+  ['an effect that is discarded and redone', [cause('c1'), rewind([c1, e1], [c1]), drained(), ledger(c1, e1)]],
+  ['one that is not redone', [cause('c1'), rewind([c1, e1], [c1]), drained(), ledger(c1)], /never updated/],
+  ['a call that arrives', [caller('c1'), call('c1', 'k'), drained(), ledger(c1, paused)]],
+  ['a call that does not', [caller('c1'), drained(), ledger(c1, paused)], /never arrived/],
+  ['a task is left', [drained('the dead hook task')], /did not drain: there is the dead hook task/],
+  ['a due time without its run', [drained(), ledger(due, tick, due)], /2 due times had only 1/],
+  ['a run that was cut short', [cause('c1'), ledger(c1)]],
+]);
+
+const twoKeys = [caller('c1'), call('c1', 'k'), call('c1', 'other')];
+cases('Once', [
+  ['writes and their effects', [cause('c1'), cause('c2', 'unknown'), ledger(c1, c2, e1, e2, tick, due)]],
+  ['an effect twice', [cause('c1'), ledger(c1, e1, e1)], /c1 was updated 2 times/],
+  ['again after a rewind that discarded it', [cause('c1'), rewind([c1, e1], [c1]), ledger(c1, e1)]],
+  ['again after one that kept it', [cause('c1'), rewind([c1, e1], [c1, e1]), ledger(c1, e1, e1)], /2 times/],
+  ['twice before a rewind', [cause('c1'), rewind([c1, e1, e1], []), ledger()], /2 times/],
+  ['of a refused write', [cause('c1', 'refused'), ledger(e1)], /without its write/],
+  ['of an unknown write that is not there', [cause('c1', 'unknown'), ledger(e1)], /without its write/],
+  ['of a write that was discarded', [cause('c1'), rewind([c1], []), ledger(e1)], /without its write/],
+  ['of no write', [ledger(e1)], /without its write/],
+  ['of another flow', [cause('c1'), ledger(c1, e1, paused)], /paused without its write/],
+  ['out of order', [cause('c1'), cause('c2'), ledger(c1, c2, e2, e1)], /c2 went ahead of that for c1/],
+  ['other records in any order', [cause('c1'), cause('c2'), ledger(c1, ['cause', 'c2', 'other'], e2, e1)]],
+  ['a due time twice', [ledger(tick, due, tick)], /1 due times had 2 runs/],
+  ['a call again under its key', [caller('c1'), call('c1', 'k'), call('c1', 'k'), ledger(c1, paused)]],
+  ['under another', [...twoKeys, ledger(c1, paused)], /under 2 keys/],
+  ['under another once its run was discarded', [...twoKeys, rewind([c1, paused], [c1]), ledger(c1, paused)]],
+  ['under none', [caller('c1'), call('c1'), ledger(c1, paused)], /had no key/],
+  [
+    'one key for two',
+    [caller('c1'), caller('c2'), call('c1', 'k'), call('c2', 'k'), ledger(c1, c2)],
+    /different calls/,
+  ],
+  ['a call for a write that is not there', [cause('c1', 'refused'), call('c1', 'k')], /call was made/],
+]);
+
 describe('Coverage', () => {
   const findings = (plan, ...lines) =>
     check(analyse([{ ...run, ...plan }, ...lines]))

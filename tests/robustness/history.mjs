@@ -1,12 +1,15 @@
 // The history of a run: one JSON object on each line, with times in milliseconds on one monotonic clock.
 //
 //   run     { seed, initial, kinds, faults }  each register's first value; what must happen for the run to count
-//   op      { op, replica, start, end, outcome, status, reads, saw, writes, tag, orAlready, rounds, retryAfter, text }
+//   op      { op, replica, start, end, outcome, status, reads, saw, writes, tag, orAlready, rounds, retryAfter, text,
+//             steps, calls }  the last two say what a write must cause: these effects, and an outside call
+//   call    { at, tag, key }  a flow's outside call arrived, for this write and with this Idempotency-Key
 //   watch   { watcher, replica, start, opened, end, filter, from, status, messages, error, hasLeft }  one stream
 //   fault   { fault, replicas, start, end, hits, outage: { start, end, back } }
 //   calm    { start, end }  no fault is under way, and no change of metadata is begun
 //   ledger  { rows }  what the database says that it committed, as `[order, key, tag, value]`
 //   rewind  { start, end, keptAsOf, before, after }  the ledger on both sides of a restore or a failover
+//   drain   { left }  the tasks and runs that had not ended well, some time after the last write
 //   abort   { text }  why the run could not go on
 //
 // An op's outcome is one of these:

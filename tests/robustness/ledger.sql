@@ -1,5 +1,7 @@
 -- The database's own account of what it committed. Each write of the workload adds a row in its own transaction, so
 -- a write that is applied twice has two. The triggers are deferred, so `n` is drawn as the transaction commits.
+BEGIN;
+LOCK TABLE effect, sys_flow_dispatch; -- The schedule is running, and a tick must be noted whole or not at all.
 CREATE SCHEMA harness;
 CREATE TABLE harness.ledger (n bigserial, key text NOT NULL, tag text NOT NULL, value text);
 
@@ -70,6 +72,22 @@ CALL harness.follow('entry', 'INSERT OR DELETE', $$
     PERFORM harness.note(OLD.content, 'end', 'absent');
   END IF; $$);
 
+CALL harness.follow('cause', 'INSERT OR UPDATE', $$
+  PERFORM harness.note('cause', NEW.content, NEW.id); $$);
+
+-- An effect is a step and the tag of the write that caused it, or a tick of the schedule.
+CALL harness.follow('effect', 'INSERT', $$
+  IF NEW.content = 'tick' THEN
+    PERFORM harness.note('tick', NEW.id, NULL);
+  ELSE
+    PERFORM harness.note('effect', split_part(NEW.content, ' ', 2), split_part(NEW.content, ' ', 1));
+  END IF; $$);
+
+-- It has one row for each due time, however often that is run.
+CALL harness.follow('sys_flow_dispatch', 'INSERT', $$
+  PERFORM harness.note('due', NEW.id, NULL); $$);
+
 -- Cutting a table short locks it, and a read that meets a lock takes more rounds.
 ALTER TABLE cell SET (vacuum_truncate = off);
 ALTER TABLE entry SET (vacuum_truncate = off);
+COMMIT;

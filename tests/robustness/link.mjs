@@ -14,6 +14,7 @@ export class Link {
   #isBlackHole = false;
   #delayMs = null;
   #dooms = null;
+  #holds = null;
 
   port;
   targetPort;
@@ -69,6 +70,20 @@ export class Link {
     return () => (this.#dooms = null);
   }
 
+  /** What `holds` picks stays here, with all that follows it on its connection. The end waits for the answers. */
+  holdBack(holds) {
+    this.#holds = holds;
+    return () => {
+      this.#holds = null;
+      const release = (pipe) => {
+        pipe.isHeld = false;
+        this.#drain(pipe);
+        return pipe.to.destroyed || new Promise((resolve) => pipe.to.once('data', resolve).once('close', resolve));
+      };
+      return Promise.all([...this.#pipes].filter(({ isHeld }) => isHeld).map(release));
+    };
+  }
+
   /** Gives what takes the server's bytes on a new connection. It hands them on with `send`. */
   replyHandler(send) {
     return send;
@@ -96,6 +111,7 @@ export class Link {
     let isDoomed = false;
     near.on('data', (chunk) => {
       isDoomed ||= this.#dooms?.(chunk);
+      up.isHeld ||= this.#holds?.(chunk);
       this.#send(up, chunk);
     });
     far.on('data', (chunk) => {
@@ -115,7 +131,7 @@ export class Link {
   }
 
   #drain(pipe) {
-    while (pipe.queue.length > 0 && !this.#isBlackHole) {
+    while (pipe.queue.length > 0 && !this.#isBlackHole && !pipe.isHeld) {
       const { chunk, due } = pipe.queue[0];
       if (due > 0 && due > performance.now()) {
         setTimeout(() => this.#drain(pipe), due - performance.now());

@@ -10,6 +10,9 @@ import { archiveLedger } from './ledger.mjs';
 import { Testbed } from './testbed.mjs';
 import { Workload, kinds } from './workload/index.mjs';
 
+// A dozen rollbacks mean that each item has been changed in every way a few times.
+const thorough = { ...Object.fromEntries(kinds.map((kind) => [kind, 1])), rollback: 12 };
+
 /** Waits until each replica has answered `count` new requests. */
 function served(history, count) {
   const start = now();
@@ -17,7 +20,7 @@ function served(history, count) {
   return atOnce(3, (replica) => history.next(`replica ${replica} to answer`, isNew(replica), count));
 }
 
-async function conduct(world, { seed, faults, leastFaults, leastOperations, progress }) {
+async function conduct(world, { seed, faults, leastFaults, leastOperations, leastSuccesses = thorough, progress }) {
   const { history, workload } = world;
   const unseen = new Set(faults);
   await workload.calm(() => served(history, 500));
@@ -32,15 +35,14 @@ async function conduct(world, { seed, faults, leastFaults, leastOperations, prog
     while (history.answered < leastOperations * progressed) await served(history, 50);
     await workload.calm(() => served(history, 100));
   }
-  // A dozen rollbacks mean that each item has been changed in every way a few times.
   const isThorough = () =>
-    kinds.every((kind) => history.successes.has(kind)) && history.successes.get('rollback') >= 12;
+    Object.entries(leastSuccesses).every(([kind, count]) => history.successes.get(kind) >= count);
   if (!isThorough()) await history.next('every kind of operation to succeed', isThorough);
   await workload.finish();
 }
 
 /**
- * Runs until each of `faults` has happened, and the two least counts are reached. `server` holds options for the
+ * Runs until each of `faults` has happened, and the least counts are reached. `server` holds options for the
  * replicas. Gives the path of the history, which is in `folder` with the replicas' logs. If the run cannot go on, the
  * history says why, and ends there.
  */

@@ -29,6 +29,7 @@ class Replica {
     replica.#logFile = path.join(logs, `replica-${id}.log`);
     replica.#options = {
       'kept-log-entries': keptLogEntries,
+      'allow-addresses': '127.0.0.1',
       ...options,
       port: replica.port,
       artifact: null,

@@ -10,6 +10,9 @@ const needs = {
   'writes of unknown outcome': ['lose-answers'],
   'of them applied': ['lose-answers'],
   'of them sent again after their group failed': [],
+  'of them never acknowledged': [],
+  'writes that did not commit and caused nothing': ['kill', 'cut', 'crash'],
+  'of them repeats': [],
 };
 
 export function coverage({ run, ops, faults, aborts }, figures, violate) {

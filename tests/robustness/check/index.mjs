@@ -1,6 +1,7 @@
 // The checker: a pure function of a history.
 import { closedOnFailure } from './closed.mjs';
 import { coverage } from './coverage.mjs';
+import { neverLost, once } from './effects.mjs';
 import { fenced } from './fenced.mjs';
 import { fresh } from './fresh.mjs';
 import { exactlyOnce } from './once.mjs';
@@ -15,6 +16,8 @@ const checkers = {
   Watchable: watchable,
   'Closed on failure': closedOnFailure,
   'Nothing lost or doubled': exactlyOnce,
+  'Never lost': neverLost,
+  Once: once,
 };
 
 /** Gives `{ figures, violations }` by the name of each promise, and of `Coverage`. A violation is `{ text, op }`. */

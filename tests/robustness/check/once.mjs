@@ -3,6 +3,8 @@
 
 const limits = { ok: 1, unknown: 1, silent: 1, wrong: 1, refused: 0, unavailable: 0, unreached: 0 };
 
+const byTheServer = ['event', 'effect', 'tick', 'due'];
+
 export function exactlyOnce({ ops, rows }, violate) {
   const writes = ops.filter((op) => op.writes);
   for (const op of writes) {
@@ -12,7 +14,7 @@ export function exactlyOnce({ ops, rows }, violate) {
     else if (op.rows.length > limits[op.outcome]) violate(`${name} was ${op.outcome}, and yet applied`, op);
   }
   for (const { key, tag, op, last, discardedBy } of rows) {
-    if (!op && key !== 'event') violate(`${key} ${tag} was written by nobody`);
+    if (!op && !byTheServer.includes(key)) violate(`${key} ${tag} was written by nobody`);
     if (last === Infinity) continue;
     if (!discardedBy) violate(`${key} ${tag} left the database without a rewind`, op);
     else if (op?.outcome === 'ok' && op.end < discardedBy.keptAsOf) {

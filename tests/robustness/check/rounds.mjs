@@ -15,13 +15,17 @@ const budgets = new Map([
 const stallMs = 500;
 
 // A write that shares its commit is sent once more, alone, if its group waits this long for a lock or if another
-// member's guard trips. While metadata stands still, only the user whose grant comes and goes can trip one.
+// member fails. While metadata stands still, only the user whose grant comes and goes can trip a guard, and only a
+// cause is refused by the database.
 const groupLockWaitMs = 50;
+
+const mayFailGroup = ({ op, outcome }) =>
+  op === 'write by a grant' || (op === 'create a cause' && outcome === 'refused');
 
 const mayBeSentAgain = (op, ops) =>
   ['create', 'update'].includes(op.op) &&
   (op.end - op.start >= groupLockWaitMs ||
-    ops.some((other) => other.op === 'write by a grant' && other.replica === op.replica && overlaps(other, op)));
+    ops.some((other) => mayFailGroup(other) && other.replica === op.replica && overlaps(other, op)));
 
 export function oneRoundTrip({ ops, calms }, violate) {
   let checked = 0;

@@ -24,7 +24,7 @@ function readLedgers(lines) {
   const rows = [];
   const epochs = [{ number: 0, start: -Infinity, end: Infinity }];
   const unarchived = new Map();
-  const identity = ([order, key, tag]) => `${order} ${key} ${tag}`;
+  const identity = (entry) => entry.join(' ');
   const meet = (listed) => {
     for (const entry of listed.filter((one) => !unarchived.has(identity(one)))) {
       const [order, key, tag, value] = entry;
@@ -78,6 +78,8 @@ export function analyse(lines) {
     faults: all('fault'),
     calms: all('calm'),
     rewinds: all('rewind'),
+    calls: all('call'),
+    drains: all('drain'),
     aborts: all('abort'),
     epochs,
     rows,

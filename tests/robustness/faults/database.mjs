@@ -10,6 +10,7 @@ import { now } from '../history.mjs';
 import { archiveLedger, rowsIn, selectLedger } from '../ledger.mjs';
 import { Link } from '../link.mjs';
 import { keptLogEntries } from '../testbed.mjs';
+import { lateCommit } from './late-commit.mjs';
 import { during } from './replica.mjs';
 
 const replicas = [0, 1, 2];
@@ -127,7 +128,7 @@ async function compaction(world, { replica }, random) {
 }
 
 /** Each gives its outage, if it has one. */
-export const databaseFaults = { crash, failover, restore, compaction };
+export const databaseFaults = { crash, failover, restore, compaction, 'late-commit': lateCommit };
 
 export async function inflictOnDatabase(world, step, random) {
   const start = now();

@@ -58,8 +58,9 @@ export const replicaFaults = {
   'lose-answers': {
     link: 'database',
     awaits: 'unknown',
-    // Only a create names an entry, and its one round holds its commit.
-    begin: ({ database }, random) => database.loseAnswers((chunk) => chunk.includes('entry/') && random.chance(0.5)),
+    // Only a create names an entry, and its one round holds its commit. A cause is also named by its runs' commits.
+    begin: ({ database }, random) =>
+      database.loseAnswers((chunk) => (chunk.includes('entry/') || chunk.includes('cause-')) && random.chance(0.5)),
   },
 };
 

@@ -11,6 +11,7 @@ import { Client } from '../client.mjs';
 import { isAnswered, now } from '../history.mjs';
 import { installLedger } from '../ledger.mjs';
 import { keys, sessions, userGrant } from './access.mjs';
+import { causes } from './automation.mjs';
 import { described, fleeting, permissionSet, ruled, setting, stamped } from './items.mjs';
 import { cells, entries } from './records.mjs';
 import { Watcher } from './watcher.mjs';
@@ -23,6 +24,7 @@ export const kinds = [
   ...['grant', 'grant by SQL', 'revoke', 'revoke by SQL', 'read by a grant', 'write by a grant'],
   ...['sign in', 'sign in by SQL', 'sign out', 'sign out by SQL', 'use a session'],
   ...['make a key', 'revoke a key', 'revoke a key by SQL', 'use a key'],
+  ...['create a cause', 'update a cause'],
 ];
 
 const replicas = [0, 1, 2];
@@ -34,10 +36,11 @@ export class Workload {
   #random;
   #registers = [];
   #witness; // It changes only when it is told to. The other registers are overwritten too soon to stay stale.
+  #causes;
   #mix;
   #tasks = new Set();
-  #catalogChanges = new Set();
-  #holdsCatalog = false;
+  #changes = new Set(); // Those under way.
+  #isHeld = () => false; // Whether a register must not be changed now.
   #isStopping = false;
 
   /** Each register's first value. One that is not named starts absent. */
@@ -50,6 +53,7 @@ export class Workload {
     workload.#context = { testbed, history, root, client: new Client(testbed, history, root.token) };
     workload.#random = new Random(seed);
     await workload.#makeRegisters();
+    workload.#causes = await causes(workload.#context);
     await installLedger(testbed);
     return workload;
   }
@@ -76,6 +80,10 @@ export class Workload {
   start() {
     for (const replica of replicas) {
       for (let worker = 0; worker < workersEach; worker++) this.#repeat((random) => this.#work(replica, random));
+      this.#repeat(async (random) => {
+        await this.#causes.write(replica, random);
+        await sleep(50 + random.below(100));
+      });
       // Requests go on arriving at a replica that has all its workers waiting.
       this.#repeat((random) => {
         this.#track(this.#work(replica, random));
@@ -86,11 +94,12 @@ export class Workload {
       let turn = 0;
       this.#repeat(async (random) => {
         await sleep(register.changesCatalog ? 100 + random.below(500) : 50 + random.below(150));
-        if (register.changesCatalog && this.#holdsCatalog) return;
-        const changing = this.#change(register, register.changes[turn++ % register.changes.length], random);
-        if (register.changesCatalog) this.#catalogChanges.add(changing);
-        await changing;
-        this.#catalogChanges.delete(changing);
+        if (this.#isHeld(register)) return;
+        const done = this.#change(register, register.changes[turn++ % register.changes.length], random);
+        const change = { register, done };
+        this.#changes.add(change);
+        await done;
+        this.#changes.delete(change);
       });
     }
     this.watchers = watcherSettings.map(
@@ -111,17 +120,21 @@ export class Workload {
   }
 
   /** Records a span without changes of metadata, which lasts until `wait` is done. */
-  async calm(wait) {
-    this.#holdsCatalog = true;
-    await Promise.all(this.#catalogChanges);
-    await this.changeWitness(0); // A change that was given up and is still queued for the lock goes before this.
-    const start = now();
-    await wait();
-    this.#context.history.add('calm', { start, end: now() });
-    this.#holdsCatalog = false;
+  calm(wait) {
+    const changesCatalog = (register) => register.changesCatalog;
+    return this.#hold(changesCatalog, async () => {
+      const start = now();
+      await wait();
+      this.#context.history.add('calm', { start, end: now() });
+    });
   }
 
-  /** Ends the writes, reads every register once more on each replica, and lets the watchers reach the last event. */
+  /** Adds nothing to the change log until `wait` is done. Records are still written. */
+  still(wait) {
+    return this.#hold(() => true, wait);
+  }
+
+  /** Ends the writes, reads every register once more on each replica, and lets the watchers and the queue catch up. */
   async finish() {
     this.#isStopping = true;
     await until(() => this.#tasks.size <= this.watchers.length);
@@ -131,12 +144,21 @@ export class Workload {
     }
     for (const watcher of this.watchers) watcher.reopen();
     await until(() => this.watchers.every(({ cursor }) => cursor.seq >= seq));
+    await this.#causes.drain();
   }
 
   async stop() {
     this.#isStopping = true;
     for (const watcher of this.watchers) watcher.stop();
     await Promise.all(this.#tasks);
+  }
+
+  async #hold(isHeld, wait) {
+    this.#isHeld = isHeld;
+    await Promise.all([...this.#changes].map(({ register, done }) => isHeld(register) && done));
+    await this.changeWitness(0); // A change that was given up and is still queued for the lock goes before this.
+    await wait();
+    this.#isHeld = () => false;
   }
 
   async #work(replica, random) {
