@@ -59,9 +59,14 @@ flow::NodeResult change_records(RecordAccess& records, const NodeCall& call, api
   const json::Value all = json::Object{{"id", json::Object{{"$null", false}}}};
   const json::Value& where =
       call.node.config["filter"].object().empty() && !call.node.config["filter"].is_string() ? all : filter;
-  const json::Value changed = records.change(
-      action, values,
-      is_multi ? json::Object{{"where", where}, {"multi", true}} : json::Object{{"where", json::Object{{"id", id}}}});
+  json::Object options;
+  if (is_multi) {
+    options.set("where", where);
+    options.set("multi", true);
+  } else {
+    options.set("where", json::Object{{"id", id}});
+  }
+  const json::Value changed = records.change(action, values, options);
   return {{{"result", changed}}, changed, {.acted = is_multi ? changed.integer().value_or(0) : 1}};
 }
 

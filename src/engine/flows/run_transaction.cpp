@@ -58,9 +58,9 @@ std::variant<flow::NodeResult, flow::NodeFailure> try_node(UnitOfWork& unit, con
   } catch (const Unavailable&) {
     throw;
   } catch (const Error& error) {
-    using Cause = flow::NodeFailure::Cause;
-    if (error.code() == errors::kFilterTokenUnknown) return flow::NodeFailure(error.what(), Cause::guard);
-    return flow::NodeFailure(error.what(), error.code() == errors::kUniqueViolation ? Cause::duplicate : Cause::other);
+    using Why = flow::NodeFailure::Cause;
+    if (error.code() == errors::kFilterTokenUnknown) return flow::NodeFailure(error.what(), Why::guard);
+    return flow::NodeFailure(error.what(), error.code() == errors::kUniqueViolation ? Why::duplicate : Why::other);
   } catch (const store::SqlError& error) {
     if (error.is(store::Failure::Kind::busy) || error.is(store::Failure::Kind::unavailable)) throw;
     if (!call.must_undo_refusals) throw store::DeferredFailed();
