@@ -10,28 +10,9 @@ import { newDatabase, postgresDatabase } from '../support/database.mjs';
 import { portOf } from '../support/postgres.mjs';
 import { freePort } from '../support/processes.mjs';
 import { Proxy } from '../support/proxy.mjs';
-import { useBrowser } from './console.mjs';
+import { regionOf, signIn, useOpsPage } from './ops-page.mjs';
 
-const newWindow = useBrowser();
-
-async function signIn(window, login) {
-  await window.page.getByLabel('E-mail').fill(login.email);
-  await window.page.getByLabel('Password').fill(login.password);
-  await window.click('Sign in');
-}
-
-/** A window on the page, in which a breach of the content security policy is an error. */
-async function openPage(t, server, place = '') {
-  const window = await newWindow(t, server.url);
-  // Taking a picture injects a style, which is not the page's doing.
-  await window.page.addInitScript(`addEventListener('securitypolicyviolation', (event) => {
-    if (event.sourceFile.includes('/_ops/')) reportError(new Error(event.violatedDirective));
-  })`);
-  await window.page.goto(`${server.url}/_ops${place}`);
-  return window;
-}
-
-const regionOf = ({ page }, name) => page.getByRole('region', { name });
+const openPage = useOpsPage();
 
 /** The rows of a diff, each as its path and its two values. */
 async function diffIn(place) {

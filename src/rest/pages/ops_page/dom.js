@@ -57,3 +57,40 @@ export function timeOf(instant) {
   const text = date.toLocaleString([], isToday ? { timeStyle: 'medium' } : { dateStyle: 'short', timeStyle: 'short' });
   return Object.assign(make('time', '', text), { dateTime: instant, title: instant });
 }
+
+/**
+ * @param {string} address
+ * @param {...(Node | string)} children
+ */
+export const linkTo = (address, ...children) => Object.assign(make('a', '', ...children), { href: address });
+
+/**
+ * @param {string} label
+ * @param {() => void} onclick
+ */
+export const buttonOf = (label, onclick) => Object.assign(make('button', '', label), { onclick });
+
+/** @param {...(Node | string)} cells */
+export const rowOf = (...cells) => make('tr', '', ...cells.map((cell) => make('td', '', cell)));
+
+/** @type {Map<string, string>} */
+const drawn = new Map();
+
+/**
+ * Fills the element anew if `data` has changed. Drawing the same again would undo a selection of text, and the focus.
+ * @param {string} id
+ * @param {unknown} data
+ * @param {() => (Node | string)[]} draw
+ */
+export function drawChanged(id, data, draw) {
+  const text = JSON.stringify(data);
+  if (drawn.get(id) === text) return;
+  const element = part(id);
+  const hadFocus = element.contains(document.activeElement);
+  element.replaceChildren(...draw());
+  if (hadFocus) element.querySelector(/** @type {'a'} */ ('a[aria-current]'))?.focus();
+  drawn.set(id, text);
+}
+
+/** Has the page load what it shows now, and not at its next turn. */
+export const askForRefresh = () => void dispatchEvent(new Event('refresh'));

@@ -1,4 +1,5 @@
 // An event as an entry of a list, and the address that it links to.
+import { addressOfParts, addressParts } from './address.js';
 import { get } from './api.js';
 import { badge, make, timeOf } from './dom.js';
 
@@ -15,17 +16,12 @@ const userNames = new Map();
  * @param {Item} item
  * @param {number} [version]
  */
-export const addressOf = ({ type, name }, version) =>
-  `#${[type, name, ...(version ? [version] : [])].map(encodeURIComponent).join('/')}`;
+export const addressOf = ({ type, name }, version) => addressOfParts([type, name, ...(version ? [version] : [])]);
 
-/** What the page's address names: `#object/desk_ticket`, or `#object/desk_ticket/3`. */
+/** The item that the page's address names: `#object/desk_ticket`, or `#object/desk_ticket/3`. */
 export function addressed() {
-  try {
-    const [type, name, version] = location.hash.slice(1).split('/').map(decodeURIComponent);
-    return name ? { type, name, version: Number(version) } : null;
-  } catch {
-    return null;
-  }
+  const [type, name, version] = addressParts();
+  return type && name ? { type, name, version: Number(version) } : null;
 }
 
 /** @param {string | null} actor */

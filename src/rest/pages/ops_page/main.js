@@ -1,12 +1,26 @@
 // Decides what the visitor may see, and keeps that current.
+import { addressParts } from './address.js';
 import { Refusal, get, messageOf, post } from './api.js';
 import { Changes } from './changes.js';
+import { closeConfirm } from './confirm.js';
 import { control, part, say } from './dom.js';
 import { refreshHistory, startHistory } from './history.js';
 import { showReplicas } from './replicas.js';
 import { closeRollback } from './rollback.js';
+import { refreshRuns } from './runs.js';
+import { refreshTasks } from './tasks.js';
 
-const pollMs = 1000;
+// The tabs. The overview's changes and history keep themselves current.
+const views = [
+  { name: 'overview', pollMs: 1000, refresh: async () => {} },
+  { name: 'tasks', pollMs: 2000, refresh: refreshTasks },
+  { name: 'runs', pollMs: 3000, refresh: refreshRuns },
+];
+
+function addressedView() {
+  const [type, name] = addressParts();
+  return views.find((view) => !type && view.name === name) ?? views[0];
+}
 
 /** @type {Changes | null} Set while an admin is signed in. */
 let changes = null;
@@ -16,6 +30,15 @@ let wake = () => {};
 function show(screen) {
   for (const id of ['sign-in', 'denied', 'panels']) part(id).hidden = id !== screen;
   part('sign-out').hidden = screen === 'sign-in';
+  part('tabs').hidden = screen !== 'panels';
+}
+
+/** @param {string} chosen */
+function showView(chosen) {
+  for (const { name } of views) {
+    part(`${name}-view`).hidden = name !== chosen;
+    part(`${name}-tab`).ariaCurrent = name === chosen ? 'page' : null;
+  }
 }
 
 /** Shows the screen that fits the session, and says whether that is the admin's. */
@@ -46,6 +69,9 @@ async function refresh() {
     const isAdmin = changes !== null || (await admit());
     if (isAdmin) {
       showReplicas(await get('/cluster'));
+      const view = addressedView();
+      await view.refresh();
+      showView(view.name);
       show('panels');
       if (!document.hidden) changes?.start();
       if (!part('outage').hidden) refreshHistory();
@@ -57,6 +83,7 @@ async function refresh() {
       changes?.stop();
       changes = null;
       closeRollback();
+      closeConfirm();
       part('panels').hidden = true;
     } else {
       say('outage', `${messageOf(error)} This page is not current, and keeps trying.`);
@@ -87,9 +114,10 @@ part('sign-out').addEventListener('click', () =>
 
 // A browser opens only six connections to a server, so a tab that nobody sees gives its streams back.
 document.addEventListener('visibilitychange', () => (document.hidden ? changes?.stop() : wake()));
+for (const event of ['hashchange', 'refresh']) addEventListener(event, () => wake());
 
 for (;;) {
   const woken = new Promise((resolve) => (wake = () => resolve(null)));
-  if (!document.hidden && (await refresh())) setTimeout(wake, pollMs);
+  if (!document.hidden && (await refresh())) setTimeout(wake, addressedView().pollMs);
   await woken;
 }
