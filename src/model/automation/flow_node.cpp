@@ -86,6 +86,7 @@ void read_wait(const DefinitionReader& event, FlowNode& node) {
 void check_notice(const DefinitionReader& config) {
   if (config.has("title") == config.has("template"))
     config.fail("title", "custom", "A notice needs either a title or a template.");
+  if (config["recipients"] == json::Array()) config.fail("recipients", "too_small", "A notice needs a recipient.");
   if (!config["channels"].is_string()) config.texts("channels");
 }
 
