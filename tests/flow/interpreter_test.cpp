@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "base/text.h"
 #include "flow/start.h"
 #include "json/parse.h"
 #include "json/write.h"
