@@ -16,6 +16,8 @@
 #endif
 
 #ifdef __SANITIZE_THREAD__
+#include <vector>
+
 #include <sanitizer/tsan_interface.h>
 #define LOCKSTEP_IF_TSAN(call) call
 #else
@@ -32,11 +34,43 @@ constexpr std::size_t kStackBytes = std::size_t{1} << 20U;
 
 thread_local Fiber* running = nullptr;
 
+// Keeps some stacks of ended fibers for the thread's next ones. Mapping a stack and touching its pages costs more than
+// a short task does.
+class ReusedStacks {
+ public:
+  static context::stack_context allocate() {
+    if (spare().stacks.empty()) return mapper().allocate();
+    const context::stack_context stack = spare().stacks.back();
+    spare().stacks.pop_back();
+    return stack;
+  }
+
+  static void deallocate(context::stack_context& stack) {
+    constexpr std::size_t kMostSpare = 32;
+    spare().stacks.size() < kMostSpare ? spare().stacks.push_back(stack) : mapper().deallocate(stack);
+  }
+
+ private:
+  struct Spare {
+    ~Spare() {
+      for (context::stack_context& stack : stacks) mapper().deallocate(stack);
+    }
+
+    std::vector<context::stack_context> stacks;
+  };
+
+  static context::protected_fixedsize_stack mapper() { return {kStackBytes}; }
+
+  static Spare& spare() {
+    thread_local Spare kept;
+    return kept;
+  }
+};
+
 }  // namespace
 
 Fiber::Fiber(std::function<void()> body) : body_(std::move(body)) {
-  context::protected_fixedsize_stack allocator(kStackBytes);
-  const context::stack_context stack = allocator.allocate();
+  const context::stack_context stack = ReusedStacks::allocate();
   stack_ = {static_cast<char*>(stack.sp) - stack.size, stack.size};
   LOCKSTEP_IF_ASAN(__asan_unpoison_memory_region(stack_.bottom, stack_.size));
   LOCKSTEP_IF_TSAN(sanitizer_loop_ = __tsan_get_current_fiber());
@@ -49,7 +83,7 @@ Fiber::Fiber(std::function<void()> body) : body_(std::move(body)) {
     LOCKSTEP_IF_ASAN(__sanitizer_start_switch_fiber(nullptr, loop_stack_.bottom, loop_stack_.size));
     return std::move(loop_);
   };
-  own_ = context::fiber(std::allocator_arg, context::preallocated(stack.sp, stack.size, stack), allocator, enter);
+  own_ = context::fiber(std::allocator_arg, context::preallocated(stack.sp, stack.size, stack), ReusedStacks(), enter);
 }
 
 void Fiber::start(std::function<void()> body) { (new Fiber(std::move(body)))->resume(); }

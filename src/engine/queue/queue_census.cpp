@@ -27,6 +27,7 @@ QueueCensus::QueueCensus(TaskQueue& queue, const std::vector<std::string>& kinds
   for (const std::string& kind : kinds) gauges_.try_emplace(kind, kind);
   counter_.emplace("counting tasks", net::PeriodicTask::Pace{std::chrono::seconds(1)}, [this] {
     try {
+      replan_if_outgrown();
       if (net::Clock::now() >= next_count_) count();
     } catch (const std::exception& error) {
       log::debug("the tasks were not counted: {}", error.what());
@@ -45,7 +46,6 @@ void QueueCensus::count() {
   next_count_ =
       net::after(std::min<net::Clock::duration>(50 * (net::Clock::now() - started), std::chrono::seconds(15)));
 
-  std::int64_t total = 0;
   for (auto& [kind, gauges] : gauges_) {
     const task_table::KindCounts& counts = by_kind[kind];
     gauges.due.set(counts.due);
@@ -53,15 +53,14 @@ void QueueCensus::count() {
     gauges.running.set(counts.running);
     gauges.dead.set(counts.dead);
     gauges.age.set(std::chrono::floor<std::chrono::seconds>(now - counts.oldest_due.value_or(now)).count());
-    total += counts.due + counts.scheduled + counts.running + counts.dead;
   }
+}
 
-  // A prepared statement that was planned while the table was all but empty scans it, and autovacuum may take a minute
-  // to notice a backlog.
-  planned_for_ = std::min(planned_for_, total);
-  if (total < 10 * planned_for_ + 1000) return;
-  planned_for_ = total;
-  if (const sql::Statements analyze = task_table::analyze(queue_.dialect()); !analyze.empty()) queue_.write(analyze);
+// A prepared statement that was planned while the table was all but empty scans it, dead rows and all, and autovacuum
+// may take a minute to notice a burst. SQLite always takes the indexes.
+void QueueCensus::replan_if_outgrown() {
+  if (queue_.dialect() == sql::Dialect::postgres && !queue_.read(task_table::select_outgrown()).empty())
+    queue_.write({task_table::analyze()});
 }
 
 }  // namespace lockstep::engine

@@ -27,10 +27,10 @@ class QueueCensus {
   };
 
   void count();
+  void replan_if_outgrown();
 
   TaskQueue& queue_;
   std::map<std::string, KindGauges> gauges_;
-  std::int64_t planned_for_ = 0;  // The size of the table when the planner last looked, as far as this replica knows.
   net::Deadline next_count_;
   std::optional<net::PeriodicTask> counter_;
 };

@@ -276,9 +276,12 @@ KindCounts read_counts(const store::Row& row) {
   return counts;
 }
 
-sql::Statements analyze(sql::Dialect dialect) {
-  if (dialect == sql::Dialect::sqlite) return {};
-  return {sql::once("ANALYZE (SKIP_LOCKED) lockstep_task")};
+sql::Statement select_outgrown() {
+  return {
+      "SELECT 1 FROM pg_class WHERE oid = 'lockstep_task'::regclass "
+      "AND pg_relation_size(oid) / current_setting('block_size')::int > 4 * relpages + 8"};
 }
+
+sql::Statement analyze() { return sql::once("ANALYZE (SKIP_LOCKED) lockstep_task"); }
 
 }  // namespace lockstep::engine::task_table

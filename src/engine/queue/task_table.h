@@ -102,7 +102,10 @@ struct KindCounts {
 sql::Statement count_by_kind(base::Instant now);
 KindCounts read_counts(const store::Row& row);
 
-// Has the planner look at the table again. Nothing on SQLite, which always takes these indexes.
-sql::Statements analyze(sql::Dialect dialect);
+// For PostgreSQL: gives a row if the table has far more pages than the planner last saw.
+sql::Statement select_outgrown();
+
+// For PostgreSQL: has the planner look at the table again.
+sql::Statement analyze();
 
 }  // namespace lockstep::engine::task_table
