@@ -5,7 +5,7 @@ target_link_libraries(lockstep_base PUBLIC fmt::fmt)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 lockstep_module(json USES base LIBRARIES Boost::json)
-lockstep_module(intl USES base LIBRARIES PkgConfig::Utf8proc ${LOCKSTEP_CCTZ})
+lockstep_module(intl USES base LIBRARIES PkgConfig::Icu PkgConfig::Utf8proc ${LOCKSTEP_CCTZ})
 lockstep_module(url USES base LIBRARIES Boost::url)
 lockstep_module(net USES base LIBRARIES Boost::context Threads::Threads)
 lockstep_module(http USES net LIBRARIES Boost::headers ZLIB::ZLIB)
