@@ -11,6 +11,7 @@
 #include "base/crypto.h"
 #include "client/terminal.h"
 #include "engine/accounts/password_reset.h"
+#include "json/write.h"
 #include "net/loop.h"
 #include "postgres/driver.h"
 #include "sqlite/driver.h"
@@ -22,6 +23,7 @@ struct ResetOptions {
   std::string email;
   std::string database = "file:lockstep.db";
   bool generates = false;
+  bool revokes_keys = false;
   bool as_json = false;
 };
 
@@ -49,28 +51,44 @@ std::vector<std::string> warnings_for(const engine::LockedOut& user) {
   return warnings;
 }
 
+void print_old_keys(const json::Array& keys, bool are_revoked) {
+  if (keys.empty()) return;
+  client::print(are_revoked ? "These API keys of theirs are revoked:"
+                            : "These API keys of theirs still work. To end them, run this again with --revoke-keys:");
+  for (const json::Value& key : keys) {
+    const json::Value& last_use = key["last_used_at"];
+    client::print(fmt::format("  {}  {}  {}, {}", key["id"].string(), key["prefix"].string(),
+                              json::to_string(key["name"]),
+                              last_use.is_null() ? "never used" : "last used " + last_use.string()));
+  }
+}
+
 int run_reset(const ResetOptions& options) {
   const copy::Location location = locate_database(options.database, "--database");
   std::string password = options.generates ? base::random_text(20) : environment("LOCKSTEP_NEW_PASSWORD");
   std::signal(SIGPIPE, SIG_IGN);
 
   engine::LockedOut user;
+  json::Array keys;
   net::Loop().run([&] {
     const std::unique_ptr<store::Driver> driver = open_existing_store(location);
     user = engine::find_locked_out(*driver, options.email);
     if (password.empty()) password = read_new_password();
-    engine::reset_password(*driver, user, password);
+    keys = engine::reset_password(*driver, user, password,
+                                  options.revokes_keys ? engine::OldKeys::revoked : engine::OldKeys::kept);
   });
 
   const std::vector<std::string> warnings = warnings_for(user);
   if (options.as_json) {
-    json::Object report{{"userId", user.id}, {"email", user.email}, {"warnings", json::array_of(warnings)}};
+    json::Object report{
+        {"userId", user.id}, {"email", user.email}, {"apiKeys", keys}, {"warnings", json::array_of(warnings)}};
     if (options.generates) report.set("password", password);
     client::print_json(report);
     return 0;
   }
-  client::print(user.email + " has a new password. Their sessions have ended; their API keys still work.");
+  client::print(user.email + " has a new password. Their sessions have ended.");
   if (options.generates) client::print("Password: " + password);
+  print_old_keys(keys, options.revokes_keys);
   for (const std::string& warning : warnings) client::print(warning);
   return 0;
 }
@@ -89,6 +107,7 @@ Command reset_password_command() {
                       {"--database", &options->database, "file:PATH, or postgres://USER@HOST/NAME", "URL",
                        "LOCKSTEP_DATABASE"},
                       {"--generate", &options->generates, "Make up a password, and print it"},
+                      {"--revoke-keys", &options->revokes_keys, "End the user's API keys too"},
                       {"--json", &options->as_json, "Print the report as JSON"}},
           .run = [options] { return run_reset(*options); }};
 }

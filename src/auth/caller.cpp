@@ -25,13 +25,14 @@ model::ObjectRights granted_by(const model::PermissionSet& set, const model::Obj
 
 Caller::Caller(std::shared_ptr<const Principal> principal, const catalog::Catalog& catalog, base::Instant now)
     : principal_(std::move(principal)), catalog_(&catalog), valid_{.until = principal_->expires_at} {
+  if (principal_->is_guest) return;
   positions_.reserve(4);
   sets_.reserve(4);
   hold(catalog.set_named("member_default"));
   if (is_organization_admin()) hold(catalog.set_named("organization_admin_no_bypass"));
   for (const Principal::Grant& grant : principal_->grants) {
     const catalog::Set* set = catalog.set(grant.set_id);
-    if (set == nullptr || !set->active || !is_open(grant.window, now)) continue;
+    if (!catalog.is_in_force(set) || !is_open(grant.window, now)) continue;
     hold(set);
     is_platform_admin_ |= grant.is_platform_wide && set->definition.name == "admin_full_access";
   }
@@ -146,14 +147,14 @@ bool Caller::is_delegated(const model::PermissionSet& set) const {
 }
 
 void Caller::hold(const catalog::Set* set) {
-  if (set == nullptr || !set->active || base::contains(sets_, &set->definition)) return;
+  if (!catalog_->is_in_force(set) || base::contains(sets_, &set->definition)) return;
   sets_.push_back(&set->definition);
   has_field_rules_ |= !set->definition.fields.empty();
 }
 
 void Caller::hold_position(std::string_view name, const catalog::Catalog& catalog) {
   const catalog::Position* position = catalog.position_named(name);
-  if (position == nullptr || !position->active || base::contains(positions_, name)) return;
+  if (!catalog.is_in_force(position) || base::contains(positions_, name)) return;
   positions_.emplace_back(position->name);
   if (const catalog::Bindings* bound = catalog.bindings(position->id)) {
     for (const std::string& set_id : *bound) hold(catalog.set(set_id));

@@ -33,7 +33,8 @@ struct Principal {
   std::string email;
   bool must_change_password = false;
   std::string organization;
-  std::string role;  // In the organization: owner, admin or member.
+  std::string role;       // In the organization: owner, admin or member.
+  bool is_guest = false;  // Signed up by invitation and has not accepted it. A guest has no role and holds nothing.
 
   std::vector<Grant> grants;
   std::vector<Assignment> assignments;

@@ -89,6 +89,20 @@ const ItemLayer* Catalog::in_force(const LiveItem* item, std::string_view organi
   return layer != nullptr && !is_disabled(*layer) ? layer : nullptr;
 }
 
+bool Catalog::is_in_force(const Set* set) const {
+  return set != nullptr && set->active && !is_in_disabled_package("permission", set->definition.name);
+}
+
+bool Catalog::is_in_force(const Position* position) const {
+  return position != nullptr && position->active && !is_in_disabled_package("position", position->name);
+}
+
+bool Catalog::is_in_disabled_package(std::string_view type, std::string_view name) const {
+  const LiveItem* found = item(type, name);
+  const ItemLayer* layer = found != nullptr ? found->effective() : nullptr;
+  return layer != nullptr && is_disabled(*layer);
+}
+
 std::vector<Referrer> Catalog::referrers(std::string_view target) const {
   std::vector<const model::ObjectSchema*> sources;
   if (const auto* names = referrers_.find(target)) {

@@ -89,6 +89,10 @@ class Catalog {
   const Position* position_named(std::string_view name) const { return positions_by_name_.find(name); }
   const Bindings* bindings(std::string_view position_id) const { return bindings_.find(position_id); }
 
+  // Whether it is there and switched on, and so is its package.
+  bool is_in_force(const Set* set) const;
+  bool is_in_force(const Position* position) const;
+
   const Switches& switches() const { return *switches_; }
   void set_switches(std::shared_ptr<const Switches> switches) { switches_ = std::move(switches); }
 
@@ -101,6 +105,7 @@ class Catalog {
  private:
   enum class Indexing { add, remove };
 
+  bool is_in_disabled_package(std::string_view type, std::string_view name) const;
   void replace_item(const std::shared_ptr<const LiveItem>& item);
   void index_hook(const std::shared_ptr<const LiveItem>& item);
   void index_flow(const LiveItem& item, Indexing indexing);

@@ -19,8 +19,14 @@ struct Dependents {
   const model::FieldSchema* field = nullptr;
   Effect effect = Effect::clear;
   Condition permitted;  // For a cascade.
+  Condition visible;    // Those that a refusal may tell of: see visible_referrers().
 };
 
 std::vector<Dependents> dependents_of(const Context& context, const model::ObjectSchema& target);
+
+// The rows of `object` whose reference the user may read. A script's refusal reaches its user, so these are the user's
+// even where the caller is the system.
+Condition visible_referrers(const Context& context, const model::ObjectSchema& object,
+                            const model::FieldSchema& reference);
 
 }  // namespace lockstep::plan

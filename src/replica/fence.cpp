@@ -151,7 +151,7 @@ class Fence::Run {
   void conclude(View& view) {
     // The load that found no principal came with a check, and the follower has reached it.
     const bool is_proved = view.is_checked() || (transaction_ && transaction_->has_passed_guard()) ||
-                           (is_known_stranger_ && !view.has_caller());
+                           (is_known_stranger_ && !view.is_signed_in());
     const bool has_committed = transaction_ && transaction_->has_committed();
     const bool has_changed_catalog = has_committed && transaction_->lock() == Lock::exclusive;
     const std::uint64_t outages = fence_.driver_.outages();

@@ -19,10 +19,15 @@ Instant instant_in(std::optional<std::string_view> cell, Instant open, Instant u
 // `bearer` gives the id, expiry, active organization, user, kind and last stamp of whatever $1 stands for.
 std::string principal_text(sql::Dialect dialect, std::string_view bearer) {
   return fmt::format(
-      "WITH me AS (SELECT s.id, s.expires_at, s.active_organization_id, s.user_id, u.must_change_password, "
+      "WITH s AS ({}), "
+      "joined AS (SELECT s.id, s.expires_at, s.active_organization_id, s.user_id, u.must_change_password, "
       "m.organization_id, m.role, u.name, u.email, s.bearer, s.stamped_at "
-      "FROM ({}) AS s JOIN sys_user AS u ON u.id = s.user_id JOIN sys_member AS m ON m.user_id = s.user_id "
-      "WHERE u.banned = false ORDER BY m.created_at, m.id LIMIT 1) "
+      "FROM s JOIN sys_user AS u ON u.id = s.user_id JOIN sys_member AS m ON m.user_id = s.user_id "
+      "WHERE u.banned = false ORDER BY m.created_at, m.id LIMIT 1), "
+      "me AS (SELECT * FROM joined UNION ALL SELECT s.id, s.expires_at, s.active_organization_id, s.user_id, false, "
+      "g.organization_id, '', g.name, g.email, 'guest', s.stamped_at FROM s JOIN lockstep_guest AS g ON g.id = "
+      "s.user_id "
+      "WHERE s.bearer = 'session' AND NOT EXISTS (SELECT 1 FROM joined)) "
       "SELECT {}, me.id, me.expires_at, me.active_organization_id, me.user_id, me.must_change_password, "
       "me.organization_id, me.role, "
       "held.kind, held.name, held.organization_id, held.valid_from, held.valid_until, me.name, me.email, "
@@ -77,7 +82,8 @@ std::optional<LoadedPrincipal> read_principal(const store::Rows& rows) {
                             .email = first.text(16),
                             .must_change_password = first[7] != "0",
                             .organization = first.text(8),
-                            .role = first.text(9)};
+                            .role = first.text(9),
+                            .is_guest = first[17] == "guest"};
   if (!principal.session_id.empty()) LastUseWriter::schedule(principal, base::parse_instant(first.text(18)));
   for (const store::Row row : rows) {
     const base::Interval window{instant_in(row[13], Instant::min(), Instant::max()),

@@ -19,6 +19,12 @@ View::View(store::Reader& reader, Follower& follower, Basis basis, sql::Dialect 
 }
 
 const auth::Caller& View::caller() const {
+  const auth::Caller& holder = account_holder();
+  if (holder.principal().is_guest) throw Error(errors::kPermissionDenied, "Accept your invitation first.");
+  return holder;
+}
+
+const auth::Caller& View::account_holder() const {
   if (!caller_) throw Error(errors::kUnauthenticated, "Sign in first: the request has no valid session or API key.");
   return *caller_;
 }

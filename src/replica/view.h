@@ -46,10 +46,15 @@ class View {
   const NodeConfig& config() const { return config_; }
   const model::SecretKey* secret_key() const { return config_.secret_key ? &*config_.secret_key : nullptr; }
 
-  bool has_caller() const { return caller_.has_value(); }
+  // Whether a member is calling.
+  bool has_caller() const { return caller_ && !caller_->principal().is_guest; }
 
-  // Throws Error (UNAUTHENTICATED) if there is none.
+  // Throws Error if none is: UNAUTHENTICATED, or PERMISSION_DENIED for a guest.
   const auth::Caller& caller() const;
+
+  // The same two, but a guest counts. They are only for what concerns the caller's own account.
+  bool is_signed_in() const { return caller_.has_value(); }
+  const auth::Caller& account_holder() const;
 
   // One statement whose cost is bounded, such as a read by key. It may share its round trip with other requests.
   store::Rows look_up(sql::Statement statement);

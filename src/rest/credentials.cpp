@@ -81,7 +81,6 @@ void set_session(http::Response& response, const http::Request& request, std::st
     set_cookie(response, kForgetCookie, "true", std::nullopt, transport_for(request));
   }
   response.headers.emplace_back("set-auth-token", signed_token);
-  response.headers.emplace_back("Cache-Control", "no-store");
 }
 
 CookieLife cookie_life_of(const http::Request& request) {

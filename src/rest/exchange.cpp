@@ -103,11 +103,6 @@ http::Response redirect(int status, std::string_view location) {
   return {.status = status, .content_type = "text/plain", .headers = {{"Location", std::string(location)}}};
 }
 
-http::Response uncached(http::Response response) {
-  response.headers.emplace_back("Cache-Control", "no-store");
-  return response;
-}
-
 Error server_fault() { return {errors::kInternal, errors::kInternalMessage}; }
 
 }  // namespace lockstep::rest

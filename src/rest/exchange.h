@@ -75,9 +75,6 @@ http::Response wrapped(json::Value data, int status = 200);
 
 http::Response redirect(int status, std::string_view location);
 
-// For a reply that holds a secret, or that must not be shown again later.
-http::Response uncached(http::Response response);
-
 // All that a client is told of an exception that is no Error.
 Error server_fault();
 

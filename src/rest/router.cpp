@@ -1,5 +1,6 @@
 #include "rest/router.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -63,6 +64,13 @@ http::Response error_reply(const Error& error, Envelope envelope, std::string_vi
   return response;
 }
 
+// A cache cannot tell one caller from another by a cookie or a key, so none may store a reply unless its route says so.
+void forbid_caching_by_default(http::Response& response) {
+  const auto is_cache_control = [](const auto& header) { return header.first == "Cache-Control"; };
+  if (std::ranges::none_of(response.headers, is_cache_control))
+    response.headers.emplace_back("Cache-Control", "no-store");
+}
+
 // Leaves the message of a 5xx in `reason`.
 http::Response run_route(const Route& route, Exchange& exchange, bool is_foreign, std::string& reason) {
   const auto refusal = [&](const Error& error) {
@@ -79,7 +87,7 @@ http::Response run_route(const Route& route, Exchange& exchange, bool is_foreign
     } catch (const Error&) {
       // A request that could not be read has not met the fence, and a stranger is owed 401 before anything else.
       if (route.access == Access::session && !exchange.call.is_proved)
-        exchange.run([](engine::View& view) { view.caller(); });
+        exchange.run([](engine::View& view) { view.account_holder(); });
       throw;
     }
   } catch (const Error& error) {
@@ -122,6 +130,7 @@ http::Response Router::handle(const http::Request& request) {
   if (exchange.call.is_stamped) renew_cookie(response, request);
   if (response.stream) response.stream = log::for_this_request(std::move(response.stream));
   response.headers.emplace_back(kRequestIdHeader, id);
+  forbid_caching_by_default(response);
   origins_.finish(response, request);
 
   (taker != nullptr ? *taker->metrics : unrouted_).add(response.status, total, trace);
@@ -138,6 +147,7 @@ http::Response Router::refuse(const Error& error, const http::Request& partial) 
       reply(json::Object{{"success", false}, {"code", error.code().name}, {"error", inner}}, error.code().status);
   if (error.code() == errors::kUnavailable) response.headers.emplace_back("Retry-After", "1");
   response.headers.emplace_back(kRequestIdHeader, id);
+  forbid_caching_by_default(response);
   origins_.finish(response, partial);
 
   unrouted_.add(response.status, {}, {});

@@ -176,6 +176,7 @@ Statement lock_dependents(const plan::Dependents& dependents, const std::vector<
   Writer sql(dialect);
   const int source = sql.new_source();
   ((sql << "SELECT id, ").condition(dependents.permitted, source) << ", ").column(source, *dependents.field);
+  (sql << ", ").condition(dependents.visible, source);
   for (const model::FieldSchema* field : more) (sql << ", ").column(source, *field);
   ((sql << " FROM ").table(*dependents.object, source) << " WHERE ")
       .condition(plan::one_of(*dependents.field, ids), source);

@@ -29,8 +29,8 @@ Statement pass_count(const model::ObjectSchema& object, const plan::UsedCount& u
 // Locks the rows, in the order of their ids. Gives whether the caller is permitted, and then every stored field.
 Statement lock_targets(const plan::Targets& targets, Dialect dialect);
 
-// Locks the rows that point at any of `ids`. Gives each one's id, whether the caller is permitted, the field, and then
-// the `more` fields.
+// Locks the rows that point at any of `ids`. Gives each one's id, whether the caller is permitted, the field, whether
+// it is visible, and then the `more` fields.
 Statement lock_dependents(const plan::Dependents& dependents, const std::vector<std::string>& ids,
                           const std::vector<const model::FieldSchema*>& more, Dialect dialect);
 

@@ -134,6 +134,14 @@ constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
       inviter_id {text} NOT NULL,
       expires_at {instant} NOT NULL
     ){keyed})"},
+    {6, R"(CREATE TABLE lockstep_guest (
+      id {text} PRIMARY KEY,
+      {stamps},
+      email {text} NOT NULL,
+      name {text} NOT NULL,
+      organization_id {text} NOT NULL
+    ){keyed})"},
+    {6, "CREATE INDEX lockstep_guest_email ON lockstep_guest (email)"},
     {5, R"(CREATE TABLE lockstep_throttle (
       subject {text} PRIMARY KEY,
       failures integer NOT NULL,
@@ -235,6 +243,20 @@ constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
         "error = 'The replica that ran this job was lost. The rows that are counted here stay written.' "
         "WHERE status IN ('pending', 'running')"},
     {6, "ALTER TABLE lockstep_import_job DROP COLUMN seen_at"},
+    {6, "ALTER TABLE lockstep_import_job ADD COLUMN warnings {text}"},
+    {6, "ALTER TABLE lockstep_import_row ADD COLUMN fingerprint {text}"},
+
+    // The row that each seed record became, and what it held when an install last left it.
+    {6, R"(CREATE TABLE lockstep_seed (
+      object {text},
+      seed {text},
+      record_id {text} NOT NULL,
+      digests {text} NOT NULL,
+      PRIMARY KEY (object, seed)
+    ))"},
+    {6, "ALTER TABLE lockstep_artifact ADD COLUMN has_seed_rows {boolean} NOT NULL DEFAULT false"},
+    // For a draft: the version of the live item when it began.
+    {6, "ALTER TABLE sys_metadata ADD COLUMN base_checksum {text}"},
 });
 // clang-format on
 

@@ -43,12 +43,15 @@ void upgrade(Transaction& transaction, const State& state) {
   sql::Statements steps;
   for (const Migration& migration : pending) append(steps, migration.schema);
   append(steps, install_triggers(dialect));
+  steps.push_back(follow_set_rows());
   for (const Migration& migration : pending) append(steps, migration.data);
   append(steps, {installation_table::set_format(kFormat), log_everything(dialect)});
   transaction.commit(steps);
 
   if (state.format == kFormat) {
-    log::warn("a trigger of the change log was missing or switched off; it is back, and every replica reloads");
+    log::warn(
+        "a trigger of the change log was missing, switched off or made for another schema; it is back, "
+        "and every replica reloads");
   }
 }
 

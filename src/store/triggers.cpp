@@ -1,13 +1,14 @@
 #include "store/triggers.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "model/platform/system_objects.h"
-#include "sql/ddl.h"
 #include "store/bus.h"
+#include "store/projection.h"
 
 namespace lockstep::store {
 namespace {
@@ -59,50 +60,21 @@ std::string update_matters(const Watched& watched, Dialect dialect) {
   return base::join(tests, " OR ");
 }
 
-// Makes the row named like @ equal to the live item of that name, or removes it with all that refers to it.
-std::string projection(Dialect dialect) {
-  constexpr std::string_view kTemplate = R"(
-    INSERT INTO {table} (id, name, managed_by, {columns})
-      SELECT {token}, name, CASE WHEN state = 'active' THEN 'admin' WHEN package_id = '{platform}' THEN 'platform' ELSE 'package' END, {values}
-      FROM sys_metadata WHERE @.type = '{type}' AND {live} ORDER BY state LIMIT 1
-      ON CONFLICT (name) DO UPDATE SET (managed_by, updated_at, {columns}) = (excluded.managed_by, {now}, {excluded});
-    DELETE FROM {holders} WHERE {holder_key} IN (SELECT {held_by} FROM {table} WHERE {orphan});
-    DELETE FROM sys_position_permission_set WHERE {binding_key} IN (SELECT id FROM {table} WHERE {orphan});
-    DELETE FROM {table} WHERE {orphan};)";
-  const auto project = [&](std::string_view type, std::string_view table, std::string_view columns,
-                           std::string_view keys, std::string_view holders, std::string_view holder_key,
-                           std::string_view held_by, std::string_view binding_key) {
-    std::vector<std::string> values;
-    for (const std::string_view key : base::split(keys, ' ')) {
-      values.push_back(fmt::format("metadata{} ->> '{}'", dialect == Dialect::postgres ? "::json" : "", key));
-    }
-    const std::string live = fmt::format("type = '{}' AND name = @.name AND state <> 'draft'", type);
-    const std::string orphan =
-        fmt::format("@.type = '{}' AND name = @.name AND NOT EXISTS (SELECT 1 FROM sys_metadata WHERE {})", type, live);
-    return fmt::format(fmt::runtime(kTemplate), fmt::arg("type", type), fmt::arg("table", table),
-                       fmt::arg("columns", base::join(base::split(columns, ' '), ", ")),
-                       fmt::arg("excluded", "excluded." + base::join(base::split(columns, ' '), ", excluded.")),
-                       fmt::arg("values", base::join(values, ", ")), fmt::arg("token", random_token(dialect)),
-                       fmt::arg("platform", model::kPlatformPackage), fmt::arg("now", sql::current_instant(dialect)),
-                       fmt::arg("live", live), fmt::arg("orphan", orphan), fmt::arg("holders", holders),
-                       fmt::arg("holder_key", holder_key), fmt::arg("held_by", held_by),
-                       fmt::arg("binding_key", binding_key));
-  };
-  return project("permission", "sys_permission_set",
-                 "label description object_permissions field_permissions system_permissions row_level_security "
-                 "tab_permissions",
-                 "label description objects fields systemPermissions rowLevelSecurity tabPermissions",
-                 "sys_user_permission_set", "permission_set_id", "id", "permission_set_id") +
-         project("position", "sys_position", "label description", "label description", "sys_user_position", "position",
-                 "name", "position_id");
-}
+// The search path of the functions, which names the installation's schema.
+constexpr std::string_view kOwnSearchPath =
+    "(SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = 'lockstep_head'::regclass) || ', pg_temp'";
 
-constexpr std::string_view kIsProjected = "@.type IN ('permission', 'position') AND @.state <> 'draft'";
-
+// It runs as its definer, so that a role which may edit a table needs no right on the log. That needs a fixed search
+// path, which does not follow a rename of the schema and may then lead into another installation.
 std::string postgres_function(std::string_view signature, std::string_view body) {
-  // As its definer, so that a role which may edit a table needs no right on the log.
   return fmt::format(
-      "CREATE OR REPLACE FUNCTION {} LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$ {} $$",
+      R"(CREATE OR REPLACE FUNCTION {} LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    BEGIN
+      IF TG_TABLE_SCHEMA IS DISTINCT FROM current_schema() THEN
+        RAISE 'the schema % has been renamed; start a Lockstep server on it, which repairs its triggers', TG_TABLE_SCHEMA;
+      END IF;
+      {};
+    END $$)",
       signature, body);
 }
 
@@ -123,10 +95,10 @@ std::vector<std::string> postgres_functions() {
         'name', CASE $1 WHEN 'item' THEN left($3, 255) END, 'state', 'active', 'organizationId', NULL)::text);
     END)",
                                          random_token(Dialect::postgres), kBusChannel, kApplicationPrefix);
-  const std::string project = projection(Dialect::postgres);
+  const std::string project = project_item(Dialect::postgres);
 
   std::vector<std::string> functions{
-      "SELECT set_config('search_path', quote_ident(current_schema()) || ', pg_temp', true)",
+      fmt::format("SELECT set_config('search_path', {}, true)", kOwnSearchPath),
       R"(CREATE OR REPLACE FUNCTION lockstep_refuse(text) RETURNS void LANGUAGE plpgsql STRICT AS
          $$ BEGIN RAISE USING ERRCODE = 'LS001', MESSAGE = $1; END $$)",
       fmt::format(
@@ -135,11 +107,20 @@ std::vector<std::string> postgres_functions() {
       postgres_function("lockstep_lock() RETURNS trigger",
                         fmt::format("BEGIN PERFORM pg_advisory_xact_lock({}); RETURN NULL; END", kAdvisoryLockKey)),
       postgres_function("lockstep_truncate() RETURNS trigger",
-                        "BEGIN PERFORM lockstep_append('everything', '', ''); RETURN NULL; END"),
+                        fmt::format("BEGIN IF TG_TABLE_NAME = 'sys_metadata' THEN {} ELSIF TG_TABLE_NAME = "
+                                    "'sys_permission_set' THEN {} END IF; "
+                                    "PERFORM lockstep_append('everything', '', ''); RETURN NULL; END",
+                                    remove_rows_without_items("true"), remove_sets_without_rows("true"))),
+      postgres_function("lockstep_follow_set() RETURNS trigger",
+                        fmt::format("BEGIN IF TG_OP = 'DELETE' THEN {} RETURN NULL; END IF; "
+                                    "IF TG_OP = 'UPDATE' THEN {} END IF; {} RETURN NULL; END",
+                                    remove_sets_without_rows("name = OLD.name"), follow_set_name(Dialect::postgres),
+                                    follow_set_row(Dialect::postgres))),
       postgres_function(
           "lockstep_project() RETURNS trigger",
           fmt::format("BEGIN IF {} THEN {} END IF; IF {} THEN {} END IF; RETURN NULL; END", of_row(kIsProjected, "OLD"),
                       of_row(project, "OLD"), of_row(kIsProjected, "NEW"), of_row(project, "NEW")))};
+  std::ranges::copy(projection_functions(), std::back_inserter(functions));
   for (const Watched& watched : watched_tables()) {
     functions.push_back(postgres_function(fmt::format("lockstep_log_{}() RETURNS trigger", watched.table),
                                           fmt::format(R"(
@@ -179,6 +160,8 @@ std::vector<Trigger> postgres_triggers() {
   }
   add("sys_metadata", "TRIGGER", "lockstep_project", "AFTER INSERT OR UPDATE OR DELETE",
       "FOR EACH ROW EXECUTE FUNCTION lockstep_project()");
+  add("sys_permission_set", "TRIGGER", "lockstep_follow_set", "AFTER INSERT OR UPDATE OR DELETE",
+      "FOR EACH ROW EXECUTE FUNCTION lockstep_follow_set()");
   return triggers;
 }
 
@@ -216,7 +199,7 @@ std::vector<Trigger> sqlite_triggers() {
     add(watched.table, "replace", "BEFORE INSERT", "true", append(displaced));
     add(watched.table, "replace_update", "BEFORE UPDATE", "true", append(displaced + " AND t.id <> OLD.id"));
   }
-  const std::string project = projection(Dialect::sqlite);
+  const std::string project = project_item(Dialect::sqlite);
   const auto add_projection = [&](std::string_view suffix, std::string_view event, std::string_view row) {
     add("sys_metadata", suffix, event, of_row(kIsProjected, row), of_row(project, row));
   };
@@ -224,6 +207,18 @@ std::vector<Trigger> sqlite_triggers() {
   add_projection("project_new", "AFTER UPDATE", "NEW");
   add_projection("project_old", "AFTER UPDATE", "OLD");
   add_projection("project_delete", "AFTER DELETE", "OLD");
+
+  const std::string follow = follow_set_row(Dialect::sqlite);
+  add("sys_permission_set", "follow_insert", "AFTER INSERT", "true", follow);
+  add("sys_permission_set", "follow_update", "AFTER UPDATE", "true", follow_set_name(Dialect::sqlite) + follow);
+  add("sys_permission_set", "follow_delete", "AFTER DELETE", "true", remove_sets_without_rows("name = OLD.name"));
+
+  // What OR REPLACE has displaced is among the log's last entries. Looking at no others keeps each write's cost fixed.
+  const std::string unproject = remove_rows_without_items(
+      "name IN (SELECT detail FROM lockstep_log WHERE position > (SELECT position - 32 FROM lockstep_head) "
+      "AND kind = 'item' AND subject IN ('permission', 'position') AND detail <> NEW.name)");
+  add("sys_metadata", "displace", "AFTER INSERT", "true", unproject);
+  add("sys_metadata", "displace_update", "AFTER UPDATE", "OLD.id <> NEW.id", unproject);
   return triggers;
 }
 
@@ -255,10 +250,12 @@ sql::Statements install_triggers(Dialect dialect) {
 }
 
 sql::Statement describe_triggers(Dialect dialect) {
-  return sql::once(dialect == Dialect::postgres
-                       ? "SELECT relname::text, tgname::text FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid "
-                         "WHERE tgenabled = 'A' AND pg_table_is_visible(tgrelid)"
-                       : "SELECT tbl_name, name FROM sqlite_schema WHERE type = 'trigger'");
+  if (dialect == Dialect::sqlite) return sql::once("SELECT tbl_name, name FROM sqlite_schema WHERE type = 'trigger'");
+  return sql::once(
+      fmt::format("SELECT c.relname::text, t.tgname::text FROM pg_trigger AS t JOIN pg_class AS c ON c.oid = t.tgrelid "
+                  "JOIN pg_proc AS p ON p.oid = t.tgfoid WHERE t.tgenabled = 'A' AND pg_table_is_visible(c.oid) "
+                  "AND 'search_path=' || {} = ANY (p.proconfig)",
+                  kOwnSearchPath));
 }
 
 bool are_triggers_intact(const Rows& described, Dialect dialect) {
@@ -267,6 +264,8 @@ bool are_triggers_intact(const Rows& described, Dialect dialect) {
   return std::ranges::all_of(triggers_for(dialect),
                              [&](const Trigger& t) { return base::contains(present, std::pair(t.table, t.name)); });
 }
+
+sql::Statement follow_set_rows() { return sql::once("UPDATE sys_permission_set SET name = name"); }
 
 sql::Statement log_everything(Dialect dialect) {
   return sql::once(dialect == Dialect::postgres ? "SELECT lockstep_append('everything', '', '')"

@@ -12,8 +12,12 @@ sql::Statements install_triggers(sql::Dialect dialect);
 
 sql::Statement describe_triggers(sql::Dialect dialect);
 
-// Whether the rows of describe_triggers() show every one in force.
+// Whether the rows of describe_triggers() show every one in force, and for the schema that it is in now.
 bool are_triggers_intact(const Rows& described, sql::Dialect dialect);
+
+// Makes the items of permission sets agree with rows that were edited while no trigger saw to that. The row wins,
+// because it is what was enforced.
+sql::Statement follow_set_rows();
 
 // Logs a change of everything.
 sql::Statement log_everything(sql::Dialect dialect);

@@ -254,7 +254,7 @@ onEachStore((store) => {
       ai: exposed,
     };
     const actions = [
-      action('twice', 'return input.n * 2;', { params, ai: exposed }),
+      action('twice', 'return input.n * 2;', { params, ai: exposed, requiredPermissions: [] }),
       action('inner', 'return 1;'),
       action('gated', 'return 1;', { ai: exposed, requiredPermissions: ['nobody_has_this'] }),
       win,

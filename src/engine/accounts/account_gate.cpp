@@ -6,7 +6,7 @@
 namespace lockstep::engine {
 
 const auth::Caller& require_session(const View& view) {
-  const auth::Caller& caller = view.caller();
+  const auth::Caller& caller = view.account_holder();
   if (caller.principal().is_api_key) throw Error(errors::kPermissionDenied, "This needs a session, not an API key.");
   return caller;
 }
@@ -36,14 +36,30 @@ void require_right_to_role(const auth::Caller& manager, std::string_view role) {
     throw Error(errors::kForbidden, "Only an owner or a platform admin may make or unmake an owner.");
 }
 
+sql::Statement select_own_account(const View& view) {
+  const auth::Principal& principal = view.account_holder().principal();
+  return principal.is_guest ? user_table::select_guest(principal.user_id) : user_table::select_by_id(principal.user_id);
+}
+
 user_table::UserRow require_user(View& view, const std::string& id) {
   std::optional<user_table::Account> found = user_table::read_account(view.look_up(user_table::select_by_id(id)));
   if (!found) throw Error(errors::kResourceNotFound, "There is no such user.");
   return std::move(found->user);
 }
 
+std::vector<store::Rows> commit_new_user(store::Transaction& transaction, const sql::Statements& statements) {
+  try {
+    return transaction.commit(statements);
+  } catch (const store::SqlError& error) {
+    if (error.is(store::Failure::Kind::duplicate)) throw address_taken();
+    throw;
+  }
+}
+
+Error address_taken() { return {errors::kUserExists, "A user with this e-mail address exists already."}; }
+
 std::vector<store::Rows> lock_organization(View& view, sql::Statements reads) {
-  reads.insert(reads.begin(), organization_table::lock(view.caller().principal().organization, view.dialect()));
+  reads.insert(reads.begin(), organization_table::lock(view.account_holder().principal().organization, view.dialect()));
   std::vector<store::Rows> results = view.begin().round(reads);
   results.erase(results.begin());
   return results;

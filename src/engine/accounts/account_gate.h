@@ -11,6 +11,7 @@
 namespace lockstep::engine {
 
 // For whatever concerns the caller's own session, or leads to a new credential that would outlast an API key.
+// It lets a guest pass.
 const auth::Caller& require_session(const View& view);
 
 const auth::Caller& platform_admin(const View& view);
@@ -24,8 +25,15 @@ void require_own_organization(const View& view, const std::optional<std::string>
 // The role must exist. Only an owner or a platform admin may give or take `owner`.
 void require_right_to_role(const auth::Caller& manager, std::string_view role);
 
+// The caller's own row, for user_table::read_account(), whether they are a user or a guest.
+sql::Statement select_own_account(const View& view);
+
 // Suspends.
 user_table::UserRow require_user(View& view, const std::string& id);
+
+// Commits statements that make a user, and refuses an address that is taken. Suspends.
+std::vector<store::Rows> commit_new_user(store::Transaction& transaction, const sql::Statements& statements);
+Error address_taken();
 
 // Changes of who is in charge take turns, or two admins could remove each other. This starts the view's transaction
 // with that turn, and gives the results of `reads`. Commit through view.begin(), which proves the caller once more.

@@ -16,9 +16,13 @@ struct Client {
   std::string user_agent;
 };
 
+// What a new password does to the user's API keys.
+enum class OldKeys { kept, revoked };
+
 struct SignedIn {
   std::optional<std::string> token;
   json::Object user;
+  std::optional<json::Array> api_keys;  // After a change of password: see list_old_keys().
 };
 
 // A part of a list.

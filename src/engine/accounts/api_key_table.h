@@ -4,7 +4,9 @@
 #include <string>
 
 #include "base/time.h"
+#include "json/value.h"
 #include "sql/statement.h"
+#include "store/rows.h"
 
 // The statements of sys_api_key. replica/ loads keys and notes their use by itself.
 namespace lockstep::engine::api_key_table {
@@ -21,5 +23,9 @@ struct NewKey {
 
 sql::Statement insert(const NewKey& key);
 sql::Statement revoke_all(const std::string& user_id, base::Instant now);
+
+// The user's keys that are neither revoked nor expired, the oldest first, and one of them as clients see it.
+sql::Statement select_working(const std::string& user_id, base::Instant now);
+json::Object read(const store::Row& row);
 
 }  // namespace lockstep::engine::api_key_table

@@ -57,9 +57,9 @@ std::optional<std::string> read_organization_name(const store::Row& row) {
   return row.optional_text(kForGuest["organization_name"]);
 }
 
-sql::Statement admit_guest(const std::string& user_id, const std::string& email, base::Instant now) {
+sql::Statement readmit(const std::string& user_id, const std::string& email, base::Instant now) {
   return {fmt::format("INSERT INTO sys_member (id, organization_id, user_id) SELECT $3, i.organization_id, $4 FROM {} "
-                      "ON CONFLICT DO NOTHING",
+                      "AND EXISTS (SELECT 1 FROM sys_user WHERE id = $4) ON CONFLICT DO NOTHING",
                       in_force()),
           {email, now, base::new_id(), user_id}};
 }

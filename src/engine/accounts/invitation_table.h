@@ -35,8 +35,8 @@ sql::Statement select_for_guest(const std::string& organization, const std::stri
                                 base::Instant now);
 std::optional<std::string> read_organization_name(const store::Row& row);
 
-// Makes the user a plain member if the address has an invitation in force, and they are none yet.
-sql::Statement admit_guest(const std::string& user_id, const std::string& email, base::Instant now);
+// Makes a user who was removed a plain member, if the address has an invitation in force. It does nothing for a guest.
+sql::Statement readmit(const std::string& user_id, const std::string& email, base::Instant now);
 
 // It takes the place of any earlier one of its address, and those that have expired go too. The last gives the new row.
 sql::Statements replace(const Invitation& invitation, base::Instant now);

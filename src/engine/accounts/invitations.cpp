@@ -5,9 +5,11 @@
 #include "base/error.h"
 #include "engine/accounts/account_gate.h"
 #include "engine/accounts/email.h"
+#include "engine/accounts/guest_table.h"
 #include "engine/accounts/invitation_table.h"
 #include "engine/accounts/member_table.h"
 #include "engine/accounts/members.h"
+#include "engine/accounts/session_table.h"
 
 namespace lockstep::engine {
 namespace {
@@ -31,8 +33,8 @@ invitation_table::Invitation require_invitation(const store::Rows& rows) {
 }
 
 sql::Statement select_own_invitation(const View& view, const std::string& id) {
-  require_session(view);
-  const auth::Principal& guest = admitted_caller(view).principal();
+  const auth::Principal& guest = require_session(view).principal();
+  if (!guest.is_guest) admitted_caller(view);
   return invitation_table::select_for_guest(guest.organization, guest.email, id, view.now());
 }
 
@@ -58,8 +60,10 @@ json::Object invite_member(View& view, std::string_view email, const std::string
                                                 .inviter_id = inviter.user_id(),
                                                 .expires_at = base::format_instant(view.now() + kInvitationLifetime),
                                                 .digest = auth::token_digest(id)};
-  const std::vector<store::Rows> results = view.begin().commit(invitation_table::replace(invitation, view.now()));
-  return show_invitation(require_invitation(results.back()), id, "pending");
+  sql::Statements statements = invitation_table::replace(invitation, view.now());
+  const std::size_t inserted = statements.size() - 1;
+  append(statements, guest_table::remove_uninvited());
+  return show_invitation(require_invitation(view.begin().commit(statements)[inserted]), id, "pending");
 }
 
 json::Array list_invitations(View& view) {
@@ -84,14 +88,19 @@ json::Object get_invitation(View& view, const std::string& id) {
 
 json::Object accept_invitation(View& view, const std::string& id) {
   const invitation_table::Invitation invitation = lock_own_invitation(view, id);
-  const auth::Principal& guest = view.caller().principal();
+  const auth::Principal& guest = view.account_holder().principal();
 
   sql::Statements statements{invitation_table::remove(guest.email)};
-  // It never lowers a role, so it cannot take away the last owner.
-  if (invitation.role == "owner" || (invitation.role == "admin" && guest.role != "owner"))
+  if (guest.is_guest) {
+    append(statements, guest_table::make_user(guest.user_id, guest.email));
+    append(statements, {member_table::insert(guest.organization, guest.user_id, invitation.role),
+                        session_table::set_active_organization_of_user(guest.user_id, guest.organization)});
+  } else if (invitation.role == "owner" || (invitation.role == "admin" && guest.role != "owner")) {
+    // It never lowers a role, so it cannot take away the last owner.
     statements.push_back(member_table::set_role(guest.organization, guest.user_id, invitation.role, view.now()));
+  }
   statements.push_back(member_table::select(guest.organization, guest.user_id));
-  const std::vector<store::Rows> results = view.begin().commit(statements);
+  const std::vector<store::Rows> results = commit_new_user(view.begin(), statements);
   return {{"invitation", show_invitation(invitation, id, "accepted")},
           {"member", show_member(view, member_table::read(results.back()[0]))}};
 }

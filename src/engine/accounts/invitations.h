@@ -4,8 +4,8 @@
 
 #include "replica/gate.h"
 
-// An invitation lets its address join as a plain member, which is all that someone who merely knows the address can
-// get. Its role goes to whoever then shows its id too. The id is a secret: the inviter gets it once and passes it on,
+// An invitation lets its address sign up as a guest, which is all that someone who merely knows the address can get.
+// The membership goes to whoever then shows its id too. The id is a secret: the inviter gets it once and passes it on,
 // and only its digest is stored. Each use case suspends, and throws Error for a refusal.
 namespace lockstep::engine {
 
@@ -13,7 +13,7 @@ namespace lockstep::engine {
 json::Object invite_member(View& view, std::string_view email, const std::string& role);
 
 // Those that have not expired, and none for a caller who does not manage members. In place of its id, each has a
-// handle, which cancels it. Its guest can use the handle only if the role is `member`, which they have anyway.
+// handle, which cancels it. It stands for the id only if the role is `member`, which whoever sees it could give anyway.
 json::Array list_invitations(View& view);
 
 // For a session of the address that is invited.

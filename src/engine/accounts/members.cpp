@@ -90,7 +90,7 @@ json::Object remove_member(View& view, const std::string& id_or_email) {
 
 json::Object show_member(const View& view, const member_table::MemberRow& member) {
   const auto if_readable = [&](std::string_view object, std::string_view field, const json::Value& value) {
-    return view.caller().rights(object, field).readable ? value : json::Value();
+    return view.account_holder().rights(object, field).readable ? value : json::Value();
   };
   const json::Value user_id = if_readable("sys_member", "user_id", member.user_id);
   return {{"id", member.id},

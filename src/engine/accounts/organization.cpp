@@ -10,7 +10,7 @@ namespace lockstep::engine {
 
 json::Array list_organizations(View& view) {
   json::Array organizations;
-  const store::Rows rows = view.look_up(organization_table::select_of_user(view.caller().user_id()));
+  const store::Rows rows = view.look_up(organization_table::select_of_user(view.account_holder().user_id()));
   for (const store::Row row : rows) organizations.emplace_back(organization_table::read(row));
   return organizations;
 }

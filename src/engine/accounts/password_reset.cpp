@@ -7,6 +7,7 @@
 #include "auth/password.h"
 #include "base/text.h"
 #include "engine/accounts/account_table.h"
+#include "engine/accounts/api_key_table.h"
 #include "engine/accounts/email.h"
 #include "engine/accounts/passwords.h"
 #include "engine/accounts/session_table.h"
@@ -41,9 +42,29 @@ std::string name_admins(store::Transaction& transaction) {
 }  // namespace
 
 sql::Statements replace_password(const std::string& user_id, const std::string& email, const std::string& hash,
-                                 user_table::PasswordKind kind, base::Instant now) {
-  return {account_table::put_password(user_id, hash, now), user_table::set_password_kind(user_id, kind),
-          session_table::remove_all(user_id), Throttle::forgive(email)};
+                                 user_table::PasswordKind kind, OldKeys keys, base::Instant now) {
+  sql::Statements statements{account_table::put_password(user_id, hash, now),
+                             user_table::set_password_kind(user_id, kind), session_table::remove_all(user_id),
+                             Throttle::forgive(email)};
+  append(statements, settle_old_keys(user_id, keys, now));
+  return statements;
+}
+
+sql::Statements settle_old_keys(const std::string& user_id, OldKeys keys, base::Instant now) {
+  sql::Statements statements{api_key_table::select_working(user_id, now)};
+  if (keys == OldKeys::revoked) statements.push_back(api_key_table::revoke_all(user_id, now));
+  return statements;
+}
+
+json::Array list_old_keys(const std::vector<store::Rows>& results, OldKeys keys) {
+  const bool are_revoked = keys == OldKeys::revoked;
+  json::Array listed;
+  for (const store::Row row : results[results.size() - (are_revoked ? 2 : 1)]) {
+    json::Object key = api_key_table::read(row);
+    key.set("revoked", are_revoked);
+    listed.emplace_back(std::move(key));
+  }
+  return listed;
 }
 
 LockedOut find_locked_out(store::Driver& driver, std::string_view email) {
@@ -57,14 +78,16 @@ LockedOut find_locked_out(store::Driver& driver, std::string_view email) {
   return {found->user.id, found->user.email, found->user.is_banned, found->is_member};
 }
 
-void reset_password(store::Driver& driver, const LockedOut& user, const std::string& password) {
+json::Array reset_password(store::Driver& driver, const LockedOut& user, const std::string& password, OldKeys keys) {
   if (!base::is_storable(password)) throw std::runtime_error("a password must be UTF-8 text without NUL");
   Passwords::check(password);
   const std::string hash = auth::hash_password(password);
   store::Trace trace;
   store::Transaction transaction(driver, kPatientWrite, trace);
   require_installation(transaction);
-  transaction.commit(replace_password(user.id, user.email, hash, user_table::PasswordKind::lasting, base::now()));
+  const sql::Statements statements =
+      replace_password(user.id, user.email, hash, user_table::PasswordKind::lasting, keys, base::now());
+  return list_old_keys(transaction.commit(statements), keys);
 }
 
 }  // namespace lockstep::engine

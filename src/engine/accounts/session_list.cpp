@@ -8,11 +8,11 @@
 namespace lockstep::engine {
 
 json::Value describe_session(View& view, const std::string& token) {
-  if (!view.has_caller() || view.caller().principal().is_api_key) return nullptr;
-  const auth::Caller& caller = view.caller();
+  if (!view.is_signed_in() || view.account_holder().principal().is_api_key) return nullptr;
+  const auth::Caller& caller = view.account_holder();
   const auth::Principal& principal = caller.principal();
   const std::vector<store::Rows> found =
-      view.query({user_table::select_by_id(principal.user_id), session_table::select(principal.session_id)});
+      view.query({select_own_account(view), session_table::select(principal.session_id)});
   json::Object user = user_table::read_account(found.front()).value_or(user_table::Account()).user.to_json();
   user.set("positions", json::array_of(caller.positions()));
   user.set("isPlatformAdmin", caller.is_platform_admin());
@@ -33,7 +33,7 @@ json::Array sessions_of(View& view, const std::string& user_id) {
 }
 
 json::Array own_accounts(View& view) {
-  const std::vector<store::Rows> found = view.query({account_table::select_all(view.caller().user_id())});
+  const std::vector<store::Rows> found = view.query({account_table::select_all(view.account_holder().user_id())});
   json::Array accounts;
   for (const store::Row row : found[0]) accounts.emplace_back(account_table::read(row));
   return accounts;
@@ -41,7 +41,7 @@ json::Array own_accounts(View& view) {
 
 void revoke_session(View& view, const std::string& token) {
   const sql::Statement revoke =
-      session_table::remove_own(view.caller().user_id(), token, auth::Credential::from_token(token).digest);
+      session_table::remove_own(view.account_holder().user_id(), token, auth::Credential::from_token(token).digest);
   if (view.begin().commit({revoke}).front().empty())
     throw Error(errors::kResourceNotFound, "You have no such session.");
 }
@@ -52,7 +52,7 @@ void revoke_other_sessions(View& view) {
 }
 
 void revoke_own_sessions(View& view) {
-  const std::string& user_id = view.caller().user_id();
+  const std::string& user_id = view.account_holder().user_id();
   view.begin().commit({session_table::remove_all(user_id)});
 }
 

@@ -45,14 +45,20 @@ sql::Statement insert(const std::string& user_id, const std::string& token, cons
   const std::string agent = client.user_agent.substr(0, kMaxAgentBytes);
   return {
       "INSERT INTO sys_session (id, user_id, token, created_at, updated_at, expires_at, ip_address, user_agent, "
-      "active_organization_id) SELECT $1, user_id, $3, $4, $4, $5, $6, $7, organization_id FROM sys_member "
-      "WHERE user_id = $2 ORDER BY created_at, id LIMIT 1 RETURNING id",
+      "active_organization_id) SELECT $1, user_id, $3, $4, $4, $5, $6, $7, organization_id FROM ("
+      "SELECT id, user_id, organization_id, created_at FROM sys_member WHERE user_id = $2 "
+      "UNION ALL SELECT id, id, NULL, created_at FROM lockstep_guest WHERE id = $2"
+      ") AS holder ORDER BY created_at, id LIMIT 1 RETURNING id",
       {base::new_id(), user_id, auth::token_digest(token), now, now + auth::kSessionLifetime, client.address,
        base::is_storable(agent) ? agent : ""}};
 }
 
 sql::Statement set_active_organization(const std::string& id, const std::optional<std::string>& organization) {
   return {"UPDATE sys_session SET active_organization_id = $2 WHERE id = $1", {id, organization}};
+}
+
+sql::Statement set_active_organization_of_user(const std::string& user_id, const std::string& organization) {
+  return {"UPDATE sys_session SET active_organization_id = $2 WHERE user_id = $1", {user_id, organization}};
 }
 
 sql::Statement remove_by_digest(const std::string& digest) {

@@ -19,11 +19,13 @@ sql::Statement select_live(const std::string& user_id, base::Instant now);
 // As clients see it. In place of the token it has the id, a handle that cannot sign in.
 json::Object read(const store::Row& row);
 
-// Gives a row unless the user belongs to no organization.
+// Gives a row for a member or a guest.
 sql::Statement insert(const std::string& user_id, const std::string& token, const Client& client, base::Instant now);
 
 // It leaves `updated_at` alone, which says when the session's term began.
 sql::Statement set_active_organization(const std::string& id, const std::optional<std::string>& organization);
+
+sql::Statement set_active_organization_of_user(const std::string& user_id, const std::string& organization);
 
 sql::Statement remove_by_digest(const std::string& digest);
 

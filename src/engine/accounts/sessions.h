@@ -19,12 +19,13 @@ class Sessions {
 
   // With `ends_sessions`, every session of the user ends and a new one is opened.
   SignedIn change_password(Call& call, const std::string& current, const std::string& next, bool ends_sessions,
-                           const Client& client);
+                           OldKeys keys, const Client& client);
 
  private:
-  // Gives the account of a stored address, or throws `wrong` or Throttled.
-  user_table::Account authenticate(Call& call, const std::string& email, const std::string& password,
-                                   const Client& client, const Error& wrong);
+  // Gives the account that has this password, of those that the first of `candidates` with any rows finds. Throws
+  // `wrong`, or Throttled for the address.
+  user_table::Account authenticate(Call& call, const std::string& email, sql::Statements candidates,
+                                   const std::string& password, const Client& client, const Error& wrong);
 
   replica::Fence& fence_;
   Passwords& passwords_;

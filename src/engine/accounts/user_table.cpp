@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/accounts/grant_table.h"
+#include "engine/accounts/guest_table.h"
 #include "store/column_list.h"
 
 namespace lockstep::engine::user_table {
@@ -15,10 +16,13 @@ constexpr store::ColumnList kAccount =
     kUser.followed_by("a.password, EXISTS (SELECT 1 FROM sys_member WHERE user_id = u.id) AS is_member");
 constexpr store::ColumnList kEmail{"u.email"};
 
-sql::Statement select_account(std::string_view unique_column, sql::Param value) {
-  return {fmt::format("SELECT {} FROM sys_user AS u LEFT JOIN sys_account AS a ON a.user_id = u.id "
+// Each may cost a sign-in one hash.
+constexpr int kGuestsTried = 5;
+
+sql::Statement select_account(std::string_view users, std::string_view column, sql::Param value) {
+  return {fmt::format("SELECT {} FROM {} AS u LEFT JOIN sys_account AS a ON a.user_id = u.id "
                       "AND a.provider_id = 'credential' WHERE u.{} = $1",
-                      kAccount.list(), unique_column),
+                      kAccount.list(), users, column),
           {std::move(value)}};
 }
 
@@ -44,14 +48,29 @@ json::Object UserRow::to_json() const {
           {"banExpires", nullptr}};
 }
 
-sql::Statement select_by_id(const std::string& id) { return select_account("id", id); }
+sql::Statement select_by_id(const std::string& id) { return select_account("sys_user", "id", id); }
 
-sql::Statement select_by_email(const std::optional<std::string>& email) { return select_account("email", email); }
+sql::Statement select_by_email(const std::optional<std::string>& email) {
+  return select_account("sys_user", "email", email);
+}
 
 std::optional<Account> read_account(const store::Rows& rows) {
-  if (rows.empty()) return std::nullopt;
-  const store::Row row = rows[0];
-  return Account{read(row), row.text(kAccount["password"]), row.flag(kAccount["is_member"])};
+  return rows.empty() ? std::nullopt : std::optional(read_accounts(rows).front());
+}
+
+sql::Statement select_guest(const std::string& id) { return select_account(guest_table::kAsUsers, "id", id); }
+
+sql::Statement select_guests(const std::string& email) {
+  sql::Statement select = select_account(guest_table::kAsUsers, "email", email);
+  select.text += fmt::format(" ORDER BY u.created_at DESC, u.id LIMIT {}", kGuestsTried);
+  return select;
+}
+
+std::vector<Account> read_accounts(const store::Rows& rows) {
+  std::vector<Account> accounts;
+  for (const store::Row row : rows)
+    accounts.push_back({read(row), row.text(kAccount["password"]), row.flag(kAccount["is_member"])});
+  return accounts;
 }
 
 sql::Statement select_page(const UserQuery& query, sql::Dialect dialect) {

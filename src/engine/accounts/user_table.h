@@ -40,6 +40,11 @@ sql::Statement select_by_id(const std::string& id);
 sql::Statement select_by_email(const std::optional<std::string>& email);
 std::optional<Account> read_account(const store::Rows& rows);
 
+// Guests, in the same shape: one by its id, and the last few who signed up with an address, the newest first.
+sql::Statement select_guest(const std::string& id);
+sql::Statement select_guests(const std::string& email);
+std::vector<Account> read_accounts(const store::Rows& rows);
+
 // The oldest first, for read(); and how many there are on all pages.
 sql::Statement select_page(const UserQuery& query, sql::Dialect dialect);
 sql::Statement count(const UserQuery& query, sql::Dialect dialect);

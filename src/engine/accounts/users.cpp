@@ -7,6 +7,7 @@
 #include "engine/accounts/account_table.h"
 #include "engine/accounts/email.h"
 #include "engine/accounts/grant_table.h"
+#include "engine/accounts/guest_table.h"
 #include "engine/accounts/invitation_table.h"
 #include "engine/accounts/member_table.h"
 #include "engine/accounts/organization_table.h"
@@ -19,8 +20,6 @@
 
 namespace lockstep::engine {
 namespace {
-
-Error address_taken() { return {errors::kUserExists, "A user with this e-mail address exists already."}; }
 
 Error link_spent() { return {errors::kForbidden, "This set-up link is not valid, or has been used."}; }
 
@@ -45,15 +44,6 @@ sql::Statements insert_user(const std::string& id, const NewUser& user, const st
           account_table::insert_password(id, hash), member_table::insert(organization, id, role)};
 }
 
-std::vector<store::Rows> commit_user(store::Transaction& transaction, const sql::Statements& statements) {
-  try {
-    return transaction.commit(statements);
-  } catch (const store::SqlError& error) {
-    if (error.is(store::Failure::Kind::duplicate)) throw address_taken();
-    throw;
-  }
-}
-
 // Whoever chooses a user's password can sign in as that user.
 const auth::Caller& password_giver(const View& view) {
   require_session(view);
@@ -72,51 +62,57 @@ json::Object Users::create(Call& call, const NewUser& user) {
   return fence_.run(call, [&](View& view) {
     const std::string& organization = password_giver(view).principal().organization;
     const std::string id = base::new_id();
-    commit_user(view.begin(), insert_user(id, valid, hash, organization, "member"));
+    commit_new_user(view.begin(), insert_user(id, valid, hash, organization, "member"));
     return json::Object{{"user", json::Object{{"id", id}, {"email", valid.email}, {"name", valid.name}}},
                         {"mustChangePassword", valid.must_change_password},
                         {"organizationId", organization}};
   });
 }
 
-json::Object Users::set_password(Call& call, const std::string& user_id, const std::string& password,
-                                 bool must_change) {
+json::Object Users::set_password(Call& call, const std::string& user_id, const std::string& password, bool must_change,
+                                 OldKeys keys) {
   const std::string email = fence_.run(call, [&](View& view) {
     password_giver(view);
     Passwords::check(password);
     return require_user(view, user_id).email;
   });
   const std::string hash = passwords_.hash(password);
-  fence_.run(call, [&](View& view) {
+  const json::Array old_keys = fence_.run(call, [&](View& view) {
     password_giver(view);
-    view.begin().commit(replace_password(user_id, email, hash, password_kind(must_change), view.now()));
+    return list_old_keys(
+        view.begin().commit(replace_password(user_id, email, hash, password_kind(must_change), keys, view.now())),
+        keys);
   });
-  return {{"userId", user_id}, {"mustChangePassword", must_change}};
+  return {{"userId", user_id}, {"mustChangePassword", must_change}, {"apiKeys", old_keys}};
 }
 
 SignedIn Users::sign_up(Call& call, const NewUser& user, const Client& client) {
   const Error closed(errors::kSelfRegistrationClosed, "Only an address that is invited can sign up.");
   require_email(user.email);
   const NewUser valid = checked(user);
-  const bool is_invited = fence_.run(call, [&](View& view) {
-    return !view.look_up(invitation_table::select_in_force(valid.email, view.now())).empty();
+  const std::vector<store::Rows> known = fence_.run(call, [&](View& view) {
+    return view.query(
+        {invitation_table::select_in_force(valid.email, view.now()), user_table::select_guests(valid.email)});
   });
-  // Asking which addresses are invited is guessing too.
-  Throttle(fence_, client).settle(call, is_invited);
+  const bool is_invited = !known.front().empty();
+  // Asking which addresses are invited is guessing too. Signing up again counts as well, which bounds the guests.
+  Throttle(fence_, client).settle(call, is_invited && known.back().empty());
   if (!is_invited) throw Error(closed);
 
   const std::string hash = passwords_.hash(valid.password);
   return fence_.run(call, [&](View& view) {
     store::Transaction& transaction = view.begin();
-    const store::Rows invitation =
-        transaction.round({invitation_table::select_in_force(valid.email, view.now())}).front();
+    const std::vector<store::Rows> found = transaction.round(
+        {invitation_table::select_in_force(valid.email, view.now()), user_table::select_by_email(valid.email)});
+    const store::Rows& invitation = found.front();
     if (invitation.empty()) throw Error(closed);
+    if (!found.back().empty()) throw address_taken();
     const std::string id = base::new_id();
     const std::string token = auth::new_token();
-    sql::Statements statements =
-        insert_user(id, valid, hash, invitation_table::read(invitation[0]).organization, "member");
-    append(statements, {session_table::insert(id, token, client, view.now()), user_table::select_by_id(id)});
-    const std::vector<store::Rows> results = commit_user(transaction, statements);
+    const std::vector<store::Rows> results = transaction.commit(
+        {guest_table::insert(id, valid.name, valid.email, invitation_table::read(invitation[0]).organization),
+         account_table::insert_password(id, hash), session_table::insert(id, token, client, view.now()),
+         user_table::select_guest(id)});
     return SignedIn{token, user_table::read(results.back()[0]).to_json()};
   });
 }
@@ -167,7 +163,7 @@ bool Users::add_first_admin(Call& call, const NewUser& user, const std::optional
     const std::string id = unused_id.empty() ? base::new_id() : unused_id.scalar_text();
     sql::Statements statements = insert_user(id, valid, hash, organization.scalar_text(), "owner");
     append(statements, {grant_table::insert(id, full_access->id), setup_token_table::remove_all()});
-    commit_user(transaction, statements);
+    commit_new_user(transaction, statements);
     return true;
   });
 }

@@ -24,9 +24,10 @@ class Users {
 
   // These two are for a platform admin's session, and give the reply's data. The second ends the user's sessions.
   json::Object create(Call& call, const NewUser& user);
-  json::Object set_password(Call& call, const std::string& user_id, const std::string& password, bool must_change);
+  json::Object set_password(Call& call, const std::string& user_id, const std::string& password, bool must_change,
+                            OldKeys keys);
 
-  // For an address that is invited. It makes a plain member, whatever role the invitation offers.
+  // For an address that is invited. It makes a guest: see guests.h.
   SignedIn sign_up(Call& call, const NewUser& user, const Client& client);
 
   bool has_admin(Call& call);

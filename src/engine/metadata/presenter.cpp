@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/metadata/translations.h"
+#include "model/automation/script.h"
 #include "model/fields/system_fields.h"
 #include "model/objects/extension.h"
 #include "model/platform/item_type.h"
@@ -31,6 +32,8 @@ json::Value Presenter::visible(std::string_view type, json::Value body) const {
     if (!key.empty()) members.erase(key);
   }
   if (described.hide_from_readers != nullptr) described.hide_from_readers(body);
+  // The server runs nothing in an item of an organization, which may be saved without manage_metadata.
+  if (described.writes != model::Writes::per_organization) model::hide_script_sources(body);
   // What these two hide depends on the caller's permissions.
   if (type == "app") return navigable(std::move(body));
   if (type == "object" && caller_.has_field_rules()) {

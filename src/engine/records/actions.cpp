@@ -1,5 +1,8 @@
 #include "engine/records/actions.h"
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/core.h>
 
 #include "base/crypto.h"
@@ -11,6 +14,7 @@
 #include "engine/records/script_run.h"
 #include "engine/records/write_batch.h"
 #include "json/parse.h"
+#include "model/automation/flow.h"
 #include "model/objects/object_logic.h"
 #include "plan/action_params.h"
 #include "sql/select.h"
@@ -44,6 +48,33 @@ void admit(const plan::Context& context, const model::Action& action) {
   }
   if (!action.script && !action.patch)
     throw NotBuilt(fmt::format("the action '{}', which has no js body", action.name));
+}
+
+// Whether it can write past its caller's permissions. A patch cannot, and neither can a flow that runs as the user.
+bool writes_as_system(const catalog::Catalog& catalog, const model::Action& action) {
+  if (action.type != "flow")
+    return !action.patch && action.script && base::contains(action.script->capabilities, "api.write");
+  const catalog::LiveItem* target = catalog.item("flow", action.flow);
+  if (target == nullptr || !target->flow || !target->flow->runs_as_system) return false;
+  return std::ranges::any_of(target->flow->nodes, [](const auto& node) {
+    using enum model::NodeKind;
+    return base::contains(std::array{create_record, update_record, delete_record, script, subflow, map},
+                          node.second.kind());
+  });
+}
+
+// Why the caller's rights on the action's object do not let them run it. Empty if they do.
+std::string lack_of_object_rights(const plan::Context& context, std::string_view name, const model::Action& action) {
+  const model::ObjectSchema* object = context.catalog.object(name);
+  if (object == nullptr && (name == "global" || context.caller.is_platform_admin())) return "";
+  const model::ObjectRights rights = object != nullptr ? context.caller.rights(*object) : model::ObjectRights();
+  if (!rights.read) return fmt::format("The action '{}' needs the right to read '{}'.", action.name, name);
+  if (rights.create || rights.edit || action.names_permissions || !writes_as_system(context.catalog, action)) return "";
+  return fmt::format("The action '{}' can write, so it needs the right to create or edit '{}'.", action.name, name);
+}
+
+void require_object_rights(const plan::Context& context, std::string_view object, const model::Action& action) {
+  if (const std::string lack = lack_of_object_rights(context, object, action); !lack.empty()) plan::deny(lack);
 }
 
 json::Value patch_record(UnitOfWork& unit, const plan::Context& context, const model::Action& action,
@@ -95,11 +126,13 @@ json::Object context_for(const plan::Context& context, const ActionCall& call, j
 const model::Action& runnable_action(const plan::Context& context, std::string_view object, std::string_view name) {
   const model::Action& action = find_action(context.catalog, object, name);
   admit(context, action);
+  require_object_rights(context, object, action);
   return action;
 }
 
 ActionOutcome run_action(UnitOfWork& unit, const plan::Context& context, const ActionCall& call) {
-  const model::Action& action = runnable_action(context, call.object, call.action);
+  const model::Action& action = find_action(context.catalog, call.object, call.action);
+  admit(context, action);
   plan::check_params(context.catalog, call.object, action, call.params);
   unit.will_write(action.patch ? context.catalog.object(call.object) : nullptr);
 
@@ -117,6 +150,7 @@ ActionOutcome run_action(UnitOfWork& unit, const plan::Context& context, const A
     }
     record = json::parse(read_record(unit, unexposed, std::move(read), call.record_id));
   }
+  require_object_rights(context, call.object, action);
   if (action.type == "flow")
     return {.flow = FlowActionStart{action.flow, call, call.record_id.empty() ? json::Value() : std::move(record),
                                     action.record_id_param}};
@@ -132,21 +166,27 @@ ActionOutcome run_action(UnitOfWork& unit, const plan::Context& context, const A
 }
 
 void require_right_to_flow_actions(const plan::Context& context, std::string_view flow) {
-  std::vector<const model::Action*> actions;
+  using Placed = std::pair<std::string, const model::Action*>;  // With the name of its object.
+  std::vector<Placed> actions;
   for (const catalog::LiveItem* item : context.catalog.items("action")) {
-    if (item->action && item->action->flow == flow) actions.push_back(item->action.get());
+    if (item->action && item->action->flow == flow)
+      actions.emplace_back(item->action->object.empty() ? "global" : item->action->object, item->action.get());
   }
   for (const catalog::LiveItem* item : context.catalog.items("object")) {
     if (!item->object) continue;
     for (const model::Action& action : item->object->logic->actions) {
-      if (action.flow == flow) actions.push_back(&action);
+      if (action.flow == flow) actions.emplace_back(item->name, &action);
     }
   }
-  const auto is_open = [&](const model::Action* action) {
+  const auto is_open = [&](const Placed& placed) {
+    const auto& [object, action] = placed;
     return context.caller.first_lacking(action->required_permissions).empty() &&
-           !context.catalog.switches().disabled_actions.contains(action->name);
+           !context.catalog.switches().disabled_actions.contains(action->name) &&
+           lack_of_object_rights(context, object, *action).empty();
   };
-  if (!actions.empty() && std::ranges::none_of(actions, is_open)) admit(context, *actions.front());
+  if (actions.empty() || std::ranges::any_of(actions, is_open)) return;
+  admit(context, *actions.front().second);
+  require_object_rights(context, actions.front().first, *actions.front().second);
 }
 
 void switch_action(View& view, std::string_view object, std::string_view action, bool is_enabled) {

@@ -1,7 +1,5 @@
 #include "engine/records/deletion.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "api/refusal.h"
@@ -17,13 +15,6 @@ namespace lockstep::engine {
 namespace {
 
 using Effect = plan::Dependents::Effect;
-
-[[noreturn]] void refuse_restricted(const plan::Dependents& dependents, std::int64_t count) {
-  throw api::Refusal(errors::kDeleteRestricted,
-                     fmt::format("{} record(s) of '{}' still need it, through '{}'.", count, dependents.object->name,
-                                 dependents.field->name),
-                     {{"dependentObject", dependents.object->name}, {"dependentCount", count}});
-}
 
 }  // namespace
 
@@ -44,6 +35,7 @@ sql::Statements Deletion::next_round() {
     for (plan::Dependents& dependents : plan::dependents_of(context_, target)) {
       if (is_foreign_to(*dependents.object, target)) continue;
       localize(router_, *dependents.object, dependents.permitted);
+      localize(router_, *dependents.object, dependents.visible);
       std::vector<const model::FieldSchema*> parents;
       for (const plan::StaleSummaries::Entry& entry : stale_summaries_.of(*dependents.object))
         parents.push_back(entry.rollup.link);
@@ -62,14 +54,19 @@ void Deletion::take_results(std::span<const store::Rows> results) {
     Link& link = links_[awaited_[i]];
     const std::string& object = link.dependents.object->name;
     for (const store::Row row : results[i]) {
-      std::size_t column = 3;
+      const bool is_visible = row.flag(3);
+      std::size_t column = 4;
       for (plan::StaleSummaries::Entry& entry : stale_summaries_.of(*link.dependents.object)) {
         if (const auto parent = row[column++]) entry.parents.emplace(*parent);
       }
       if (link.dependents.effect != Effect::cascade) {
         link.found.emplace(row.text(0), row.text(2));
+        if (is_visible) link.visible.insert(row.text(0));
       } else if (to_delete_[object].insert(row.text(0)).second) {
-        if (!row.flag(1)) plan::deny(fmt::format("This would delete records of '{}' that you may not delete.", object));
+        if (!row.flag(1)) {
+          plan::deny(is_visible ? fmt::format("This would delete records of '{}' that you may not delete.", object)
+                                : "This would delete other records, which you may not delete.");
+        }
         unexplored_[object].push_back(row.text(0));
       }
     }
@@ -77,6 +74,7 @@ void Deletion::take_results(std::span<const store::Rows> results) {
 }
 
 sql::Statements Deletion::finish() const {
+  require_unneeded();
   sql::Statements statements;
   for (const auto& [object, ids] : to_delete_) {
     const model::ObjectSchema& holder = *context_.catalog.object(object);
@@ -90,10 +88,6 @@ sql::Statements Deletion::finish() const {
     if (dependents.effect == Effect::clear)
       statements.push_back(sql::clear_references(dependents, link.targets, context_.now, dialect_));
     if (dependents.effect == Effect::unlist) unlist(link, statements);
-    if (dependents.effect != Effect::restrict) continue;
-    const auto needing = std::ranges::count_if(
-        link.found, [&](const auto& row) { return !will_delete(dependents.object->name, row.first); });
-    if (needing > 0) refuse_restricted(dependents, needing);
   }
   return statements;
 }
@@ -109,17 +103,42 @@ json::Array Deletion::staying(const model::FieldSchema& field, const std::string
   return kept;
 }
 
+bool Deletion::is_needed_by(const Link& link, const std::string& id, const std::string& value) const {
+  const plan::Dependents& dependents = link.dependents;
+  if (will_delete(dependents.object->name, id)) return false;
+  return dependents.effect == Effect::restrict || (dependents.effect == Effect::unlist && dependents.field->required &&
+                                                   staying(*dependents.field, value).empty());
+}
+
+void Deletion::require_unneeded() const {
+  bool is_needed = false;
+  for (const Link& link : links_) {
+    std::int64_t seen = 0;
+    for (const auto& [id, value] : link.found) {
+      if (!is_needed_by(link, id, value)) continue;
+      is_needed = true;
+      if (link.visible.contains(id)) ++seen;
+    }
+    if (seen == 0) continue;
+    const std::string& object = link.dependents.object->name;
+    throw api::Refusal(
+        errors::kDeleteRestricted,
+        fmt::format("{} record(s) of '{}' still need it, through '{}'.", seen, object, link.dependents.field->name),
+        {{"dependentObject", object}, {"dependentCount", seen}});
+  }
+  if (is_needed) throw needed_by_hidden_records();
+}
+
 void Deletion::unlist(const Link& link, sql::Statements& statements) const {
   const model::FieldSchema& field = *link.dependents.field;
-  std::int64_t emptied = 0;
+
   for (const auto& [id, list] : link.found) {
     if (will_delete(link.dependents.object->name, id)) continue;
     const json::Array kept = staying(field, list);
-    if (kept.empty() && field.required) ++emptied;
+
     const plan::Write write{{link.dependents.object}, id, context_.now, {{&field, json::to_string(kept)}}};
     statements.push_back(sql::update_row(write, dialect_));
   }
-  if (emptied > 0) refuse_restricted(link.dependents, emptied);
 }
 
 }  // namespace lockstep::engine

@@ -25,6 +25,7 @@ class Deletion {
     plan::Dependents dependents;
     Ids targets;
     std::map<std::string, std::string> found;  // The referring field's value, by the id of its row.
+    std::set<std::string> visible;             // Those of them that a refusal may tell of.
   };
 
   // The parents of the rows that it finds are added to `outdated`.
@@ -52,6 +53,9 @@ class Deletion {
   json::Array staying(const model::FieldSchema& field, const std::string& list) const;
 
  private:
+  // Whether a row of `found` forbids the delete.
+  bool is_needed_by(const Link& link, const std::string& id, const std::string& value) const;
+  void require_unneeded() const;
   void unlist(const Link& link, sql::Statements& statements) const;
 
   const plan::Context& context_;

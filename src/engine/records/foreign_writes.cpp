@@ -9,6 +9,7 @@
 #include "engine/records/write_refusals.h"
 #include "engine/schema/placement_rules.h"
 #include "model/objects/placement.h"
+#include "plan/dependents.h"
 #include "sql/lookup.h"
 #include "sql/modify.h"
 
@@ -45,9 +46,17 @@ void require_no_foreign_referrers(DatabaseRouter& router, const plan::Context& c
                                   const model::ObjectSchema& object, const std::vector<std::string>& ids) {
   for (const auto& [holder, field] : context.catalog.referrers(object.name)) {
     if (!is_foreign_to(*holder, object)) continue;
-    const sql::Statement count = sql::count_rows(*holder, plan::one_of(*field, ids), router.dialect_of(*holder));
-    const std::int64_t found = router.read(*holder, {count}).front()[0].integer(0);
-    if (found == 0) continue;
+    const model::ObjectSchema& referrer = *holder;
+    const auto count = [&](const plan::Condition& rows) {
+      return router.read(referrer, {sql::count_rows(referrer, rows, router.dialect_of(referrer))})
+          .front()[0]
+          .integer(0);
+    };
+    if (count(plan::one_of(*field, ids)) == 0) continue;
+    plan::Condition visible = plan::visible_referrers(context, referrer, *field);
+    localize(router, referrer, visible);
+    const std::int64_t found = count(plan::both(plan::one_of(*field, ids), std::move(visible)));
+    if (found == 0) throw needed_by_hidden_records();
     throw api::Refusal(errors::kDeleteRestricted,
                        fmt::format("{} record(s) of '{}' refer to it through '{}'. They are in {}{}, so the delete "
                                    "cannot change them in its transaction.",

@@ -12,3 +12,12 @@ inline constexpr ErrorCode kDeleteRestricted{409, "DELETE_RESTRICTED"};
 inline constexpr ErrorCode kUniqueViolation{409, "UNIQUE_VIOLATION"};
 
 }  // namespace lockstep::errors
+
+namespace lockstep::engine {
+
+// Tells neither of which object they are nor how many.
+inline Error needed_by_hidden_records() {
+  return {errors::kDeleteRestricted, "Records that you cannot see still need it."};
+}
+
+}  // namespace lockstep::engine

@@ -6,6 +6,7 @@
 
 #include "json/canonical.h"
 #include "json/parse.h"
+#include "model/platform/item_type.h"
 
 namespace lockstep::engine {
 namespace {
@@ -55,11 +56,14 @@ StoredWrite write_set_row(UnitOfWork& unit, plan::Context context, const ItemWri
   // Both must have the transaction before its first round, which carries the guard.
   MetadataChange change(view, "api");
   unit.transaction();
+  const catalog::Set* set =
+      write.action == api::WriteAction::create ? nullptr : context.catalog.set(write.id.value_or(""));
+  const std::string name = set != nullptr ? set->definition.name : write.data["name"].string();
+  // A trigger makes the item follow the row, so the history needs the item as it is before the write.
+  if (model::is_item_name(name)) change.items().current({store::org_of(""), "permission", name});
   context.defines_sets = true;
   StoredWrite written = std::move(WriteBatch(unit, context, {&write, 1}, Origin::api).attempt().front());
 
-  const catalog::Set* set = context.catalog.set(written.id);
-  const std::string name = set != nullptr ? set->definition.name : write.data["name"].string();
   if (write.action == api::WriteAction::remove) {
     remove_item(view, change, name);
   } else {
@@ -68,12 +72,8 @@ StoredWrite write_set_row(UnitOfWork& unit, plan::Context context, const ItemWri
     const json::Value before =
         has_item ? item->effective()->body() : json::Object{{"name", name}, {"objects", json::Object()}};
     const json::Value after = with_columns(before.object(), write.data);
-    if (set == nullptr || json::canonical(after) != json::canonical(before)) {
-      // An item for a row that was made by hand would blank the columns that this write does not give.
-      if (set != nullptr && !has_item)
-        plan::deny(fmt::format("The set '{}' has no metadata item. Save it through /meta first.", name));
+    if (set == nullptr || json::canonical(after) != json::canonical(before))
       items.define(view, change, writable_ref(view, {"permission", name}), after);
-    }
   }
   change.add(unit.take_task_statements());
   change.commit();

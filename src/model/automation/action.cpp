@@ -41,6 +41,7 @@ Action compile_action(const DefinitionReader& definition) {
     action.params->push_back(read_param(param));
   }
   action.required_permissions = definition.texts("requiredPermissions");
+  action.names_permissions = definition.has("requiredPermissions");
   if (action.type == "flow") action.flow = definition.text("target");
   action.record_id_param = definition["recordIdParam"].string();
   read_description(definition, action);

@@ -23,6 +23,7 @@ struct Action {
   std::optional<json::Object> patch;  // In place of a script.
   std::optional<std::vector<ActionParam>> params;
   std::vector<std::string> required_permissions;
+  bool names_permissions = false;  // Whether it has the key `requiredPermissions`, if only with an empty list.
 
   // What API documents and agents are told.
   std::string label;

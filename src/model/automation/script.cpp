@@ -27,4 +27,16 @@ std::optional<Script> compile_script(const DefinitionReader& definition, ScriptO
   return script;
 }
 
+void hide_script_sources(json::Value& definition) {
+  if (definition.is_array()) {
+    for (json::Value& element : definition.edit_array()) hide_script_sources(element);
+  }
+  if (!definition.is_object()) return;
+  json::Object& members = definition.edit_object();
+  if (members["body"]["language"].is_string()) members.find("body")->edit_object().erase("source");
+  for (const char* key : {"actions", "hooks", "objects", "objectExtensions", "manifest"}) {
+    if (json::Value* inner = members.find(key)) hide_script_sources(*inner);
+  }
+}
+
 }  // namespace lockstep::model

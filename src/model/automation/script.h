@@ -27,4 +27,7 @@ std::optional<std::string> source_in(const json::Value& body, ScriptOwner owner)
 // Nothing if source_in() gives nothing.
 std::optional<Script> compile_script(const DefinitionReader& definition, ScriptOwner owner);
 
+// Takes the `source` out of each script's `body` in a definition: its own, and those of the items that it holds.
+void hide_script_sources(json::Value& definition);
+
 }  // namespace lockstep::model

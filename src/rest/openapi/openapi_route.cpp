@@ -28,12 +28,11 @@ std::string rendered(Exchange& x, std::string (*render)(const json::Value&)) {
   });
 }
 
-http::Response document(Exchange& x) { return uncached({.body = rendered(x, json::to_string)}); }
+http::Response document(Exchange& x) { return {.body = rendered(x, json::to_string)}; }
 
 http::Response openapi_html(Exchange& x) {
   constexpr const char* kPolicy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
-  return uncached(
-      {200, rendered(x, openapi::render_page), "text/html; charset=utf-8", {{"Content-Security-Policy", kPolicy}}});
+  return {200, rendered(x, openapi::render_page), "text/html; charset=utf-8", {{"Content-Security-Policy", kPolicy}}};
 }
 
 }  // namespace

@@ -14,6 +14,9 @@ void add_organization_routes(Routes& routes);
 // Like required_text(), for text that goes to the database.
 std::string storable_text(const json::Value& body, std::string_view key, ErrorCode refusal);
 
+// As the body of a change of password asks, by `revokeApiKeys`.
+engine::OldKeys old_keys_in(const json::Value& body, ErrorCode refusal);
+
 engine::Client client_of(const http::Request& request);
 
 // From ?limit and ?offset.

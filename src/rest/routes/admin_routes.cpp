@@ -19,7 +19,7 @@ http::Response with_password(const json::Value& body, std::string_view key,
   const std::string password = generates ? base::random_text(20) : required_text(body, key, kBadAdminBody);
   json::Object data = give(password, !body["mustChangePassword"].is_false());
   if (generates) data.set("temporaryPassword", password);
-  return uncached(wrapped(data));
+  return wrapped(data);
 }
 
 http::Response create_user(Exchange& x) {
@@ -33,7 +33,8 @@ http::Response create_user(Exchange& x) {
 http::Response set_user_password(Exchange& x) {
   const json::Value body = x.optional_body();
   return with_password(body, "newPassword", [&](const std::string& password, bool must_change) {
-    return x.engine.users.set_password(x.call, storable_text(body, "userId", kBadAdminBody), password, must_change);
+    return x.engine.users.set_password(x.call, storable_text(body, "userId", kBadAdminBody), password, must_change,
+                                       old_keys_in(body, kBadAdminBody));
   });
 }
 

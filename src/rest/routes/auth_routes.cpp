@@ -1,11 +1,15 @@
+#include <fmt/core.h>
+
 #include "api/writes.h"
 #include "engine/access/effective_permissions.h"
 #include "engine/accounts/api_keys.h"
+#include "engine/accounts/guests.h"
 #include "engine/accounts/session_list.h"
 #include "engine/accounts/sessions.h"
 #include "engine/accounts/users.h"
 #include "engine/engine.h"
 #include "engine/records/record_writes.h"
+#include "json/keys.h"
 #include "rest/credentials.h"
 #include "rest/routes/account_routes.h"
 
@@ -27,6 +31,7 @@ http::Response signed_in(const Exchange& x, const engine::SignedIn& session, Coo
                          json::Object fields = {}) {
   fields.set("token", session.token);
   fields.set("user", session.user);
+  if (session.api_keys) fields.set("apiKeys", *session.api_keys);
   http::Response response = reply(fields);
   if (session.token) set_session(response, x.request, *session.token, life);
   return response;
@@ -54,14 +59,14 @@ http::Response sign_out(Exchange& x) {
 }
 
 http::Response get_session(Exchange& x) {
-  return uncached(reply(x.run([&](View& view) { return engine::describe_session(view, x.call.credential.token); })));
+  return reply(x.run([&](View& view) { return engine::describe_session(view, x.call.credential.token); }));
 }
 
 http::Response change_password(Exchange& x) {
   const json::Value body = x.body();
   const engine::SignedIn session = x.engine.sessions.change_password(
       x.call, required_text(body, "currentPassword", kBadBody), required_text(body, "newPassword", kBadBody),
-      body["revokeOtherSessions"].is_true(), client_of(x.request));
+      body["revokeOtherSessions"].is_true(), old_keys_in(body, kBadBody), client_of(x.request));
   return signed_in(x, session, cookie_life_of(x.request));
 }
 
@@ -73,13 +78,17 @@ http::Response update_user(Exchange& x) {
     if (const json::Value* value = body.object().find(key)) profile.set(key, *value);
   }
   if (profile.empty() || !body["email"].is_null()) throw Error(kBadBody, "Only 'name' and 'image' can be changed.");
-  const std::string id = x.run([](View& view) { return view.caller().user_id(); });
-  x.engine.record_writes.write(x.call, {api::WriteAction::update, "sys_user", id, profile});
+  const std::optional<std::string> member = x.run([&](View& view) -> std::optional<std::string> {
+    if (!view.account_holder().principal().is_guest) return view.caller().user_id();
+    engine::update_guest(view, profile);
+    return std::nullopt;
+  });
+  if (member) x.engine.record_writes.write(x.call, {api::WriteAction::update, "sys_user", *member, profile});
   return done();
 }
 
 http::Response list_sessions(Exchange& x) {
-  return reply(x.run([](View& view) { return engine::sessions_of(view, view.caller().user_id()); }));
+  return reply(x.run([](View& view) { return engine::sessions_of(view, view.account_holder().user_id()); }));
 }
 
 http::Response revoke_session(Exchange& x) {
@@ -110,11 +119,18 @@ std::optional<std::string> expiry_in(const json::Value& body) {
 }
 
 http::Response create_key(Exchange& x) {
+  // What is not understood may be meant to narrow the key.
+  x.allow_only("");
   const json::Value body = x.optional_body();
+  if (const json::Member* unknown = json::unknown_member(body, "name expires_at")) {
+    throw Error(kBadBody, fmt::format("'{}' is not known here. A key takes 'name' and 'expires_at', and has all of its "
+                                      "maker's rights.",
+                                      unknown->key));
+  }
   std::string name(base::trim(optional_text(body, "name", kBadBody).value_or("")));
   if (name.empty()) name = "API Key";
   const std::optional<std::string> expiry = expiry_in(body);
-  return uncached(wrapped(x.run([&](View& view) { return engine::create_api_key(view, name, expiry); }), 201));
+  return wrapped(x.run([&](View& view) { return engine::create_api_key(view, name, expiry); }), 201);
 }
 
 http::Response configuration(Exchange&) {

@@ -17,7 +17,7 @@ constexpr std::string_view kPagePolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
-http::Response cluster(Exchange& x) { return uncached(reply(x.run(engine::describe_cluster))); }
+http::Response cluster(Exchange& x) { return reply(x.run(engine::describe_cluster)); }
 
 http::Response scrape() {
   return {200, metrics::Source::scrape(), "text/plain; version=0.0.4; charset=utf-8", {{"Cache-Control", "no-store"}}};

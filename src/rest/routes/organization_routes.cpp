@@ -81,7 +81,7 @@ http::Response list_invitations(Exchange& x) {
 }
 
 http::Response get_invitation(Exchange& x) {
-  return uncached(reply(x.run([&](View& view) { return engine::get_invitation(view, x.text("id")); })));
+  return reply(x.run([&](View& view) { return engine::get_invitation(view, x.text("id")); }));
 }
 
 Handle answer_invitation(json::Object (*use_case)(View&, const std::string& id)) {
@@ -99,12 +99,12 @@ void add_organization_routes(Routes& routes) {
   };
   const auto manage = [&](std::string_view pattern, json::Object (*use_case)(View&, const json::Value& body)) {
     add("POST", pattern, [use_case](Exchange& x) {
-      return uncached(reply(x.run([&](View& view) {
+      return reply(x.run([&](View& view) {
         engine::member_manager(view);  // Who calls is judged before what they sent.
         const json::Value body = x.optional_body();
         engine::require_own_organization(view, optional_text(body, "organizationId", kBadOrganizationBody));
         return use_case(view, body);
-      })));
+      }));
     });
   };
   add("GET", "/api/v1/auth/organization/list", [](Exchange& x) { return reply(x.run(&engine::list_organizations)); });

@@ -17,7 +17,7 @@ http::Response list_tasks(Exchange& x) {
   for (const TaskState one : {TaskState::waiting, TaskState::running, TaskState::dead}) {
     if (name_of(one) == state) query.state = one;
   }
-  return uncached(wrapped(x.run([&](engine::View& view) { return engine::list_tasks(view, query); })));
+  return wrapped(x.run([&](engine::View& view) { return engine::list_tasks(view, query); }));
 }
 
 template <auto UseCase>

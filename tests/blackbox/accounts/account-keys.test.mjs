@@ -30,6 +30,48 @@ onEachStore((store) => {
       await refused(cluster.root.post('/keys', body), 400, 'VALIDATION_ERROR');
   });
 
+  test('what might be meant to narrow a key is refused by name, and makes none', async () => {
+    const me = await newUser(cluster.root);
+    for (const key of ['scopes', 'permissions', 'expiresAt', 'expires_in', 'user_id']) {
+      const { text } = await refused(me.post('/keys', { name: 'Narrow', [key]: ['read'] }), 400, 'VALIDATION_ERROR');
+      assert.match(text, new RegExp(`'${key}' is not known`));
+    }
+    await ok(me.post('/keys?scopes=read', {}), 400);
+    assert.deepEqual(await query(me, 'sys_api_key'), []);
+  });
+
+  for (const [way, change] of Object.entries({
+    'change-password': (me, rest) =>
+      me.post('/auth/change-password', { currentPassword: password, newPassword: password, ...rest }),
+    'set-user-password': (me, rest) =>
+      asAdmin(cluster.root, 'set-user-password', {
+        userId: me.id,
+        newPassword: password,
+        mustChangePassword: false,
+        ...rest,
+      }),
+  })) {
+    test(`${way} lists the keys that go on working, and can end them`, async () => {
+      const me = await newUser(cluster.root);
+      const [key, spent, foreign] = [
+        await newKey(me, me.server, { name: 'Sync' }),
+        await newKey(me),
+        await newKey(cluster.root),
+      ];
+      await ok(me.patch(`/data/sys_api_key/${spent.id}`, { revoked: true }));
+      const listed = async (rest) => {
+        const body = await ok(change(me, rest));
+        return (body.data ?? body).apiKeys.map(({ id, name, prefix, revoked }) => [id, name, prefix, revoked]);
+      };
+      const entry = [key.id, 'Sync', key.key.slice(0, 12)];
+      await ok(change(me, { revokeApiKeys: 'yes' }), 400);
+      assert.deepEqual([await listed({}), await reach(key)], [[[...entry, false]], 200]);
+
+      assert.deepEqual(await listed({ revokeOtherSessions: true, revokeApiKeys: true }), [[...entry, true]]);
+      assert.deepEqual(await reachAll(key, foreign), [401, 200]);
+    });
+  }
+
   test('a key outranks a session, and an invalid one does not fall back to it', async () => {
     const me = await newUser(cluster.root);
     await ok(cluster.root.get('/data/sys_permission_set', { 'x-api-key': (await newKey(me)).key }), 403);

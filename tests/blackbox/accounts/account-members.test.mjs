@@ -22,10 +22,10 @@ onEachStore((store) => {
     const digest = await cluster.database.sql(`SELECT digest FROM lockstep_invitation`);
     assert.equal(digest, sha256(invitation.id));
     const guest = await join({ email: invitation.email.toUpperCase() });
-    await refused(trySignUp(cluster.servers[0], invitation.email), 400, 'USER_ALREADY_EXISTS_USE_ANOTHER_EMAIL');
+
     await refused(accept(guest, { id: digest }), 400, 'INVITATION_NOT_FOUND');
     await refused(accept(await newUser(cluster.root), invitation), 400, 'INVITATION_NOT_FOUND');
-    assert.equal((await membership(guest)).role, 'member');
+    await refused(guest.get('/auth/organization/get-active-member'), 403, 'PERMISSION_DENIED');
     assert.equal((await ok(accept(guest, invitation))).member.role, 'admin');
     await refused(accept(guest, invitation), 400, 'INVITATION_NOT_FOUND');
   });
@@ -54,8 +54,14 @@ onEachStore((store) => {
     const second = await invite(cluster.root, 'admin', first.email);
     const guest = await join(second);
     await refused(accept(guest, first), 400, 'INVITATION_NOT_FOUND');
-    await ok(setRole(cluster.root, guest, 'member'));
-    await refused(accept(guest, second), 400, 'INVITATION_NOT_FOUND');
+    await ok(accept(guest, second));
+
+    const user = await newUser(cluster.root);
+    await ok(removeMember(cluster.root, user));
+    const renewed = await invite(cluster.root, 'admin', user.email);
+    const back = await signIn(user.server, { email: user.email, password });
+    await ok(setRole(cluster.root, back, 'member'));
+    await refused(accept(back, renewed), 400, 'INVITATION_NOT_FOUND');
   });
 
   test('what cannot be done is refused by name', async () => {

@@ -30,6 +30,19 @@ onEachStore((store) => {
     assert.equal(await reach(await signIn(servers[1], { email: user.email, password: ' näw pass word' })), 200);
   });
 
+  test('it lists the keys that still work, and --revoke-keys ends them', async () => {
+    const { root, database, servers } = cluster;
+    const user = await newUser(root);
+    const key = await newKey(user, servers[1], { name: 'Nightly sync' });
+    const { stdout } = await reset(database, user.email, {}, '--generate');
+    assert.match(stdout, new RegExp(`still work.*--revoke-keys.*\n.*${key.id}.*Nightly sync`));
+    assert.equal(await reach(key), 200);
+    const { apiKeys } = JSON.parse(
+      (await reset(database, user.email, {}, '--generate', '--json', '--revoke-keys')).stdout,
+    );
+    assert.deepEqual([apiKeys.map(({ id, revoked }) => [id, revoked]), await reach(key)], [[[key.id, true]], 401]);
+  });
+
   test('the password may be a variable, be made up, or be typed unseen', async () => {
     const { root, database, servers } = cluster;
     const { email } = await newUser(root);
