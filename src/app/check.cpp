@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "app/completion.h"
+#include "app/seed_trial.h"
 #include "app/verdict.h"
 #include "base/text.h"
 #include "json/write.h"
@@ -92,6 +93,8 @@ std::string json_report(const CheckOptions& options, const Verdict& verdict) {
     }
     report.set(section.key, std::move(entries));
   }
+  report.set("mistakes", json::array_of(artifact.mistakes));
+  report.set("seedProblems", json::array_of(verdict.unloadable_seeds));
   report.set("errors", json::array_of(artifact.faults));
   report.set("without", json::array_of(verdict.without));
   report.set("command", command_for(options, verdict));
@@ -128,6 +131,12 @@ std::string section_text(const Section& section, const model::UnsupportedParts& 
   return text;
 }
 
+std::string lines_under(std::string_view title, const std::vector<std::string>& lines) {
+  std::string text = lines.empty() ? "" : fmt::format("\n{}\n", title);
+  for (const std::string& line : lines) text += fmt::format("  {}\n", base::printable(line));
+  return text;
+}
+
 std::string text_report(const CheckOptions& options, const Verdict& verdict) {
   const model::Artifact& artifact = verdict.artifact;
   std::string text =
@@ -136,8 +145,9 @@ std::string text_report(const CheckOptions& options, const Verdict& verdict) {
                              counts_line("Serves:", count_items(artifact, Counted::served));
   if (!counts.empty()) text += "\n" + counts;
   for (const Section& section : kSections) text += section_text(section, artifact.unsupported);
-  if (!artifact.faults.empty()) text += "\nRefuses, because\n";
-  for (const std::string& fault : artifact.faults) text += fmt::format("  {}\n", base::printable(fault));
+  text += lines_under("Installs, with these mistakes", artifact.mistakes);
+  text += lines_under("Does not load these seeds as they are written", verdict.unloadable_seeds);
+  text += lines_under("Refuses, because", artifact.faults);
 
   const std::optional<std::string> command = command_for(options, verdict);
   if (!command) return text + "\nNo serve command takes it until what is refused above is mended or taken out.\n";
@@ -151,7 +161,10 @@ std::string text_report(const CheckOptions& options, const Verdict& verdict) {
 
 bool check(const CheckOptions& options) {
   Verdict verdict;
-  net::Loop().run([&] { verdict = judge(options.artifact, options.without); });
+  net::Loop().run([&] {
+    verdict = judge(options.artifact, options.without);
+    if (verdict.can_be_served()) verdict.unloadable_seeds = find_unloadable_seeds(verdict.artifact);
+  });
   std::fputs((options.as_json ? json_report : text_report)(options, verdict).c_str(), stdout);
   return verdict.is_accepted();
 }

@@ -156,6 +156,8 @@ std::unique_ptr<store::Driver> DatabaseConnector::open(const model::Datasource& 
                                                        const std::string& password) const {
   store::DriverOptions options = defaults_;
   options.connections = datasource.connections + kUnusedConnections;
+  options.min_connections = datasource.min_connections;
+  options.idle_timeout = datasource.idle_timeout;
   options.statement_timeout =
       std::min(options.statement_timeout, datasource.statement_timeout.value_or(options.statement_timeout));
   if (datasource.is_postgres) return postgres::open(url_of(datasource, password), options);

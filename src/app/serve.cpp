@@ -38,7 +38,7 @@ model::Artifact load_artifact(const ServeOptions& options) {
 }
 
 void install(Node& node, const model::Artifact& artifact, bool force) {
-  const engine::Installation done = engine::install(node.engine().fence, artifact, {force, node.is_shared()});
+  const engine::Installation done = engine::install(node.engine().fence, artifact, {.force = force});
   if (done.outcome == engine::Installation::Outcome::installed)
     log::info("installed {} {}", artifact.id, artifact.version);
   if (done.outcome == engine::Installation::Outcome::superseded) {

@@ -14,6 +14,8 @@ struct Verdict {
   model::UnsupportedParts barring;  // Its restrictions, and the automation that --without does not name.
   std::set<std::string> without;    // What was given, and all else that its automation needs.
 
+  std::vector<std::string> unloadable_seeds;  // `check` alone tries them.
+
   bool is_accepted() const { return artifact.faults.empty() && barring.empty(); }
 
   // Whether it is accepted with `without`.

@@ -9,6 +9,7 @@
 #include "json/canonical.h"
 #include "json/parse.h"
 #include "model/platform/item_type.h"
+#include "model/platform/setup_types.h"
 #include "repository/file.h"
 #include "repository/filesystem.h"
 
@@ -60,7 +61,7 @@ Checkout::Checkout(const fs::path& root) : root_(fs::absolute(root)) {
     if (is_hidden(path)) continue;
     const std::string name = path.filename();
     const model::ItemType* type = model::find_item_type(name);
-    if (type != nullptr && type->name == name) {
+    if ((type != nullptr && type->name == name) || model::is_setup_type(name)) {
       read_folder(name);
     } else if (holds_json(path)) {
       strays_[name] = type != nullptr ? fmt::format("Name this folder '{}'.", type->name)

@@ -10,6 +10,7 @@
 #include "json/canonical.h"
 #include "json/write.h"
 #include "model/platform/item_type.h"
+#include "model/platform/setup_types.h"
 #include "repository/file_tree.h"
 
 namespace lockstep::client {
@@ -110,7 +111,8 @@ void Sync::take_saved(const json::Value& saved) {
   const std::string& type = saved["type"].string();
   const std::string& name = saved["name"].string();
   const model::ItemType* known = model::find_item_type(type);
-  if (known == nullptr || known->name != type || !model::is_item_name(name) || !repository::is_plain_name(name))
+  const bool is_known = (known != nullptr && known->name == type) || model::is_setup_type(type);
+  if (!is_known || !model::is_item_name(name) || !repository::is_plain_name(name))
     return leave(key_of(type, name), "It is only on the server: no file can have its name.");
   SyncItem& item = items_[key_of(type, name)];
   item.saved = &saved;
@@ -197,7 +199,7 @@ void Sync::send(json::Array edits) {
     SyncItem& item = items_.at(key);
     item.agreed = outcome["version"].is_null() ? Version() : json::version_hash(outcome["body"]);
     // A save drops what a read adds, such as system fields. The file follows, or the two would never be alike.
-    if (item.agreed && item.agreed != item.here) writes_[key] = outcome["body"];
+    if (item.agreed != item.here) writes_[key] = item.agreed ? std::optional(outcome["body"]) : std::nullopt;
   }
 }
 

@@ -56,6 +56,7 @@ class PostgresDriver : public store::Driver {
         request_slots_(options.connections - kReservedConnections),
         write_slots_(options.connections - 2 * kReservedConnections) {
     pool_.acquire(net::after(std::chrono::seconds(11)));
+    pool_.keep(options.min_connections, options.idle_timeout);
   }
 
   sql::Dialect dialect() const override { return sql::Dialect::postgres; }

@@ -14,7 +14,7 @@ void Pool::Return::operator()(PostgresConnection* connection) const {
     --pool->open_;
     pool->changed_.notify_all();  // It may have been the last one that they all waited for.
   } else {
-    pool->idle_.push_back(std::move(owned));
+    pool->idle_.push_back({std::move(owned)});
     pool->changed_.notify_one();
   }
 }
@@ -40,9 +40,27 @@ Pool::Lease Pool::acquire(net::Deadline deadline) {
     changed_.wait(lock, backs_off ? std::min(deadline, next_open_) : deadline);
     if (idle_.empty() && net::Clock::now() >= deadline) throw ConnectionLost("no connection could be had in time");
   }
-  Lease lease(idle_.back().release(), {this});
+  Lease lease(idle_.back().connection.release(), {this});
   idle_.pop_back();
   return lease;
+}
+
+void Pool::keep(std::size_t least, std::optional<std::chrono::milliseconds> idle_timeout) {
+  if (least == 0 && !idle_timeout) return;
+  const auto step = [this, least, idle_timeout] {
+    const std::lock_guard lock(mutex_);
+    while (idle_timeout && open_ > least && !idle_.empty() &&
+           net::Clock::now() - idle_.front().since >= *idle_timeout) {
+      idle_.erase(idle_.begin());
+      --open_;
+    }
+    for (; open_ < least && net::Clock::now() >= next_open_; ++open_) {
+      ++opening_;
+      openers_.spawn([this] { open_one(); });
+    }
+  };
+  keeper_.emplace("keeping a pool's connections", net::PeriodicTask::Pace{.interval = std::chrono::milliseconds(250)},
+                  step);
 }
 
 void Pool::close_idle() {
@@ -91,7 +109,7 @@ void Pool::open_one() {
   --opening_;
   if (ended && attempt->connection) {
     is_behind_pooler_ = attempt->connection->is_behind_pooler();
-    idle_.push_back(std::move(attempt->connection));
+    idle_.push_back({std::move(attempt->connection)});
     changed_.notify_one();
     return;
   }

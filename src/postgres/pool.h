@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "net/periodic_task.h"
 #include "net/sync.h"
 #include "postgres/connection.h"
 
@@ -28,6 +30,9 @@ class Pool {
   // Suspends. Throws ConnectionLost if the server cannot be reached, or no connection can be had in time.
   Lease acquire(net::Deadline deadline);
 
+  // From now on, keeps `least` connections open, and closes any other that has been idle for `idle_timeout`.
+  void keep(std::size_t least, std::optional<std::chrono::milliseconds> idle_timeout);
+
   // For when one connection has failed, and the others have most likely failed with it.
   void close_idle();
 
@@ -40,6 +45,11 @@ class Pool {
     PostgresConnection::Survey found;
   };
 
+  struct Idle {
+    std::unique_ptr<PostgresConnection> connection;
+    net::Clock::time_point since = net::Clock::now();
+  };
+
   void open_one();
 
   const std::shared_ptr<Target> target_;  // A thread that was given up on may still use it.
@@ -47,8 +57,8 @@ class Pool {
 
   std::mutex mutex_;
   net::ConditionVariable changed_;
-  std::vector<std::unique_ptr<PostgresConnection>> idle_;
-  std::size_t open_ = 0;  // Idle, leased or opening.
+  std::vector<Idle> idle_;  // The longest idle comes first.
+  std::size_t open_ = 0;    // Idle, leased or opening.
   std::size_t opening_ = 0;
   std::size_t waiting_ = 0;
   std::uint64_t failed_opens_ = 0;
@@ -57,6 +67,7 @@ class Pool {
   std::shared_ptr<Probe> probe_;
   bool is_behind_pooler_ = false;  // Then a query might only queue behind ours.
   net::TaskGroup openers_;
+  std::optional<net::PeriodicTask> keeper_;
 };
 
 }  // namespace lockstep::postgres

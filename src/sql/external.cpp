@@ -44,6 +44,10 @@ std::string value_of(const model::ObjectSchema& object, const model::FieldSchema
   const std::string column = column_of(object, field);
   if (dialect == Dialect::sqlite) return fmt::format(fmt::runtime(on_sqlite(field.storage)), column);
   if (field.storage == Storage::list) return fmt::format("to_jsonb({})", column);
+  if (field.storage == Storage::datetime)
+    return fmt::format("date_trunc('milliseconds', CAST({} AS timestamptz))", column);
+  if (field.storage == Storage::time)
+    return fmt::format("CAST(date_trunc('milliseconds', CAST(CAST({} AS time) AS interval)) AS time)", column);
   const Storage storage = field.storage == Storage::secret ? Storage::text : field.storage;
   return fmt::format("CAST({} AS {})", column, plain_column_type(storage, dialect));
 }
@@ -72,8 +76,16 @@ Writer& write_targets(Writer& sql, const model::ObjectSchema& object, const std:
 }  // namespace
 
 std::string external_rows(const model::ObjectSchema& object, Dialect dialect) {
-  return fmt::format("(SELECT {}, {} AS {} FROM {})", values_of(object, dialect), column_of(object, object.id()),
-                     kOwnKey, table_of(object));
+  std::string own = fmt::format("{} AS {}", column_of(object, object.id()), kOwnKey);
+  for (const model::FieldSchema& field : object.fields) {
+    if (dialect == Dialect::postgres && field.storage == Storage::datetime)
+      own += fmt::format(", CAST({} AS timestamptz) AS {}", column_of(object, field), own_instant(object, field));
+  }
+  return fmt::format("(SELECT {}, {} FROM {})", values_of(object, dialect), own, table_of(object));
+}
+
+std::string own_instant(const model::ObjectSchema& object, const model::FieldSchema& field) {
+  return fmt::format(R"("own {}")", &field - object.fields.data());
 }
 
 void write_key_test(Writer& sql, const model::ObjectSchema& object, std::string_view key,

@@ -19,6 +19,9 @@ inline constexpr ErrorCode kCrossDatasource{400, "CROSS_DATASOURCE"};
 inline constexpr std::string_view kOwnKey = R"("own key")";
 std::string external_rows(const model::ObjectSchema& object, Dialect dialect);
 
+// On PostgreSQL a datetime is cut to the millisecond, as it is served. This further column has it whole, for its index.
+std::string own_instant(const model::ObjectSchema& object, const model::FieldSchema& field);
+
 // Writes a test, and an AND, that lets the index on `key` find these ids. It passes at least their rows.
 void write_key_test(Writer& sql, const model::ObjectSchema& object, std::string_view key,
                     const std::vector<std::string>& ids);

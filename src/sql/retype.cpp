@@ -16,6 +16,31 @@ Statement alter_table(const model::ObjectSchema& object, const std::string& acti
 
 }  // namespace
 
+Statement select_made_by_hand(const model::ObjectSchema& object, const model::FieldSchema& field) {
+  return {
+      "WITH a AS (SELECT * FROM pg_attribute WHERE attrelid = to_regclass(quote_ident($1)) AND attname::text = $2) "
+      "SELECT what FROM (SELECT pg_describe_object(classid, objid, objsubid) AS what FROM a JOIN pg_depend "
+      "ON refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum AND deptype = 'a' "
+      "UNION SELECT 'NOT NULL' FROM a WHERE attnotnull UNION SELECT 'a grant' FROM a WHERE attacl IS NOT NULL) AS made "
+      "WHERE what !~ '^index (.*[.])?lockstep_' ORDER BY 1",
+      {object.name, field.name},
+      false};
+}
+
+Statement select_held_values(const model::ObjectSchema& object, const model::FieldSchema& field,
+                             const std::vector<std::string>& values, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  const bool is_list = field.storage == model::Storage::list;
+  const std::string value = is_list ? "listed.value" : column_name(source, field);
+  (sql << "SELECT DISTINCT " << value << " FROM ").table(object, source);
+  if (is_list) (sql << ", ").members(source, field);
+  (sql << " WHERE " << value).is_one_of(field.storage, values) << fmt::format(" ORDER BY 1 LIMIT {}", kRowsNamed);
+  Statement statement = sql.finish();
+  statement.is_reusable = false;
+  return statement;
+}
+
 Statements set_column_aside(const model::ObjectSchema& object, const model::FieldSchema& field, Dialect dialect) {
   return {alter_table(object, fmt::format("RENAME COLUMN {} TO {}", quote_name(field.name), kOldColumn)),
           alter_table(object, "ADD COLUMN " + column_definition(field, dialect))};

@@ -12,6 +12,13 @@
 // The statements that go through a column whose field has changed, a page at a time and in the order of the ids.
 namespace lockstep::sql {
 
+// On PostgreSQL: describes what was made by hand on the field's column, and would go with it in silence.
+Statement select_made_by_hand(const model::ObjectSchema& object, const model::FieldSchema& field);
+
+// The first few of `values` that the field holds, alone or in a list.
+Statement select_held_values(const model::ObjectSchema& object, const model::FieldSchema& field,
+                             const std::vector<std::string>& values, Dialect dialect);
+
 // Puts the field's column aside, and adds an empty one of the field's type.
 Statements set_column_aside(const model::ObjectSchema& object, const model::FieldSchema& field, Dialect dialect);
 

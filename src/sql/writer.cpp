@@ -135,12 +135,20 @@ bool Writer::has_functions() const {
   return !is_postgres() || first_ == nullptr || model::external_table(*first_) == nullptr;
 }
 
-// An external table's id is cast to text, which its own index cannot answer for.
+// An external table's id is cast to text and its datetimes are cut, which its own indexes cannot answer for.
 void Writer::find_by_key(const plan::Condition& test, int source) {
-  if (test.field->role != model::Role::id || (test.op != Operator::equal && test.op != Operator::one_of)) return;
   for (const auto& [its_source, object] : externals_) {
     if (its_source != source) continue;
-    write_key_test(*this, *object, fmt::format("t{}.{}", source, kOwnKey), test.values);
+    const auto is_any = [&](std::initializer_list<Operator> operators) { return base::contains(operators, test.op); };
+    if (test.field->role == model::Role::id && is_any({Operator::equal, Operator::one_of}))
+      write_key_test(*this, *object, fmt::format("t{}.{}", source, kOwnKey), test.values);
+    if (!is_postgres() || test.field->storage != model::Storage::datetime) continue;
+    const std::string whole = fmt::format("t{}.{}", source, own_instant(*object, *test.field));
+    if (is_any({Operator::equal, Operator::greater, Operator::greater_or_equal}))
+      (*this << whole << " >= ").bind(*test.field, test.values.front()) << " AND ";
+    if (is_any({Operator::equal, Operator::less, Operator::less_or_equal}))
+      (*this << whole << " < CAST(").bind(*test.field, test.values.front())
+          << " AS timestamptz) + interval '1 ms' AND ";
   }
 }
 

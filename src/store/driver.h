@@ -115,6 +115,10 @@ class Driver {
 struct DriverOptions {
   std::size_t connections = 16;  // At least 5.
   std::chrono::milliseconds statement_timeout{30'000};
+
+  // For PostgreSQL: how many connections are kept open, and how long any other may stay unused.
+  std::size_t min_connections = 0;
+  std::optional<std::chrono::milliseconds> idle_timeout;
 };
 
 // In a batch, a statement that waits or runs longer than this is run again alone.

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "sql/order_index.h"
+
 namespace lockstep::store {
 namespace {
 
@@ -185,6 +187,8 @@ constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
     {5, "CREATE FUNCTION lockstep_number(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE "
         "SET extra_float_digits = 1 AS $$ SELECT CASE WHEN $1 = trunc($1) AND $1 BETWEEN -9223372036854775808 AND "
         "9223372036854775807 THEN trunc($1) ELSE $1::float8::text::numeric END $$", kOnlyPostgres},
+
+    {6, sql::kCreateCollation, kOnlyPostgres},
 
     // The queue; engine/queue/task_table.cpp explains it.
     {6, R"(CREATE TABLE lockstep_task (

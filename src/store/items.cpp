@@ -92,6 +92,22 @@ SavedItem read_saved(const Row& row) {
   return item;
 }
 
+sql::Statement set_draft_base(const repository::Ref& ref, const std::string& version) {
+  return {fmt::format("UPDATE sys_metadata SET base_checksum = $4 WHERE {} AND state = 'draft'", kOfItem),
+          {ref.type, ref.name, scope_of(ref.org), version}};
+}
+
+// For a draft from format 5 it is the parent of the first live event that follows the draft's first.
+sql::Statement select_draft_base(const repository::Ref& ref) {
+  return {
+      fmt::format("SELECT coalesce(base_checksum, (SELECT coalesce(previous_checksum, '') FROM sys_metadata_history "
+                  "WHERE {0} AND state <> 'draft' AND version > (SELECT max(version) FROM sys_metadata_history "
+                  "WHERE {0} AND state = 'draft' AND previous_checksum IS NULL) ORDER BY version LIMIT 1)) "
+                  "FROM sys_metadata WHERE {0} AND state = 'draft'",
+                  kOfItem),
+      {ref.type, ref.name, scope_of(ref.org)}};
+}
+
 sql::Statement select_packages(std::string_view id) {
   return {fmt::format("SELECT {} FROM sys_metadata WHERE type = 'package' AND state <> 'draft' "
                       "AND ($1 = '' OR name = $1) ORDER BY name",

@@ -41,6 +41,10 @@ sql::Statement select_drafts(std::string_view organization, std::string_view typ
 
 SavedItem read_saved(const Row& row);
 
+// The version that was live when a draft began: empty text for none. The select gives null if it cannot have moved.
+sql::Statement set_draft_base(const repository::Ref& ref, const std::string& version);
+sql::Statement select_draft_base(const repository::Ref& ref);
+
 // The row of a `package` item, whether it was saved or came with an artifact.
 struct PackageRow {
   json::Value body;  // Null if someone stored text that is not JSON.

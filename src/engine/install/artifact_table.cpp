@@ -7,7 +7,7 @@
 namespace lockstep::engine::artifact_table {
 namespace {
 
-constexpr store::ColumnList kColumns{"checksum, version, is_current"};
+constexpr store::ColumnList kColumns{"checksum, version, is_current, has_seed_rows"};
 
 }  // namespace
 
@@ -18,14 +18,16 @@ sql::Statement select(const model::Artifact& artifact) {
 }
 
 InstalledArtifact read(const store::Row& row) {
-  return {row.text(kColumns["checksum"]), row.text(kColumns["version"]), row.flag(kColumns["is_current"])};
+  return {row.text(kColumns["checksum"]), row.text(kColumns["version"]), row.flag(kColumns["is_current"]),
+          row.flag(kColumns["has_seed_rows"])};
 }
 
 sql::Statements make_current(const model::Artifact& artifact, base::Instant now) {
   return {{"UPDATE lockstep_artifact SET is_current = false WHERE package_id = $1", {artifact.id}},
-          {"INSERT INTO lockstep_artifact (package_id, checksum, version, is_current, installed_at) "
-           "VALUES ($1, $2, $3, true, $4) "
-           "ON CONFLICT (package_id, checksum) DO UPDATE SET is_current = true, installed_at = excluded.installed_at",
+          {"INSERT INTO lockstep_artifact (package_id, checksum, version, is_current, has_seed_rows, installed_at) "
+           "VALUES ($1, $2, $3, true, true, $4) "
+           "ON CONFLICT (package_id, checksum) DO UPDATE SET is_current = true, has_seed_rows = true, installed_at = "
+           "excluded.installed_at",
            {artifact.id, artifact.checksum, artifact.version, now}}};
 }
 

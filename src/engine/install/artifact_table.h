@@ -14,6 +14,7 @@ struct InstalledArtifact {
   std::string checksum;
   std::string version;
   bool is_current = false;
+  bool has_seed_rows = false;  // Whether its install noted its seeds in lockstep_seed.
 };
 
 // The package's current artifact, and this one if it was ever installed.

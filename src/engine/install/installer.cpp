@@ -20,6 +20,7 @@
 #include "model/artifact/versions.h"
 #include "model/automation/flow.h"
 #include "model/objects/extension.h"
+#include "model/objects/placement.h"
 #include "model/platform/item_type.h"
 
 namespace lockstep::engine {
@@ -38,7 +39,7 @@ Installation decide(const model::Artifact& artifact, const InstallPolicy& policy
     was_replaced = true;
   }
   const bool is_older = current && (was_replaced || std::is_lt(model::compare_versions(artifact.version, *current)));
-  if (is_older && policy.keeps_newer && !policy.force) return {Outcome::superseded, *current};
+  if (is_older && !policy.force) return {Outcome::superseded, *current};
   return {Outcome::installed, artifact.version};
 }
 
@@ -52,8 +53,13 @@ bool is_granted(const catalog::LiveItem& item, UnitOfWork& unit) {
   return !found.front().empty() || !found.back().empty();
 }
 
-void require_harmless(const catalog::Catalog& catalog, const Staged& staged, UnitOfWork& unit) {
+void require_harmless(const catalog::Catalog& catalog, const Staged& staged, MetadataChange& change, UnitOfWork& unit) {
   std::vector<std::string> reasons;
+  for (const Loss& loss : change.find_losses()) {
+    // An object that goes is named below, whatever refers to it.
+    if (!loss.issue.path.empty())
+      reasons.push_back(fmt::format("{}.{} ({})", loss.object, loss.issue.path, loss.issue.code));
+  }
   for (const catalog::LiveItem* item : staged.retired) {
     if (is_granted(*item, unit)) reasons.push_back(fmt::format("{} (granted_{}_removed)", item->name, item->type));
   }
@@ -126,6 +132,24 @@ void require_fit(const Staged& staged) {
   if (!faults.empty()) throw Error(errors::kInvalidMetadata, base::join(faults, "; "));
 }
 
+// The seeds of the installed version, if a release that did not note their rows installed it.
+std::vector<model::SeedSet> unrecorded_seeds(const catalog::Catalog& catalog, const model::Artifact& artifact,
+                                             const store::Rows& installed) {
+  std::vector<model::SeedSet> sets;
+  for (const store::Row row : installed) {
+    const artifact_table::InstalledArtifact known = artifact_table::read(row);
+    if (!known.is_current || known.has_seed_rows) continue;
+    for (const catalog::LiveItem* item : catalog.items("data")) {
+      if (item->packaged() == nullptr || item->packaged()->package_id != artifact.id) continue;
+      const json::Value body = item->packaged()->body();
+      model::Issues none;
+      const model::DefinitionReader set(body, "", none);
+      if (model::is_for_production(set)) sets.push_back(model::read_seed_set(set));
+    }
+  }
+  return sets;
+}
+
 // Watchers hear of an install as one event of its package.
 void record_install(const View& view, const model::Artifact& artifact, MetadataChange& change) {
   const catalog::LiveItem* before = view.catalog().item("package", artifact.id);
@@ -160,7 +184,8 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     MetadataChange change(view, "artifact");
     UnitOfWork unit(view, sandbox, effects);
     unit.will_write(catalog.object("sys_permission_set"));
-    Installation result = decide(artifact, policy, unit.send({artifact_table::select(artifact)}).front());
+    const store::Rows installed = unit.send({artifact_table::select(artifact)}).front();
+    Installation result = decide(artifact, policy, installed);
     if (result.outcome == Outcome::unchanged && !holds_code(catalog, artifact)) {
       write_code(catalog, artifact, change);
       change.commit();
@@ -169,21 +194,44 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
 
     const Staged staged = stage(catalog, artifact);
     require_fit(staged);
-    if (!policy.force) require_harmless(catalog, staged, unit);
+    fit_tables(catalog, staged, change);
+    if (!policy.force) require_harmless(catalog, staged, change, unit);
+    change.allow_losses();
+    const std::vector<model::SeedSet> unrecorded = unrecorded_seeds(catalog, artifact, installed);
     write_items(catalog, artifact, change, result.warnings);
     for (const catalog::LiveItem* item : staged.retired) change.items().remove_packaged(item->type, item->name);
     write_code(catalog, artifact, change);
-    fit_tables(catalog, staged, change);
     record_install(view, artifact, change);
     change.flush();
 
-    std::ranges::move(load_seeds(artifact.seeds, staged.catalog, unit), std::back_inserter(result.warnings));
+    std::ranges::move(load_seeds(artifact.seeds, unrecorded, staged.catalog, unit),
+                      std::back_inserter(result.warnings));
     std::set<std::string> seeded;
     for (const model::SeedSet& set : artifact.seeds) seeded.insert(set.object);
     change.refresh_summaries(seeded);
     change.add(unit.take_task_statements());
     change.commit();
     return result;
+  });
+}
+
+std::vector<std::string> try_seeds(replica::Fence& fence, const model::Artifact& artifact) {
+  Call call;
+  scripts::Sandbox sandbox;
+  const ChangeEffects effects;
+  return fence.run(call, [&](View& view) {
+    MetadataChange change(view, "artifact");
+    UnitOfWork unit(view, sandbox, effects);
+    unit.will_write(view.catalog().object("sys_permission_set"));
+    unit.transaction();
+    const Staged staged = stage(view.catalog(), artifact);
+    for (const std::string& name : staged.objects) {
+      const catalog::LiveItem* item = staged.catalog.item("object", name);
+      if (item != nullptr && item->object && model::datasource_of(*item->object).empty())
+        change.fit_table(item->object);
+    }
+    change.flush();
+    return load_seeds(artifact.seeds, {}, staged.catalog, unit);
   });
 }
 

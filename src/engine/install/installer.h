@@ -21,8 +21,7 @@ struct Installation {
 };
 
 struct InstallPolicy {
-  bool force = false;       // Install over a newer version, and whatever that would destroy.
-  bool keeps_newer = true;  // Whether replicas with older files may be about, as in a rolling deploy.
+  bool force = false;  // Install over a newer version, and whatever that would destroy.
 };
 
 // Installs an artifact as one change: its items, their tables and its seed rows. Overlays and records stay.
@@ -30,6 +29,10 @@ struct InstallPolicy {
 // The artifact must have no faults. Suspends. Throws Error if the upgrade would be destructive, or if an item does not
 // fit what the database holds.
 Installation install(replica::Fence& fence, const model::Artifact& artifact, const InstallPolicy& policy);
+
+// Loads the artifact's seeds into a new database, and rolls back. Gives a line for each that does not load as it is
+// written. No other datasource is reached. The artifact must have no faults. Suspends.
+std::vector<std::string> try_seeds(replica::Fence& fence, const model::Artifact& artifact);
 
 // What the operator is told at boot.
 struct Inventory {

@@ -67,26 +67,74 @@ std::vector<Seed> SeedIndex::place(const Sets& sets, std::vector<std::string>& n
   return seeds;
 }
 
+void SeedIndex::assume_loaded(const Sets& sets) {
+  std::map<std::string, int> repeats;
+  for (const model::SeedSet& set : sets) {
+    const model::ObjectSchema* object = catalog_.object(set.object);
+    if (object == nullptr || !set.inserts) continue;
+    for (const json::Value& record : set.records) {
+      const bool has_key = has_key_fields(set, *object) && std::ranges::none_of(set.key, [&](const std::string& name) {
+                             return record[name].is_null() || model::is_expression(record[name]);
+                           });
+      const std::string identity = identity_of(set, record, has_key);
+      unrecorded_.emplace(set.object,
+                          id_for_record(record, identity, set.matches && has_key ? 0 : repeats[identity]++));
+    }
+  }
+}
+
 void SeedIndex::place_set(const model::SeedSet& set, const model::ObjectSchema& object, std::vector<Seed>& seeds) {
   std::size_t number = 0;
   for (const json::Value& record : set.records) {
     Seed seed{&object, &record, ++number};
     const Key key = key_of(set, object, record);
-    if (set.matches && !key.empty()) {
-      const auto earlier = placed_.find({set.object, set.key, key});
-      seed.id = earlier != placed_.end() ? earlier->second : row_of(set, object, record, key).value_or("");
+    // Its key holds a reference to a record that was deleted since it was loaded.
+    if (const std::string whole = id_for_record(record, identity_of(set, record, true), 0);
+        key.empty() && !record["id"].is_string() && was_loaded(object, whole)) {
+      history_.note(object, whole, history_.row_of(object, whole).value_or(whole), SeedHistory::State::edited);
+      continue;
     }
-    bool is_written = set.updates;
+
+    const bool is_matched = set.matches && !key.empty();
+    const auto earlier = is_matched ? placed_.find({set.object, set.key, key}) : placed_.end();
+    const std::string identity = identity_of(set, record, !key.empty());
+    const int repeat = set.inserts && earlier == placed_.end() && !record["id"].is_string() ? repeats_[identity]++ : 0;
+    const std::string name = id_for_record(record, identity, is_matched ? 0 : repeat);
+    const std::optional<std::string> known = history_.row_of(object, name);
+
+    if (earlier != placed_.end()) {
+      seed.id = earlier->second;
+    } else if (is_matched) {
+      seed.id = row_of(set, object, known.value_or(name), key).value_or("");
+      // A user's row does not take the place of one that was deleted.
+      if (known && seed.id != *known) seed.id.clear();
+    }
+    bool is_written = set.updates && !seed.id.empty();
     if (seed.id.empty()) {
-      if (!set.inserts) continue;
-      const std::string identity = identity_of(set, record, !key.empty());
-      seed.id = id_for_record(record, identity, record["id"].is_string() ? 0 : repeats_[identity]++);
-      is_written = seed.is_new = !look_up(object, {"id"}, {seed.id});
+      if (!set.inserts && !known) continue;
+      seed.id = known.value_or(name);
+      is_written = seed.is_new = !was_loaded(object, name) && !look_up(object, {"id"}, {seed.id});
     }
+
+    const SeedHistory::State state = state_of(object, name, seed.id);
+    history_.note(object, name, seed.id, state);
+    if (state == SeedHistory::State::deleted) continue;
     if (!key.empty()) placed_.try_emplace({set.object, set.key, key}, seed.id);
     if (key.size() == 1) natural_keys_.try_emplace({set.object, key.front().value_or("")}, seed.id);
-    if (is_written) seeds.push_back(std::move(seed));
+    if (is_written && state == SeedHistory::State::untouched) seeds.push_back(std::move(seed));
   }
+}
+
+bool SeedIndex::was_loaded(const model::ObjectSchema& object, const std::string& seed) {
+  return history_.row_of(object, seed) || unrecorded_.contains({object.name, seed});
+}
+
+// A row that this install has yet to insert is untouched.
+SeedHistory::State SeedIndex::state_of(const model::ObjectSchema& object, const std::string& seed,
+                                       const std::string& id) {
+  if (unrecorded_.contains({object.name, seed})) return history_.state_by_stamps(object, id);
+  const SeedHistory::State state = history_.state_of(object, id);
+  return state == SeedHistory::State::deleted && !was_loaded(object, seed) ? SeedHistory::State::untouched : state;
 }
 
 // Empty unless the record has all of it.
@@ -104,12 +152,12 @@ SeedIndex::Key SeedIndex::key_of(const model::SeedSet& set, const model::ObjectS
 }
 
 // While the record's own row exists, a user's row with the same key is never taken for it.
-model::Cell SeedIndex::row_of(const model::SeedSet& set, const model::ObjectSchema& object, const json::Value& record,
+model::Cell SeedIndex::row_of(const model::SeedSet& set, const model::ObjectSchema& object, const std::string& own,
                               Key key) {
   std::vector<std::string> fields = set.key;
-  if (model::Cell own = look_up(object, {"id"}, {id_for_record(record, identity_of(set, record, true), 0)})) {
+  if (look_up(object, {"id"}, {own})) {
     fields.emplace_back("id");
-    key.push_back(std::move(own));
+    key.emplace_back(own);
   }
   return look_up(object, fields, key);
 }

@@ -44,9 +44,11 @@ class Seeder {
         caller_(auth::Caller::seeder(find_owner(unit), catalog)),
         context_{catalog, caller_, unit.view().now(), zone_of(unit.view()), unit.view().secret_key()},
         eval_context_{context_.now, context_.zone, caller_.principal().organization, caller_.user_id()},
-        index_(catalog, unit, caller_.principal()) {}
+        index_(catalog, unit, caller_.principal(), history_) {}
 
-  std::vector<std::string> load(const std::vector<model::SeedSet>& sets) {
+  std::vector<std::string> load(const std::vector<model::SeedSet>& sets,
+                                const std::vector<model::SeedSet>& unrecorded) {
+    index_.assume_loaded(unrecorded);
     std::vector<Seed> seeds = index_.place(sets, notes_);
     // If a row is refused after others have referred to it, everything is done again without it.
     Savepoint start(unit_);
@@ -56,6 +58,7 @@ class Seeder {
       unit_.send(start.set());
     }
     unit_.send({Savepoint::release()});
+    history_.save();
     notes_.insert(notes_.end(), remarks_.begin(), remarks_.end());
     return std::move(notes_);
   }
@@ -148,16 +151,16 @@ class Seeder {
   }
 
   plan::Record stored(const Seed& seed) {
-    const plan::Targets target{seed.object, plan::Operation::update, plan::equals(seed.object->id(), seed.id)};
-    const store::Rows rows = unit_.send({sql::lock_targets(target, unit_.dialect())}).front();
-    if (rows.empty()) throw Error(errors::kRecordNotFound, "The row that it would change is not there.");
-    return read_stored(*seed.object, rows[0], 1);
+    std::optional<plan::Record> row = lock_row(unit_, *seed.object, seed.id);
+    if (!row) throw Error(errors::kRecordNotFound, "The row that it would change is not there.");
+    return std::move(*row);
   }
 
   UnitOfWork& unit_;
   const auth::Caller caller_;
   const plan::Context context_;
   const plan::EvalContext eval_context_;
+  SeedHistory history_{unit_};
   SeedIndex index_;
   std::vector<std::string> notes_;
   std::vector<std::string> remarks_;  // Those of the latest pass.
@@ -165,9 +168,10 @@ class Seeder {
 
 }  // namespace
 
-std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets, const catalog::Catalog& catalog,
+std::vector<std::string> load_seeds(const std::vector<model::SeedSet>& sets,
+                                    const std::vector<model::SeedSet>& unrecorded, const catalog::Catalog& catalog,
                                     UnitOfWork& unit) {
-  return sets.empty() ? std::vector<std::string>() : Seeder(catalog, unit).load(sets);
+  return sets.empty() ? std::vector<std::string>() : Seeder(catalog, unit).load(sets, unrecorded);
 }
 
 }  // namespace lockstep::engine

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "engine/install/function_checks.h"
+#include "engine/metadata/mistakes.h"
 #include "engine/metadata/script_checks.h"
 #include "engine/schema/backfill.h"
 #include "engine/schema/placement_rules.h"
@@ -128,6 +129,14 @@ void rehearse(model::Artifact& artifact) {
   const Staged staged = stage(empty, artifact);
   std::ranges::copy(staged.faults, std::back_inserter(artifact.faults));
   for (const auto& [item, issues] : staged.misfits) artifact.add_fault(*item, issues);
+  for (const auto& [type, name, body, is_valid] : artifact.items) {
+    const model::ItemType& described = model::item_type(type);
+    // A container's views are items too, and what refuses the artifact is named already.
+    if (!is_valid || !artifact.faults.empty() || described.find_mistakes == nullptr) continue;
+    if (described.is_container != nullptr && described.is_container(body)) continue;
+    if (const model::Issues issues = mistakes_in(staged.catalog, type, body); !issues.empty())
+      artifact.mistakes.push_back(fmt::format("the {} '{}': {}", type, name, model::summarize(issues)));
+  }
   check_functions(artifact);
 }
 

@@ -123,10 +123,10 @@ json::Array commits_back_to(MetadataChange& change, std::string_view package, st
 }  // namespace
 
 json::Object publish_drafts(View& view, const ItemWrites& writes, std::string_view package,
-                            const std::optional<std::string>& message) {
+                            const std::optional<std::string>& message, Force force) {
   require_package_writer(view);
   const catalog::LiveItem& item = require_package(view.catalog(), package);
-  MetadataChange change(view, kCommitSource);
+  MetadataChange change(view, kCommitSource, force);
   const std::vector<Ref> drafts = drafts_of(change, package);
   if (drafts.empty()) return publish_report("nothing_to_publish", {}, {});
   if (const json::Array failed = misnamed_objects(item, drafts); !failed.empty())
@@ -188,10 +188,11 @@ json::Object list_commits(View& view, std::string_view package) {
   return {{"commits", commit_table::read_all(view.query({commit_table::select_all(package)}).front())}};
 }
 
-json::Object revert_commit(View& view, const ItemWrites& writes, std::string_view package, std::string_view commit) {
+json::Object revert_commit(View& view, const ItemWrites& writes, std::string_view package, std::string_view commit,
+                           Force force) {
   require_package_writer(view);
   require_package(view.catalog(), package);
-  MetadataChange change(view, kCommitSource);
+  MetadataChange change(view, kCommitSource, force);
   json::Array reverted;
   const std::string id =
       undo(view, writes, change, std::string(package), commits_back_to(change, package, commit).back(), reverted);
@@ -201,11 +202,11 @@ json::Object revert_commit(View& view, const ItemWrites& writes, std::string_vie
 }
 
 json::Object roll_back_to_commit(View& view, const ItemWrites& writes, std::string_view package,
-                                 std::string_view commit) {
+                                 std::string_view commit, Force force) {
   require_package_writer(view);
   require_package(view.catalog(), package);
   if (commit.empty()) throw Error(errors::kValidationError, "'commitId' must name the commit to go back to.");
-  MetadataChange change(view, kCommitSource);
+  MetadataChange change(view, kCommitSource, force);
   json::Array later = commits_back_to(change, package, commit);
   later.pop_back();
   json::Array ids;

@@ -11,14 +11,15 @@
 namespace lockstep::engine {
 
 json::Object publish_drafts(View& view, const ItemWrites& writes, std::string_view package,
-                            const std::optional<std::string>& message);
+                            const std::optional<std::string>& message, Force force);
 json::Object discard_drafts(View& view, std::string_view package);
 
 json::Object list_commits(View& view, std::string_view package);
-json::Object revert_commit(View& view, const ItemWrites& writes, std::string_view package, std::string_view commit);
+json::Object revert_commit(View& view, const ItemWrites& writes, std::string_view package, std::string_view commit,
+                           Force force);
 
 // Reverts every commit after this one, newest first.
 json::Object roll_back_to_commit(View& view, const ItemWrites& writes, std::string_view package,
-                                 std::string_view commit);
+                                 std::string_view commit, Force force);
 
 }  // namespace lockstep::engine

@@ -5,6 +5,8 @@
 #include "api/refusal.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "engine/metadata/metadata_errors.h"
+#include "engine/metadata/share_moves.h"
 #include "engine/schema/backfill.h"
 #include "engine/schema/foreign_tables.h"
 #include "engine/schema/placement_rules.h"
@@ -61,8 +63,12 @@ void ForeignChange::put_datasource(const std::string& name, const json::Value& b
   unchecked_.insert(name);
 }
 
-void ForeignChange::apply(plan::FindObject after, const std::set<std::string>& changed) {
-  for (const std::string& name : std::exchange(unchecked_, {})) check_datasource(name, after, changed);
+sql::Statements ForeignChange::apply(plan::FindObject after, const std::set<std::string>& changed) {
+  std::set<std::string> touched = changed;
+  for (const std::string& name : std::exchange(unchecked_, {})) {
+    check_datasource(name, after, changed);
+    for (const model::ObjectSchema* object : objects_in(name, after, changed)) touched.insert(object->name);
+  }
   for (const std::string& name : changed) check_object(name, after);
   std::map<std::string, std::set<std::string>> by_datasource;
   for (const std::string& name : changed) {
@@ -75,9 +81,23 @@ void ForeignChange::apply(plan::FindObject after, const std::set<std::string>& c
   }
   by_datasource.erase("");
   for (const auto& [datasource, names] : by_datasource) fit_tables(datasource, after, names);
+
+  sql::Statements moves;
+  for (const std::string& name : touched) {
+    const catalog::LiveItem* item = view_.catalog().item("object", name);
+    if (item != nullptr && !item->object) continue;  // It was broken by hand, so where it was is not known.
+    const model::ObjectSchema* before = view_.catalog().object(name);
+    const model::ObjectSchema* object = after(name);
+    const json::Value from =
+        before != nullptr ? datasource_body(view_.catalog(), model::datasource_of(*before)) : json::Value();
+    const json::Value to = object != nullptr ? body_of(model::datasource_of(*object)) : json::Value();
+    append(moves, move_shares(name, place_of_rows(before, from), place_of_rows(object, to)));
+  }
+  return moves;
 }
 
 bool ForeignChange::drop_table(const model::ObjectSchema& object) {
+  if (datasource_body(view_.catalog(), model::datasource_of(object)).is_null()) return false;
   store::Transaction& transaction = visit(model::datasource_of(object));
   if (!read_table(transaction.round({sql::describe_table(object.name, transaction.dialect())}).front()).is_ours) {
     return false;
@@ -86,17 +106,30 @@ bool ForeignChange::drop_table(const model::ObjectSchema& object) {
   return true;
 }
 
+store::Transaction* ForeignChange::try_visit(const std::string& datasource) {
+  try {
+    return &visit(datasource);
+  } catch (const replica::ForeignDatabaseUnavailable&) {
+    return nullptr;
+  }
+}
+
 void ForeignChange::commit() {
+  std::vector<std::string> failed;
   for (const auto& [datasource, visit] : std::exchange(visits_, {})) {
     try {
       visit->transaction.value().commit();
     } catch (const std::exception& error) {
-      log::error(
-          "the datasource '{}' did not commit its part of a change; its tables are made to fit when next used, "
-          "but none is dropped and no summary is filled in: {}",
-          datasource, error.what());
+      log::error("the datasource '{}' did not commit its part of a change: {}", datasource, error.what());
+      failed.push_back(datasource);
     }
   }
+  if (failed.empty()) return;
+  throw Error(
+      errors::kDatasourceChangeUnfinished,
+      fmt::format("The change is saved, but the datasource '{}' did not commit its tables' part of it. To finish "
+                  "it, save each changed object again, or repeat the delete with dropStorage=true.",
+                  base::join(failed, "', '")));
 }
 
 json::Value ForeignChange::body_of(const std::string& datasource) const {
@@ -180,8 +213,15 @@ void ForeignChange::fit_tables(const std::string& datasource, plan::FindObject a
     const model::ObjectSchema* object = view_.catalog().object(name);
     return is_managed_in(object, datasource) ? object : nullptr;
   };
+  // An object that is saved as it is may be a second try, after a commit that lost its summaries.
+  std::set<std::string> repeated;
+  for (const std::string& name : changed) {
+    if (before(name) != nullptr && after(name) != nullptr && repeated_.contains(name)) repeated.insert(name);
+  }
   const auto backfills = [&](sql::Dialect dialect) {
-    return backfill_summaries(before, after, changed, Backfill::after_definitions, dialect);
+    sql::Statements statements = backfill_summaries(before, after, changed, Backfill::after_definitions, dialect);
+    append(statements, backfill_summaries(after, after, repeated, Backfill::after_writes, dialect));
+    return statements;
   };
   const bool has_backfills = !backfills(sql::Dialect::sqlite).empty();
   bool must_reach = false;

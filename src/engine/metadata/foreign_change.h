@@ -22,14 +22,21 @@ class ForeignChange {
   // A null body is for one that goes.
   void put_datasource(const std::string& name, const json::Value& body);
 
+  // Says that an object is saved as it already is, which works out its summaries anew.
+  void repeat(const std::string& object) { repeated_.insert(object); }
+
   // Checks where the changed objects are, and fits the tables of those that are not in the main database. `after`
   // gives the objects as they will be. A datasource that cannot be reached may only gain tables, columns and indexes.
-  void apply(plan::FindObject after, const std::set<std::string>& changed);
+  // Gives the statements, for the main database, that keep shares with their records.
+  [[nodiscard]] sql::Statements apply(plan::FindObject after, const std::set<std::string>& changed);
 
   // False if Lockstep made no table for it.
   bool drop_table(const model::ObjectSchema& object);
 
-  // For when the main database has committed. It does not throw.
+  // The transaction in a datasource. Null if it cannot be reached.
+  store::Transaction* try_visit(const std::string& datasource);
+
+  // For when the main database has committed. Throws Error (DATASOURCE_CHANGE_UNFINISHED) if a datasource does not.
   void commit();
 
  private:
@@ -48,6 +55,7 @@ class ForeignChange {
   store::Transaction& main_;
   std::map<std::string, json::Value> datasources_;  // Those that this changes.
   std::set<std::string> unchecked_;                 // Those of them that apply() has yet to see.
+  std::set<std::string> repeated_;
   std::map<std::string, std::unique_ptr<Visit>> visits_;
 };
 

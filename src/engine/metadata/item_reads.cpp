@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/metadata/item_versions.h"
 #include "engine/metadata/metadata_errors.h"
+#include "engine/metadata/mistakes.h"
 #include "engine/metadata/presenter.h"
 #include "model/validation/schemas.h"
 
@@ -165,6 +167,7 @@ ItemReply get_item(View& view, const ItemPath& path, const ItemQuery& query) {
     add_lock_keys(result.reply, view, item, layer);
   } else if (query.drafts == Drafts::ignore) {
     result.variant = fmt::format("{} {}", presenter.organization(), presenter.locale());
+    result.tag_prefix = tag_prefix_of(layer);
   }
   return result;
 }
@@ -225,7 +228,11 @@ json::Object diagnose(const View& view, std::string_view type, std::string_view 
     for (const auto& [item, layer] : items) {
       if (!item->package_of(*layer).empty()) packages.insert(item->package_of(*layer));
       if (lock_of(item, organization).state != "none") ++locked;
-      if (const model::Issues& issues = item->issues_of(*layer); !issues.empty()) {
+      model::Issues issues = item->issues_of(*layer);
+      // Mistakes tell which fields exist, and some are hidden from others than authors.
+      if (issues.empty() && !item->is_built_in && view.caller().has("manage_metadata"))
+        issues = mistakes_in(view.catalog(), item->type, layer->body());
+      if (!issues.empty()) {
         entries.emplace_back(
             json::Object{{"type", item->type},
                          {"name", item->name},

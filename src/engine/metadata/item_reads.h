@@ -25,7 +25,8 @@ struct ItemList {
 
 struct ItemReply {
   json::Object reply;
-  std::string variant;  // With the reply itself, all that its entity tag depends on. Empty if it has none.
+  std::string variant;     // With the reply itself, all that its entity tag depends on. Empty if it has none.
+  std::string tag_prefix;  // How that tag starts, so that If-Match can take it.
 };
 
 json::Object list_types(const View& view);

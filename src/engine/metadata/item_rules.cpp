@@ -61,6 +61,15 @@ repository::Ref writable_ref(const View& view, const ItemPath& path) {
   return ref;
 }
 
+std::string_view why_not_carried(const auth::Caller& caller, const repository::Ref& ref) {
+  const model::ItemType* type = model::find_item_type(ref.type);
+  if (type == nullptr || type->name != ref.type || type->writes == Writes::listing_only ||
+      type->writes == Writes::artifact_only || !model::is_item_name(ref.name)) {
+    return "no save can write this type or name";
+  }
+  return ref_for(caller, {ref.type, ref.name}) == ref ? "" : "it is saved for another scope than the caller's";
+}
+
 ItemLock lock_of(const catalog::LiveItem* item, std::string_view organization) {
   ItemLock lock;
   if (item == nullptr) return lock;

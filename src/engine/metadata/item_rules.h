@@ -30,6 +30,9 @@ repository::Ref ref_for(const auth::Caller& caller, const ItemPath& path);
 // The same, for a caller who may write that row.
 repository::Ref writable_ref(const View& view, const ItemPath& path);
 
+// Why pull leaves a saved row on the server. Empty for one that the caller can write.
+std::string_view why_not_carried(const auth::Caller& caller, const repository::Ref& ref);
+
 struct ItemLock {
   std::string state = "none";
   std::string reason;

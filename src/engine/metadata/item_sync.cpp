@@ -1,7 +1,9 @@
 #include "engine/metadata/item_sync.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -10,9 +12,13 @@
 #include "engine/accounts/organization_table.h"
 #include "engine/metadata/audit.h"
 #include "engine/metadata/foreign_change.h"
+#include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/presenter.h"
 #include "engine/metadata/save_checks.h"
+#include "engine/metadata/setup_change.h"
+#include "json/canonical.h"
 #include "json/keys.h"
+#include "model/platform/setup_types.h"
 
 namespace lockstep::engine {
 namespace {
@@ -34,17 +40,6 @@ struct SyncRefused {
   json::Value issues;
 };
 
-// Empty for a row that the caller can write.
-std::string_view why_omitted(const auth::Caller& caller, const Ref& ref) {
-  if (ref.type == "package") return "packages are not carried";
-  const model::ItemType* type = model::find_item_type(ref.type);
-  if (type == nullptr || type->name != ref.type || type->writes == model::Writes::listing_only ||
-      type->writes == model::Writes::artifact_only || !model::is_item_name(ref.name)) {
-    return "no save can write this type or name";
-  }
-  return ref_for(caller, {ref.type, ref.name}) == ref ? "" : "it is saved for another scope than the caller's";
-}
-
 void require(bool holds, const std::string& complaint) {
   if (!holds) throw Error(errors::kInvalidRequest, complaint);
 }
@@ -54,7 +49,7 @@ void allow_keys(const json::Value& object, std::string_view keys) {
     throw Error(errors::kInvalidRequest, fmt::format("The key '{}' is not one of: {}.", member->key, keys));
 }
 
-// In the order in which an artifact's items are loaded.
+// In the order in which an artifact's items are loaded, and then the setup.
 std::vector<Edit> read_edits(const View& view, const json::Value& request) {
   allow_keys(request, "items force dryRun");
   require(request["items"].is_array(), "The body needs 'items', as a list.");
@@ -65,7 +60,12 @@ std::vector<Edit> read_edits(const View& view, const json::Value& request) {
   std::set<Ref> seen;
   for (const json::Value& item : request["items"].array()) {
     allow_keys(item, "type name version body delete");
-    Edit edit{writable_ref(view, {item["type"].string(), item["name"].string()}), {}, item.object().find("body")};
+    const std::string& type = item["type"].string();
+    const std::string& name = item["name"].string();
+    Edit edit{model::is_setup_type(type) ? Ref{store::org_of(""), type, name} : writable_ref(view, {type, name}),
+              {},
+              item.object().find("body")};
+    require(!model::is_setup_type(type) || model::is_item_name(name), fmt::format("'{}' is not a name.", name));
     const std::string which = fmt::format("The {} '{}'", edit.ref.type, edit.ref.name);
     require(seen.insert(edit.ref).second, which + " is listed twice.");
     const json::Value* version = item.object().find("version");
@@ -76,7 +76,11 @@ std::vector<Edit> read_edits(const View& view, const json::Value& request) {
             which + " needs either a 'body', or \"delete\": true with its version.");
     edits.push_back(std::move(edit));
   }
-  std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return require_type(edit.ref.type).load_order; });
+  std::ranges::stable_sort(edits, {}, [](const Edit& edit) {
+    const std::string& type = edit.ref.type;
+    if (!model::is_setup_type(type)) return std::pair(0, require_type(type).load_order);
+    return std::pair(1, type == "package" ? 0 : type == "position_row" ? 1 : 2);
+  });
   return edits;
 }
 
@@ -85,7 +89,11 @@ json::Object carry_out(View& view, const ItemWrites& writes, MetadataChange& cha
   change.items().require_version(ref, ItemState::active, edit.version);
   json::Object outcome = entry_for(ref);
   if (edit.body == nullptr) {
+    const model::ObjectSchema* object = ref.type == "object" ? view.catalog().object(ref.name) : nullptr;
     delete_live(view, change, ref);
+    if (!force && object != nullptr && change.object(ref.name) == nullptr && change.may_have_rows(*object)) {
+      throw refusal_for(ref.name, {{ref.name, {"", "object_removed", "Its records would no longer be served."}}});
+    }
     outcome.set("version", nullptr);
     return outcome;
   }
@@ -112,31 +120,81 @@ api::Refusal refusal_of(const std::vector<SyncRefused>& refused) {
   return {refused.front().code, "Nothing was changed. " + refused.front().message, {{"failed", std::move(failed)}}};
 }
 
+// Notes a refusal, so that the other edits are still judged.
+void note_refusal(const Edit& edit, std::vector<SyncRefused>& refused, base::FunctionRef<void()> step) {
+  try {
+    step();
+  } catch (const Unavailable&) {
+    throw;
+  } catch (const Error& error) {
+    refused.push_back({edit.ref, edit.body != nullptr ? "save" : "delete", error.code(), error.what(),
+                       api::details_of(error)["issues"]});
+  }
+}
+
+// Adds an outcome for each edit, unless any was refused.
+void write_setup(View& view, MetadataChange& change, std::span<const Edit> items, std::span<const Edit> edits,
+                 std::vector<SyncRefused>& refused, json::Array& outcomes) {
+  const auto written = [&](std::string_view type) {
+    SetupChange::Written bodies;
+    for (const Edit& edit : items) {
+      if (edit.ref.type != type) continue;
+      const std::optional<store::SavedItem>& live = change.items().current(edit.ref).live;
+      bodies[edit.ref.name] = live ? live->body : json::Value();
+    }
+    return bodies;
+  };
+  SetupChange setup(view, change, written("permission"), written("position"));
+  for (const Edit& edit : edits)
+    note_refusal(edit, refused, [&] { setup.write({edit.ref.type, edit.ref.name}, edit.body, edit.version); });
+  if (!refused.empty()) return;
+  for (const Edit& edit : edits) {
+    if (edit.ref.type == "package" && edit.body != nullptr)
+      note_refusal(edit, refused, [&] { setup.gather_items(*edit.body); });
+  }
+  if (!refused.empty()) return;
+
+  const Setup after = setup.read_back();
+  for (const Edit& edit : edits) {
+    json::Object outcome = entry_for(edit.ref);
+    // An entry that says only what holds anyway is not kept.
+    const auto entry = after.find({edit.ref.type, edit.ref.name});
+    outcome.set("version", entry != after.end() ? json::Value(json::version_hash(entry->second)) : nullptr);
+    if (entry != after.end()) outcome.set("body", entry->second);
+    outcomes.emplace_back(std::move(outcome));
+  }
+}
+
 json::Object attempt(View& view, const ItemWrites& writes, const json::Value& request,
                      std::vector<SyncRefused>& refused) {
   caller_with(view, "manage_metadata", errors::kForbidden);
   const std::vector<Edit> edits = read_edits(view, request);
+  const auto setup = std::ranges::find_if(edits, [](const Edit& edit) { return model::is_setup_type(edit.ref.type); });
+  const std::span<const Edit> items(edits.begin(), setup);
   std::vector<Ref> refs;
-  refs.reserve(edits.size());
-  for (const Edit& edit : edits) {
+  refs.reserve(items.size());
+  for (const Edit& edit : items) {
     refs.push_back(edit.ref);
     if (edit.ref.type == "object" && edit.body != nullptr) probe_datasource_of(view, *edit.body);
   }
 
-  MetadataChange change(view, "push");
+  MetadataChange change(view, "push", Force{request["force"].is_true()});
   change.items().load(refs);
   json::Array outcomes;
-  for (const Edit& edit : edits) {
-    try {
-      outcomes.emplace_back(carry_out(view, writes, change, edit, request["force"].is_true()));
-    } catch (const Unavailable&) {
-      throw;
-    } catch (const Error& error) {
-      refused.push_back({edit.ref, edit.body != nullptr ? "save" : "delete", error.code(), error.what(),
-                         api::details_of(error)["issues"]});
-    }
+  for (const Edit& edit : items)
+    note_refusal(edit, refused,
+                 [&] { outcomes.emplace_back(carry_out(view, writes, change, edit, change.is_forced())); });
+
+  const std::vector<Loss> losses = change.is_forced() ? std::vector<Loss>() : change.find_losses();
+  for (const Edit& edit : items) {
+    if (std::ranges::count(refused, edit.ref, &SyncRefused::ref) > 0) continue;
+    if (edit.ref.type == "object" && std::ranges::count(losses, edit.ref.name, &Loss::object) > 0)
+      note_refusal(edit, refused, [&] { throw refusal_for(edit.ref.name, losses); });
   }
+  if (refused.empty() && setup != edits.end())
+    write_setup(view, change, items, {setup, edits.end()}, refused, outcomes);
   if (!refused.empty()) throw refusal_of(refused);
+
   const bool is_dry_run = request["dryRun"].is_true();
   if (!edits.empty() && is_dry_run) change.flush();
   if (!edits.empty() && !is_dry_run) change.commit();
@@ -147,14 +205,17 @@ json::Object attempt(View& view, const ItemWrites& writes, const json::Value& re
 
 json::Object read_saved_items(View& view) {
   const auth::Caller& caller = caller_with(view, "manage_metadata", errors::kForbidden);
-  const std::vector<store::Rows> found = view.query({organization_table::select_first_id(), store::select_live()});
+  sql::Statements reads{organization_table::select_first_id()};
+  append(reads, select_setup());
+  const std::vector<store::Rows> found = view.query(reads);
   const Presenter presenter(view);
   json::Array items;
   json::Array omitted;
   for (const store::Row row : found.back()) {
     store::SavedItem item = store::read_saved(row);
+    if (item.ref.type == "package") continue;
     json::Object entry = entry_for(item.ref);
-    if (const std::string_view why = why_omitted(caller, item.ref); !why.empty()) {
+    if (const std::string_view why = why_not_carried(caller, item.ref); !why.empty()) {
       entry.set("reason", why);
       omitted.emplace_back(std::move(entry));
       continue;
@@ -163,6 +224,11 @@ json::Object read_saved_items(View& view) {
     entry.set("body", presenter.visible(item.ref.type, std::move(item.body)));
     items.emplace_back(std::move(entry));
   }
+  for (const auto& [key, body] : read_setup(std::span(found).subspan(1), default_sets_in(view.catalog()), caller)) {
+    items.emplace_back(
+        json::Object{{"type", key.first}, {"name", key.second}, {"version", json::version_hash(body)}, {"body", body}});
+  }
+
   // The first organization is made with the installation, and its id is random.
   const std::string origin = found.front().scalar_text() + " " + presenter.organization();
   return {{"origin", base::hex(base::sha256(origin).substr(0, 6))},

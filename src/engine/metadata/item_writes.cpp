@@ -6,6 +6,7 @@
 #include "engine/metadata/audit.h"
 #include "engine/metadata/item_history.h"
 #include "engine/metadata/item_reads.h"
+#include "engine/metadata/item_versions.h"
 #include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/packages.h"
 #include "engine/metadata/presenter.h"
@@ -22,11 +23,6 @@ using repository::Ref;
 using store::ItemState;
 
 constexpr const char* kSource = "api";
-
-void check_if_match(MetadataChange& change, const Ref& ref, const SaveOptions& options) {
-  if (!options.if_match || (*options.if_match == "*" && change.items().current(ref).row(options.state))) return;
-  change.items().require_version(ref, options.state, options.if_match);
-}
 
 // Once an item is in a package it stays there, and its drafts join it.
 std::string package_for(const store::ItemChange::Current& current, ItemState state, const std::string& asked) {
@@ -82,7 +78,7 @@ json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Valu
     const std::string package = checked_package(catalog, ref, options.package);
     if (ref.type == "object" && options.state != ItemState::draft) probe_datasource_of(view, body);
 
-    MetadataChange change(view, kSource);
+    MetadataChange change(view, kSource, Force{options.force});
     const store::ItemChange::Current& current = change.items().current(ref);
     const std::optional<store::SavedItem>& replaced =
         current.row(options.state) ? current.row(options.state) : current.live;
@@ -91,12 +87,13 @@ json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Valu
                                : Presenter(view, options.languages)
                                      .as_authored(ref.type, body, replaced ? replaced->body : body_under(catalog, ref));
     validate(ref, authored, options.state);
-    check_if_match(change, ref, options);
+    check_if_match(view, change, ref, options.state, options.if_match);
     if (!options.force) check_harmless(catalog, ref, authored);
 
     const std::string bound = package_for(current, options.state, package);
     const bool is_draft = options.state == ItemState::draft;
     if (!is_draft) check_still_low_privilege(catalog, ref, authored);
+    if (is_draft && !current.draft) note_base_of_draft(view, change, ref);
     json::Object reply = receipt(is_draft ? change.items().put(ref, ItemState::draft, authored, bound, change.note())
                                           : change.put_live(ref, authored, bound, change.note()),
                                  is_draft ? "Drafted" : "Saved");
@@ -110,8 +107,8 @@ json::Object ItemWrites::remove(Call& call, const ItemPath& path, const SaveOpti
   return run(call, path, "delete", [&](View& view, const Ref& ref) {
     const bool is_draft = options.state == ItemState::draft;
     if (!is_draft) check_may_delete(view.catalog(), ref);
-    MetadataChange change(view, kSource);
-    check_if_match(change, ref, options);
+    MetadataChange change(view, kSource, Force{options.force});
+    check_if_match(view, change, ref, options.state, options.if_match);
     const std::optional<store::SavedItem>& row = change.items().current(ref).row(options.state);
     const bool exists = row.has_value();
     if (exists) require_in_package(*row, options.package);
@@ -127,9 +124,10 @@ json::Object ItemWrites::remove(Call& call, const ItemPath& path, const SaveOpti
   });
 }
 
-json::Object ItemWrites::publish(Call& call, const ItemPath& path, const std::optional<std::string>& message) {
+json::Object ItemWrites::publish(Call& call, const ItemPath& path, const std::optional<std::string>& message,
+                                 Force force) {
   return run(call, path, "publish", [&](View& view, const Ref& ref) {
-    MetadataChange change(view, kSource);
+    MetadataChange change(view, kSource, force);
     json::Object reply = receipt(publish_draft(view, change, ref, message), "Published");
     change.commit();
     return reply;
@@ -137,12 +135,12 @@ json::Object ItemWrites::publish(Call& call, const ItemPath& path, const std::op
 }
 
 json::Object ItemWrites::roll_back(Call& call, const ItemPath& path, const json::Value& version,
-                                   const std::optional<std::string>& message) {
+                                   const std::optional<std::string>& message, Force force) {
   return run(call, path, "rollback", [&](View& view, const Ref& ref) {
     const std::int64_t number = version.integer().value_or(0);
     if (number < 1)
       throw Error(errors::kInvalidRequest, "'toVersion' must be a version number from the item's history.");
-    MetadataChange change(view, kSource);
+    MetadataChange change(view, kSource, force);
     json::Object reply = receipt(restore(view, change, ref, number, "", message), "Restored");
     reply.set("restoredFromVersion", number);
     change.commit();
@@ -156,6 +154,7 @@ const store::SavedItem& ItemWrites::publish_draft(View& view, MetadataChange& ch
   if (!current.draft) throw no_draft(ref);
   const store::SavedItem draft = *current.draft;
   check_may_save(view.catalog(), ref);
+  if (!change.is_forced()) check_base_of_draft(view, change, ref);
   validate(ref, draft.body, ItemState::active);
   check_still_low_privilege(view.catalog(), ref, draft.body);
 

@@ -12,7 +12,7 @@ namespace lockstep::engine {
 
 struct SaveOptions {
   store::ItemState state = store::ItemState::active;
-  std::optional<std::string> if_match;  // The hash that the row must have; `*` is any.
+  std::optional<std::string> if_match;  // The version or the ETag that the item must have; `*` is any.
   std::string package;
   bool force = false;
   bool drops_storage = false;
@@ -28,9 +28,9 @@ class ItemWrites {
 
   json::Object save(Call& call, const ItemPath& path, const json::Value& body, const SaveOptions& options);
   json::Object remove(Call& call, const ItemPath& path, const SaveOptions& options);
-  json::Object publish(Call& call, const ItemPath& path, const std::optional<std::string>& message);
+  json::Object publish(Call& call, const ItemPath& path, const std::optional<std::string>& message, Force force);
   json::Object roll_back(Call& call, const ItemPath& path, const json::Value& version,
-                         const std::optional<std::string>& message);
+                         const std::optional<std::string>& message, Force force);
 
   // The steps that packages share. Each checks that the item may be saved and the body may go live.
   const store::SavedItem& publish_draft(View& view, MetadataChange& change, const repository::Ref& ref,

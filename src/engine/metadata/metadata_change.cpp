@@ -1,14 +1,22 @@
 #include "engine/metadata/metadata_change.h"
 
 #include <array>
+#include <limits>
 
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "base/text.h"
 #include "engine/metadata/binding_table.h"
+#include "engine/metadata/losses.h"
+#include "engine/metadata/metadata_errors.h"
+#include "engine/metadata/mistakes.h"
+#include "engine/metadata/seed_table.h"
+#include "engine/metadata/share_moves.h"
 #include "engine/schema/backfill.h"
 #include "engine/schema/placement_rules.h"
 #include "engine/schema/table_fit.h"
+#include "json/canonical.h"
 #include "model/objects/extension.h"
 #include "model/objects/placement.h"
 #include "model/platform/item_type.h"
@@ -16,11 +24,30 @@
 
 namespace lockstep::engine {
 
-MetadataChange::MetadataChange(View& view, std::string source)
+namespace {
+
+// What an object was before it was deleted. Null if the history does not say.
+std::shared_ptr<const model::ObjectSchema> last_definition(store::Transaction& transaction, const std::string& object) {
+  const store::Rows events =
+      transaction
+          .round({store::select_last_two({store::org_of(""), "object", object},
+                                         std::numeric_limits<std::int64_t>::max(), store::DraftEvents::left_out)})
+          .front();
+  for (const store::Row event : events) {
+    model::Issues none;
+    if (const std::optional<json::Value> body = store::read_body(event)) return model::compile_object(*body, none);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+MetadataChange::MetadataChange(View& view, std::string source, Force force)
     : view_(view),
       transaction_(view.begin(store::Lock::exclusive)),
       items_(transaction_, view.now()),
-      source_(std::move(source)) {}
+      source_(std::move(source)),
+      force_(force) {}
 
 store::ItemChange::Note MetadataChange::note(std::optional<std::string> message,
                                              std::optional<repository::Op> op) const {
@@ -30,7 +57,9 @@ store::ItemChange::Note MetadataChange::note(std::optional<std::string> message,
 const store::SavedItem& MetadataChange::put_live(const repository::Ref& ref, const json::Value& body,
                                                  const std::string& package_id, const store::ItemChange::Note& note) {
   react(ref, &body);
-  if (model::item_type(ref.type).check_with_objects != nullptr) unchecked_.emplace_back(ref, body);
+  written_.insert(ref);
+  const model::ItemType& type = model::item_type(ref.type);
+  if (type.check_with_objects != nullptr || type.find_mistakes != nullptr) unchecked_.emplace_back(ref, body);
   return items_.put(ref, store::ItemState::active, body, package_id, note);
 }
 
@@ -42,6 +71,7 @@ std::int64_t MetadataChange::remove_live(const repository::Ref& ref, const store
   } else {
     react(ref, nullptr);
   }
+  written_.insert(ref);
   return items_.remove(ref, note);
 }
 
@@ -68,6 +98,9 @@ void MetadataChange::react_to_object(const std::string& name, const json::Value*
       model::with_extensions(*body, catalog::bodies_of(view_.catalog().extensions(name))), issues);
   if (!issues.empty())
     throw api::Refusal(errors::kInvalidMetadata, model::summarize(issues), {{"issues", model::to_json(issues)}});
+  const catalog::LiveItem* item = view_.catalog().item("object", name);
+  if (item != nullptr && item->effective() != nullptr && json::equivalent(item->effective()->own_body(), *body))
+    sources_.repeat(name);
   fit_table(std::move(compiled));
 }
 
@@ -118,15 +151,93 @@ void MetadataChange::refresh_summaries(const std::set<std::string>& objects) {
 bool MetadataChange::drop_table(const std::string& object) {
   const catalog::LiveItem* item = view_.catalog().item("object", object);
   if (item != nullptr && item->packaged() != nullptr) return false;
-  if (const model::ObjectSchema* old = view_.catalog().object(object);
-      old != nullptr && !model::datasource_of(*old).empty()) {
-    if (model::external_table(*old) != nullptr || !sources_.drop_table(*old)) return false;
+  // One that was deleted before may have left its table in a datasource.
+  const std::shared_ptr<const model::ObjectSchema> old =
+      item != nullptr ? item->object : last_definition(transaction_, object);
+  const bool is_foreign = old && !model::datasource_of(*old).empty();
+  if (is_foreign && model::external_table(*old) == nullptr && sources_.drop_table(*old)) {
+    if (item == nullptr) {
+      add({drop_shares(object,
+                       place_of_rows(old.get(), datasource_body(view_.catalog(), model::datasource_of(*old))))});
+      return true;
+    }
   } else {
+    if (is_foreign && item != nullptr) return false;
     if (!read_table(transaction_.round({sql::describe_table(object, view_.dialect())}).front()).is_ours) return false;
     add(sql::drop_table(object));
+    add({seed_table::remove_all(object)});
   }
   add(sql::drop_belongings(object));
   return true;
+}
+
+std::vector<Loss> MetadataChange::find_losses() {
+  std::vector<Loss> losses;
+  std::set<std::string> gone;
+  for (const std::string& name : unsent_) {
+    const model::ObjectSchema* before = view_.catalog().object(name);
+    const model::ObjectSchema* after = object(name);
+    if (after == nullptr) gone.insert(name);
+    if (before == nullptr || after == nullptr) continue;
+    for (const model::FieldSchema& field : before->fields) {
+      std::vector<std::string> values = removed_options(field, *after);
+      if (values.empty()) continue;
+      store::Transaction* rows = transaction_for(*before);
+      if (rows != nullptr) values = values_in_use(*rows, *before, field, values);
+      if (values.empty()) continue;
+      losses.push_back({name,
+                        {field.name, "option_removed",
+                         fmt::format("Records {} '{}', which would no longer be an option.",
+                                     rows != nullptr ? "hold" : "may hold", base::join(values, "', '"))}});
+    }
+  }
+  if (gone.empty()) return losses;
+  for (const auto& [name, referrers] : find_referrers(view_.catalog(), gone, all_objects(), written_))
+    losses.push_back(
+        {name, {"", "object_referenced", fmt::format("It is needed by {}.", base::join(referrers, ", "))}});
+  return losses;
+}
+
+bool MetadataChange::may_have_rows(const model::ObjectSchema& object) {
+  store::Transaction* rows = transaction_for(object);
+  if (rows == nullptr) return true;
+  return !read_table(rows->round({sql::describe_table(object.name, rows->dialect())}).front()).columns.empty() &&
+         !rows->round({sql::find_any_row(object.name)}).front().empty();
+}
+
+// Null for a table that a change does not look into: someone else's, or one whose datasource is down.
+store::Transaction* MetadataChange::transaction_for(const model::ObjectSchema& object) {
+  if (model::datasource_of(object).empty()) return &transaction_;
+  return model::external_table(object) == nullptr ? sources_.try_visit(model::datasource_of(object)) : nullptr;
+}
+
+std::vector<const model::ObjectSchema*> MetadataChange::all_objects() const {
+  std::vector<const model::ObjectSchema*> objects = app_objects(view_.catalog());
+  std::erase_if(objects, [&](const model::ObjectSchema* one) { return objects_.contains(one->name); });
+  for (const auto& [name, one] : objects_) {
+    if (one) objects.push_back(one.get());
+  }
+  return objects;
+}
+
+void MetadataChange::refuse_losses() {
+  const std::vector<Loss> losses = find_losses();
+  if (!losses.empty()) throw refusal_for(losses.front().object, losses);
+}
+
+api::Refusal refusal_for(const std::string& object, const std::vector<Loss>& losses) {
+  model::Issues own;
+  json::Array issues;
+  for (const auto& [name, issue] : losses) {
+    if (name != object) continue;
+    own.push_back(issue);
+    issues.emplace_back(
+        json::Object{{"code", issue.code}, {"field", json::text_or_null(issue.path)}, {"message", issue.message}});
+  }
+  return {errors::kDestructiveChange,
+          fmt::format("This change of the object '{}' is refused. {} To make it all the same, add force=true.", object,
+                      model::summarize(own)),
+          {{"object", object}, {"issues", std::move(issues)}}};
 }
 
 void MetadataChange::add(sql::Statements statements) { append(statements_, std::move(statements)); }
@@ -137,9 +248,20 @@ std::vector<store::Rows> MetadataChange::commit() { return send(store::Then::com
 
 void MetadataChange::check_with_objects() {
   const auto find = [&](std::string_view name) { return object(name); };
+  const auto all = [&] { return all_objects(); };
   for (const auto& [ref, body] : std::exchange(unchecked_, {})) {
     model::Issues issues;
-    model::item_type(ref.type).check_with_objects(body, find, issues);
+    const model::ItemType& type = model::item_type(ref.type);
+    if (type.find_mistakes != nullptr) type.find_mistakes(body, find, all, issues);
+    // An overlay does not answer for what it copies from the packaged item.
+    const catalog::LiveItem* item = view_.catalog().item(ref.type, ref.name);
+    if (!issues.empty() && item != nullptr && item->packaged() != nullptr) {
+      const model::Issues given = mistakes_in(view_.catalog(), ref.type, item->packaged()->body());
+      std::erase_if(issues, [&](const model::Issue& issue) {
+        return std::ranges::count(given, issue.message, &model::Issue::message) > 0;
+      });
+    }
+    if (type.check_with_objects != nullptr) type.check_with_objects(body, find, issues);
     if (issues.empty()) continue;
     throw api::Refusal(errors::kInvalidMetadata,
                        fmt::format("The {} '{}' is refused. {}", ref.type, ref.name, model::summarize(issues)),
@@ -149,13 +271,14 @@ void MetadataChange::check_with_objects() {
 
 std::vector<store::Rows> MetadataChange::send(store::Then then) {
   check_with_objects();
+  if (!is_forced()) refuse_losses();
   const auto after = [&](std::string_view name) { return object(name); };
   const auto before = [&](std::string_view name) {
     const model::ObjectSchema* old = view_.catalog().object(name);
     return old != nullptr && model::datasource_of(*old).empty() ? old : nullptr;
   };
   std::set<std::string> changed = std::exchange(unsent_, {});
-  sources_.apply(after, changed);
+  sql::Statements share_moves = sources_.apply(after, changed);
   std::erase_if(changed, [&](const std::string& name) {
     const model::ObjectSchema* known = after(name) != nullptr ? after(name) : view_.catalog().object(name);
     return known != nullptr && !model::datasource_of(*known).empty();
@@ -173,6 +296,7 @@ std::vector<store::Rows> MetadataChange::send(store::Then then) {
   tables.plan(subjects, after);
   append(rest, items_.take_statements());
   append(rest, std::exchange(statements_, {}));
+  append(rest, std::move(share_moves));
   std::vector<store::Rows> results = tables.send(std::move(rest), then);
   if (then == store::Then::commit) sources_.commit();
   return results;

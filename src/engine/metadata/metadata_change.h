@@ -8,12 +8,26 @@
 #include <utility>
 #include <vector>
 
+#include "api/refusal.h"
 #include "engine/metadata/foreign_change.h"
+#include "model/validation/issue.h"
 #include "replica/gate.h"
 #include "sql/ddl.h"
 #include "store/item_change.h"
 
 namespace lockstep::engine {
+
+// Whether a request says that it may lose data, or undo a change that it has not seen.
+enum class Force : bool { no, yes };
+
+// What a change of an object would cost. The issue's path is the field, or empty if the object goes.
+struct Loss {
+  std::string object;
+  model::Issue issue;
+};
+
+// DESTRUCTIVE_CHANGE, for those of the losses that are this object's.
+api::Refusal refusal_for(const std::string& object, const std::vector<Loss>& losses);
 
 // The one door for items. Whatever changes them — a save, a publish, a delete, a rollback, a package's switch, an
 // artifact — gathers its writes here, and they commit together with the DDL that they need. The rows' triggers tell
@@ -21,7 +35,10 @@ namespace lockstep::engine {
 class MetadataChange {
  public:
   // Takes the exclusive lock with its first round. `source` says in the history what made the change.
-  MetadataChange(View& view, std::string source);
+  MetadataChange(View& view, std::string source, Force force = Force::no);
+
+  bool is_forced() const { return force_ == Force::yes; }
+  void allow_losses() { force_ = Force::yes; }
 
   store::ItemChange& items() { return items_; }
   store::Transaction& transaction() { return transaction_; }
@@ -58,6 +75,13 @@ class MetadataChange {
   // Drops the table that Lockstep made for an object, if there is one and no packaged object needs it. Takes a round.
   bool drop_table(const std::string& object);
 
+  // What is gathered and not yet sent would lose these: options that rows hold, and objects that others refer to.
+  // Unless it is forced, sending it is refused for them. Takes rounds.
+  std::vector<Loss> find_losses();
+
+  // Whether an object of the catalog may have records. Takes rounds.
+  bool may_have_rows(const model::ObjectSchema& object);
+
   // They run after the items' own statements.
   void add(sql::Statements statements);
 
@@ -72,6 +96,9 @@ class MetadataChange {
   void react_to_object(const std::string& name, const json::Value* body);
   void react_to_permission_set(const std::string& name, const json::Value* body);
 
+  store::Transaction* transaction_for(const model::ObjectSchema& object);
+  std::vector<const model::ObjectSchema*> all_objects() const;
+  void refuse_losses();
   void check_with_objects();
   std::vector<store::Rows> send(store::Then then);
 
@@ -80,6 +107,8 @@ class MetadataChange {
   store::ItemChange items_;
   ForeignChange sources_{view_, transaction_};
   std::string source_;
+  Force force_;
+  std::set<repository::Ref> written_;  // The live items that it saves or deletes.
   std::map<std::string, std::shared_ptr<const model::ObjectSchema>, std::less<>> objects_;  // Null for one that goes.
   std::set<std::string> unsent_;                                    // Those of them that no round has dealt with.
   std::vector<std::pair<repository::Ref, json::Value>> unchecked_;  // Bodies that must fit the objects as they will be.

@@ -31,24 +31,6 @@ json::Object record_of(const store::Row& row) {
 
 [[noreturn]] void refuse_package(const std::string& why) { throw Error(errors::kValidationError, why); }
 
-void check_manifest(const json::Value& manifest) {
-  const std::string& id = manifest["id"].string();
-  const auto is_allowed = [](char c) {
-    return base::is_alphanumeric(c) || base::contains(std::string_view("._-@/"), c);
-  };
-  if (id.empty() || id.size() > 255 || !std::ranges::all_of(id, is_allowed)) {
-    refuse_package("A manifest needs an id of letters, digits and ._-@/, such as com.example.sales.");
-  }
-  for (const char* key : {"name", "version", "type", "description"}) {
-    if (!manifest[key].is_null() && manifest[key].string().empty())
-      refuse_package(fmt::format("The manifest's {} must be text.", key));
-  }
-  if (!manifest["namespace"].is_null() && !model::is_snake_case(manifest["namespace"].string())) {
-    refuse_package("A namespace is lower-case letters, digits and underscores, starting with a letter.");
-  }
-  if (!json::is_storable(manifest)) refuse_package("The manifest holds a NUL character.");
-}
-
 json::Object save_package(View& view, const json::Value& manifest, bool enabled) {
   check_manifest(manifest);
   const std::string& id = manifest["id"].string();
@@ -65,7 +47,7 @@ json::Object list_packages(View& view, std::string_view status, std::string_view
   json::Array packages;
   const std::vector<store::Rows> found = view.query({store::select_packages("")});
   for (const store::Row row : found.front()) {
-    json::Object record = record_of(row);
+    json::Object record = Presenter(view).visible("package", record_of(row)).object();
     if ((!type.empty() && record["manifest"]["type"] != type) || (enabled && record["enabled"] != *enabled)) continue;
     if (status.empty() || record["status"].string() == status) packages.emplace_back(std::move(record));
   }
@@ -75,13 +57,13 @@ json::Object list_packages(View& view, std::string_view status, std::string_view
 json::Object get_package(View& view, std::string_view id) {
   require_package_reader(view);
   require_package(view.catalog(), id);
-  return record_of(view.look_up(store::select_packages(id))[0]);
+  return Presenter(view).visible("package", record_of(view.look_up(store::select_packages(id))[0])).object();
 }
 
 json::Object export_package(const View& view, std::string_view id) {
   require_package_reader(view);
-  const json::Value package = require_package(view.catalog(), id).effective()->body();
   const Presenter presenter(view);
+  const json::Value package = presenter.visible("package", require_package(view.catalog(), id).effective()->body());
   json::Object exported{{"id", id}, {"name", package["manifest"]["name"]}, {"version", package["manifest"]["version"]}};
   for (const auto& [key, value] : package.object()) {
     if (key != "enabled") exported.set(key, value);
@@ -136,10 +118,10 @@ json::Object switch_package(View& view, std::string_view id, PackageSwitch posit
   return save_package(view, require_writable_package(view.catalog(), id).effective()->body()["manifest"], enabled);
 }
 
-json::Object delete_package(View& view, std::string_view id) {
+json::Object delete_package(View& view, std::string_view id, Force force) {
   require_package_writer(view);
   require_writable_package(view.catalog(), id);
-  MetadataChange change(view, kPackageSource);
+  MetadataChange change(view, kPackageSource, force);
   json::Array deleted;
   for (const store::SavedItem& member : load_members(change, id)) {
     if (member.state == store::ItemState::draft) {
@@ -156,6 +138,24 @@ json::Object delete_package(View& view, std::string_view id) {
   change.add({commit_table::remove_all(id)});
   change.commit();
   return {{"success", true}, {"persisted", json::Object{{"deletedCount", deleted.size()}, {"deleted", deleted}}}};
+}
+
+void check_manifest(const json::Value& manifest) {
+  const std::string& id = manifest["id"].string();
+  const auto is_allowed = [](char c) {
+    return base::is_alphanumeric(c) || base::contains(std::string_view("._-@/"), c);
+  };
+  if (id.empty() || id.size() > 255 || !std::ranges::all_of(id, is_allowed)) {
+    refuse_package("A manifest needs an id of letters, digits and ._-@/, such as com.example.sales.");
+  }
+  for (const char* key : {"name", "version", "type", "description"}) {
+    if (!manifest[key].is_null() && manifest[key].string().empty())
+      refuse_package(fmt::format("The manifest's {} must be text.", key));
+  }
+  if (!manifest["namespace"].is_null() && !model::is_snake_case(manifest["namespace"].string())) {
+    refuse_package("A namespace is lower-case letters, digits and underscores, starting with a letter.");
+  }
+  if (!json::is_storable(manifest)) refuse_package("The manifest holds a NUL character.");
 }
 
 void require_package_reader(const View& view) {

@@ -19,9 +19,10 @@ json::Object export_package(const View& view, std::string_view id);
 json::Object create_package(View& view, const json::Value& request);
 json::Object edit_package(View& view, std::string_view id, const json::Value& changes);
 json::Object switch_package(View& view, std::string_view id, PackageSwitch position);
-json::Object delete_package(View& view, std::string_view id);
+json::Object delete_package(View& view, std::string_view id, Force force);
 
 // These are for the use cases that work on a package's items.
+void check_manifest(const json::Value& manifest);
 void require_package_reader(const View& view);
 void require_package_writer(const View& view);
 const catalog::LiveItem& require_package(const catalog::Catalog& catalog, std::string_view id);

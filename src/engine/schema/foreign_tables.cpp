@@ -1,8 +1,11 @@
 #include "engine/schema/foreign_tables.h"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "base/log.h"
+#include "engine/schema/backfill.h"
 #include "engine/schema/table_fit.h"
 #include "model/objects/placement.h"
 #include "replica/foreign_databases.h"
@@ -29,6 +32,33 @@ Objects find_misfits(View& view, replica::ForeignDatabase& source, const Objects
     if (!fits(*objects[i], read_table(results.rows[i]), source.dialect())) misfits.push_back(objects[i]);
   }
   return misfits;
+}
+
+// Fits the tables in one transaction, and fills in the summaries that they may have just gained. False if any is in the
+// way.
+bool fit_together(View& view, replica::ForeignDatabase& source, const Objects& objects) {
+  const auto find = [&](std::string_view name) { return view.catalog().object(name); };
+  std::vector<TableFit::Subject> subjects;
+  std::set<std::string> names;
+  for (const model::ObjectSchema* object : objects) {
+    subjects.push_back({object});
+    names.insert(object->name);
+  }
+  try {
+    store::Transaction transaction(source, {.lock = store::Lock::exclusive}, view.trace());
+    furnish(transaction);
+    TableFit tables(view, transaction);
+    tables.plan(subjects, find);
+    tables.send(backfill_summaries(find, find, names, Backfill::after_writes, source.dialect()), store::Then::commit);
+    return true;
+  } catch (const Unavailable&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  } catch (const store::SqlError& error) {
+    if (error.is(store::Failure::Kind::busy)) throw;
+    return false;
+  }
 }
 
 // Gives the fault, if there is one. Any member may be shown it, so the cause, which names rows, goes to the log.
@@ -87,9 +117,11 @@ std::shared_ptr<const Tables> fit_foreign_tables(View& view, replica::ForeignDat
       unseen.push_back(object);
     }
   }
-  for (const model::ObjectSchema* object : find_misfits(view, source, unseen)) {
-    hold_main();
-    tables->by_object[object->name].fault = fit(view, source, *object);
+  const Objects misfits = find_misfits(view, source, unseen);
+  if (!misfits.empty()) hold_main();
+  if (!misfits.empty() && !fit_together(view, source, misfits)) {
+    for (const model::ObjectSchema* object : misfits)
+      tables->by_object[object->name].fault = fit(view, source, *object);
   }
   if (!tables->catalog.expired()) source.set_tables(tables);
   return tables;

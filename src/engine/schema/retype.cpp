@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "model/fields/conversion.h"
 #include "plan/write.h"
 #include "sql/modify.h"
@@ -17,6 +18,20 @@ namespace {
 constexpr store::ColumnList kPage{"id, value"};
 
 std::string last_id(const store::Rows& page) { return page[page.size() - 1].text(kPage["id"]); }
+
+// SQLite itself refuses to drop a column that anything depends on.
+std::optional<Obstacle> made_by_hand(store::Transaction& transaction, const model::ObjectSchema& object,
+                                     const model::FieldSchema& field) {
+  if (transaction.dialect() != sql::Dialect::postgres || field.role != model::Role::none) return std::nullopt;
+  const store::Rows found = transaction.round({sql::select_made_by_hand(object, field)}).front();
+  if (found.empty()) return std::nullopt;
+  std::vector<std::string> parts;
+  for (const store::Row row : found) parts.push_back(row.text(0));
+  return Obstacle{"fields." + field.name + ".type",
+                  fmt::format("'{}' gets a new column, and what was made by hand on the old one would be lost: {}. "
+                              "Drop that first, and make it again afterwards.",
+                              field.name, base::join(parts, ", "))};
+}
 
 class Retype {
  public:
@@ -90,6 +105,7 @@ std::optional<Obstacle> retype_columns(store::Transaction& transaction, const mo
     sql::TableChange first = sql::drop_old_indexes(object, table, dialect, field.name);
     append(first.locks, std::move(first.steps));
     transaction.round(first.locks);
+    if (std::optional<Obstacle> obstacle = made_by_hand(transaction, object, field)) return obstacle;
     if (std::optional<Obstacle> obstacle = Retype(transaction, object, field, secret_key).run(from)) return obstacle;
     column->second = sql::plain_column_type(field.storage, dialect);
   }

@@ -10,7 +10,7 @@ namespace lockstep::engine {
 struct Obstacle {
   std::string path;
   std::string message;
-  std::vector<std::string> rows;  // The ids of the first few.
+  std::vector<std::string> rows;  // The ids of the first few. None if it is the table itself that forbids it.
 };
 
 // Converts each column whose type is no longer its field's, a page of rows at a time, and updates `table` to match.

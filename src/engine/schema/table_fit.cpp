@@ -25,14 +25,29 @@ constexpr store::ColumnList kDescription{"kind, name, type"};
 }
 
 [[noreturn]] void refuse(const model::ObjectSchema& object, const Obstacle& obstacle) {
+  if (obstacle.rows.empty()) refuse(object, model::Issue{obstacle.path, "table_in_the_way", obstacle.message});
   const char* more = obstacle.rows.size() == sql::kRowsNamed ? ", and perhaps more" : "";
   const std::string message =
       fmt::format("{} Records in the way: {}{}.", obstacle.message, base::join(obstacle.rows, ", "), more);
   refuse(object, {obstacle.path, "rows_in_the_way", message}, {{"rows", json::array_of(obstacle.rows)}});
 }
 
+// PostgreSQL's limit, which holds on both stores so that a copy fits.
+constexpr std::size_t kMaxColumns = 1600;
+
+[[noreturn]] void refuse_full_table(const model::ObjectSchema& object) {
+  refuse(object, model::Issue{
+                     "fields", "table_full",
+                     fmt::format("Removed fields fill it: their columns are kept, and a table has at most {}. To purge "
+                                 "them, drop those columns with ALTER TABLE. PostgreSQL counts dropped columns too, so "
+                                 "there then move to a new database with `lockstep copy`. Or else export the records, "
+                                 "delete the object with dropStorage=true, save it again, and import them.",
+                                 kMaxColumns)});
+}
+
 // For a failure in the DDL of this object. Returns if it is not the change's fault.
 void explain(const model::ObjectSchema& object, const Failure& failure) {
+  if (failure.detail.find(fmt::format("{} columns", kMaxColumns)) != std::string::npos) refuse_full_table(object);
   if (failure.kind == Failure::Kind::refused) {
     const json::Value found = json::parse(failure.detail);
     refuse(object, Obstacle{found["path"].string(), found["message"].string(), json::strings_in(found["rows"])});
@@ -112,6 +127,12 @@ void TableFit::plan_table(const Subject& subject, const store::Rows& described) 
     refuse(object, model::Issue{"name", "table_in_the_way",
                                 "The database has a table of this name that Lockstep did not make."});
   }
+  const auto is_new = [&](const model::FieldSchema& field) {
+    return field.is_stored() && !table.columns.contains(field.name);
+  };
+  const auto added = static_cast<std::size_t>(std::ranges::count_if(object.fields, is_new));
+  if (added > 0 && table.columns.size() + added > kMaxColumns) refuse_full_table(object);
+
   sql::Statements counts;
   try {
     if (const auto obstacle = retype_columns(transaction_, object, table, view_.secret_key()))

@@ -148,10 +148,10 @@ class Splitter {
     set.require("object");
     const std::string object = set.text("object");
     add_nameless("data", object, set.members());
-    const char* unloaded = set.has("env") && !base::contains(set.texts("env"), "prod") ? "non-production seeds of"
-                           : !is_in_our_language(set)                                  ? "other languages' seeds of"
-                           : object.starts_with("sys_")                                ? "seeds of the system object"
-                                                                                       : nullptr;
+    const char* unloaded = !is_for_production(set)      ? "non-production seeds of"
+                           : !is_in_our_language(set)   ? "other languages' seeds of"
+                           : object.starts_with("sys_") ? "seeds of the system object"
+                                                        : nullptr;
     // They could not commit with the install.
     if (const json::Value* body = find_in("objects", object); body != nullptr && !datasource_in(*body).empty())
       unloaded = "seeds, in another datasource, of";
@@ -159,16 +159,7 @@ class Splitter {
       artifact_.unsupported.emplace_back(Kind::unused, unloaded, object);
       return;
     }
-    const std::string mode = set.one_of("mode", "upsert update ignore insert replace");
-    SeedSet seeds{.object = object,
-                  .key = {"name"},
-                  .matches = !base::has_word("insert replace", mode),
-                  .inserts = mode != "update",
-                  .updates = mode.empty() || base::has_word("upsert update", mode)};
-    if (set.has("externalId"))
-      seeds.key = set["externalId"].is_array() ? set.texts("externalId") : std::vector{set.text("externalId")};
-    for (const DefinitionReader& record : set.children("records")) seeds.records.emplace_back(record.members());
-    artifact_.seeds.push_back(std::move(seeds));
+    artifact_.seeds.push_back(read_seed_set(set));
   }
 
   const DefinitionReader& file_;
@@ -194,6 +185,23 @@ void check_items(Artifact& artifact) {
 }
 
 }  // namespace
+
+SeedSet read_seed_set(const DefinitionReader& set) {
+  const std::string mode = set.one_of("mode", "upsert update ignore insert replace");
+  SeedSet seeds{.object = set.text("object"),
+                .key = {"name"},
+                .matches = !base::has_word("insert replace", mode),
+                .inserts = mode != "update",
+                .updates = mode.empty() || base::has_word("upsert update", mode)};
+  if (set.has("externalId"))
+    seeds.key = set["externalId"].is_array() ? set.texts("externalId") : std::vector{set.text("externalId")};
+  for (const DefinitionReader& record : set.children("records")) seeds.records.emplace_back(record.members());
+  return seeds;
+}
+
+bool is_for_production(const DefinitionReader& set) {
+  return !set.has("env") || base::contains(set.texts("env"), "prod");
+}
 
 void Artifact::add_fault(const Item& item, const Issues& issues) {
   if (issues.empty()) return;

@@ -20,6 +20,10 @@ struct SeedSet {
   json::Array records;
 };
 
+// Of an entry of an artifact's `data`.
+SeedSet read_seed_set(const DefinitionReader& set);
+bool is_for_production(const DefinitionReader& set);
+
 // A compiled app, checked and taken apart.
 struct Artifact {
   struct Item {
@@ -35,8 +39,9 @@ struct Artifact {
   std::vector<Item> items;  // The first is the `package` item, which holds the manifest and the translations.
   std::vector<SeedSet> seeds;
 
-  UnsupportedParts unsupported;     // Those of the artifact itself, and then those of its items.
-  std::vector<std::string> faults;  // An artifact that has any must not be installed.
+  UnsupportedParts unsupported;       // Those of the artifact itself, and then those of its items.
+  std::vector<std::string> faults;    // An artifact that has any must not be installed.
+  std::vector<std::string> mistakes;  // See ItemType::find_mistakes. It is installed in spite of them.
 
   // Faults of flows and jobs, by their word in --without. With that word they are stored, and not run.
   std::vector<std::pair<std::string_view, std::string>> automation_faults;

@@ -98,12 +98,22 @@ void read_pool(const DefinitionReader& pool, Datasource& datasource) {
     if (*most < 3 || *most > 1000) pool.fail("max", kCode, "It must be from 3 to 1000.");
     datasource.connections = static_cast<std::size_t>(*most);
   }
+  datasource.min_connections = static_cast<std::size_t>(pool.count("min").value_or(0));
+  if (datasource.min_connections > datasource.connections) pool.fail("min", kCode, "It may not be more than max.");
+  if (const auto idle = pool.count("idleTimeoutMillis"); idle.value_or(0) > 0) {
+    datasource.idle_timeout =
+        std::min<std::chrono::milliseconds>(std::chrono::milliseconds(idle.value_or(0)), std::chrono::years(1));
+  }
   // libpq waits at least 2 s, and a request must be answered in 5.
   if (pool.count("connectionTimeoutMillis").value_or(0) > 2000) datasource.connect_timeout = std::chrono::seconds(3);
 }
 
 void read_filename(const DefinitionReader& config, Datasource& datasource) {
-  datasource.filename = config.has("filename") ? config.text("filename") : std::string(kInMemory);
+  if (!config.has("filename")) {
+    return config.fail("filename", kCode,
+                       "Name a file in the data directory, or say :memory: for rows that a restart may lose.");
+  }
+  datasource.filename = config.text("filename");
   const std::string& name = datasource.filename;
   const bool is_odd = name.starts_with("file:") || (name.starts_with(':') && name != kInMemory);
   if (name.empty() || name.ends_with('/') || is_odd || base::contains(base::split(name, '/'), "..")) {

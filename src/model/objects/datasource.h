@@ -41,6 +41,8 @@ struct Datasource {
   bool allows_writes = false;  // To external tables.
   std::vector<std::string> allowed_schemas;
   std::size_t connections = 10;
+  std::size_t min_connections = 0;
+  std::optional<std::chrono::milliseconds> idle_timeout;
   std::chrono::seconds connect_timeout{2};
   std::optional<std::chrono::milliseconds> statement_timeout;
 };

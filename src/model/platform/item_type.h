@@ -24,6 +24,9 @@ enum class Writes {
 // Gives an object by its name, or null.
 using ObjectLookup = base::FunctionRef<const ObjectSchema*(std::string_view)>;
 
+// Gives every object but the server's own.
+using ObjectList = base::FunctionRef<std::vector<const ObjectSchema*>()>;
+
 // The source of each script in an item, by its path.
 using ScriptSources = std::vector<std::pair<std::string, std::string>>;
 
@@ -60,6 +63,10 @@ struct ItemType {
 
   // Adds where a valid body does not fit the objects that it names, as they will be once it is live.
   void (*check_with_objects)(const json::Value& body, ObjectLookup find, Issues& issues) = nullptr;
+
+  // Adds what a valid body says in vain, such as the name of a field that does not exist. A save is refused for that.
+  // An item that is held already, or comes with an artifact, stays in force and is listed.
+  void (*find_mistakes)(const json::Value& body, ObjectLookup find, ObjectList all, Issues& issues) = nullptr;
 
   // Adds the parts that this version does not run. The body may be anything.
   void (*find_unsupported)(std::string_view name, const json::Value& body, UnsupportedParts& parts) = nullptr;

@@ -64,7 +64,8 @@ http::Response get_item(Exchange& x) {
   add_cache_headers(response);
   if (item.variant.empty()) return response;
 
-  const std::string tag = '"' + base::hex(base::sha256(item.variant + response.body).substr(0, 16)) + '"';
+  const std::string tag =
+      '"' + item.tag_prefix + base::hex(base::sha256(item.variant + response.body).substr(0, 16)) + '"';
   response.headers.emplace_back("ETag", tag);
   if (http::client_has(x.request, tag)) response = {.status = 304, .headers = std::move(response.headers)};
   return response;
@@ -79,15 +80,16 @@ http::Response save_item(Exchange& x) {
 }
 
 http::Response remove_item(Exchange& x) {
-  x.allow_only("state dropStorage package");
+  x.allow_only("state dropStorage package force");
   const engine::SaveOptions options{.state = state_in(x, "state", "draft active"),
                                     .if_match = if_match(x),
                                     .package = x.text("package"),
+                                    .force = x.flag("force"),
                                     .drops_storage = x.flag("dropStorage")};
   return reply(x.engine.item_writes.remove(x.call, path_of(x), options));
 }
 
-// Whoever sends a `dryRun` or a version expects it to hold the change back. `force` asks for what happens anyway.
+// Whoever sends a `dryRun` or a version expects it to hold the change back.
 json::Value body_of_release(const Exchange& x, std::string_view keys) {
   x.allow_only("package locale force");
   x.refuse_if_match();
@@ -99,14 +101,15 @@ json::Value body_of_release(const Exchange& x, std::string_view keys) {
 
 http::Response publish(Exchange& x) {
   const json::Value body = body_of_release(x, "message");
-  return reply(
-      x.engine.item_writes.publish(x.call, path_of(x), optional_text(body, "message", errors::kInvalidRequest)));
+  return reply(x.engine.item_writes.publish(x.call, path_of(x), optional_text(body, "message", errors::kInvalidRequest),
+                                            engine::Force{x.flag("force")}));
 }
 
 http::Response roll_back(Exchange& x) {
   const json::Value body = body_of_release(x, "toVersion message");
   return reply(x.engine.item_writes.roll_back(x.call, path_of(x), body["toVersion"],
-                                              optional_text(body, "message", errors::kInvalidRequest)));
+                                              optional_text(body, "message", errors::kInvalidRequest),
+                                              engine::Force{x.flag("force")}));
 }
 
 http::Response write_many(Exchange& x) {

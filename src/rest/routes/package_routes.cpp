@@ -12,7 +12,8 @@ void add_package_routes(Routes& routes) {
                        json::Object (*use_case)(const Exchange&, View&), int status = 200) {
     const auto handle = [use_case, status, method](Exchange& x) {
       // A delete keeps the tables, so it may be asked to.
-      if (method != "GET") x.allow_only(method == "DELETE" && x.flag("keepData") ? "locale keepData" : "locale");
+      if (method != "GET")
+        x.allow_only(method == "DELETE" && x.flag("keepData") ? "locale force keepData" : "locale force");
       return wrapped(x.run([&](View& view) { return use_case(x, view); }), status);
     };
     routes.push_back({method, pattern, Envelope::wrapped, Access::session, handle});
@@ -36,8 +37,9 @@ void add_package_routes(Routes& routes) {
   add("PATCH", "/api/v1/packages/:", [](const Exchange& x, View& view) {
     return engine::edit_package(view, x.params[0], kBody(x, view));
   });
-  add("DELETE",
-      "/api/v1/packages/:", [](const Exchange& x, View& view) { return engine::delete_package(view, x.params[0]); });
+  add("DELETE", "/api/v1/packages/:", [](const Exchange& x, View& view) {
+    return engine::delete_package(view, x.params[0], engine::Force{x.flag("force")});
+  });
   add("PATCH", "/api/v1/packages/:/enable", [](const Exchange& x, View& view) {
     return engine::switch_package(view, x.params[0], engine::PackageSwitch::enabled);
   });
@@ -49,17 +51,19 @@ void add_package_routes(Routes& routes) {
 
   add("POST", "/api/v1/packages/:/publish-drafts", [](const Exchange& x, View& view) {
     return engine::publish_drafts(view, x.engine.item_writes, x.params[0],
-                                  optional_text(kBody(x, view), "message", errors::kValidationError));
+                                  optional_text(kBody(x, view), "message", errors::kValidationError),
+                                  engine::Force{x.flag("force")});
   });
   add("POST", "/api/v1/packages/:/discard-drafts",
       [](const Exchange& x, View& view) { return engine::discard_drafts(view, x.params[0]); });
   add("GET", "/api/v1/packages/:/commits",
       [](const Exchange& x, View& view) { return engine::list_commits(view, x.params[0]); });
   add("POST", "/api/v1/packages/:/commits/:/revert", [](const Exchange& x, View& view) {
-    return engine::revert_commit(view, x.engine.item_writes, x.params[0], x.params[1]);
+    return engine::revert_commit(view, x.engine.item_writes, x.params[0], x.params[1], engine::Force{x.flag("force")});
   });
   add("POST", "/api/v1/packages/:/rollback", [](const Exchange& x, View& view) {
-    return engine::roll_back_to_commit(view, x.engine.item_writes, x.params[0], kBody(x, view)["commitId"].string());
+    return engine::roll_back_to_commit(view, x.engine.item_writes, x.params[0], kBody(x, view)["commitId"].string(),
+                                       engine::Force{x.flag("force")});
   });
 }
 

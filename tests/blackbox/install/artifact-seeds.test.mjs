@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { create, definition, idOf, ok, query } from '../../support/api.mjs';
-import { artifactWith, install } from '../../support/artifacts.mjs';
+import { artifactWith, check, install } from '../../support/artifacts.mjs';
 import { onEachStore, startCluster } from '../../support/cluster.mjs';
 import { newDatabase } from '../../support/database.mjs';
 import { cel, js, namesIn, rule } from '../../support/logic.mjs';
@@ -129,6 +129,45 @@ onEachStore((store) => {
     assert.deepEqual(await namesIn(root, 'shop_log'), ['Ours was 9', 'Upserted was 1']);
   });
 
+  for (const origin of ['this release', 'one that did not note its seeds']) {
+    test(`after an install by ${origin}, users' edits and deletions stay, and other seeds follow the app`, async (t) => {
+      const data = (price, ...more) => [
+        items(['Edited', 'Deleted', 'Replaced', 'Untouched', ...more].map((name) => ({ name, price }))),
+        items([{ name: 'Once' }], { mode: 'insert' }),
+        { object: 'shop_line', externalId: ['item', 'size'], records: [{ item: 'Deleted', size: 'S', count: 1 }] },
+      ];
+      const { root, database } = await startCluster(t, store, { artifact: app('1.0.0', data(1)) });
+      if (origin !== 'this release')
+        await database.sql('DELETE FROM lockstep_seed; UPDATE lockstep_artifact SET has_seed_rows = false');
+      const rows = await byName(root);
+      await ok(root.patch(`/data/shop_item/${rows.Edited.id}`, { code: 'mine' }));
+      await ok(root.delete(`/data/shop_line/${(await query(root, 'shop_line'))[0].id}`));
+      for (const name of ['Deleted', 'Replaced', 'Once']) await ok(root.delete(`/data/shop_item/${rows[name].id}`));
+      await create(root, 'shop_item', { name: 'Replaced', price: 9 });
+      await create(root, 'shop_line', { item: rows.Untouched.id, size: 'L', count: 4 }); // A summary is no edit.
+
+      for (const price of [2, 3]) {
+        await install(database, app(`1.0.${price}`, data(price, 'Added')));
+        const prices = await valuesOf(root, 'shop_item', 'price', 'name');
+        assert.deepEqual(prices, { Edited: 1, Replaced: 9, Untouched: price, Added: price });
+        assert.equal(await database.count('shop_line'), 1);
+      }
+    });
+  }
+
+  test('an edit by SQL stays too, and a record that was refused loads once it is mended', async (t) => {
+    const data = (price) => [
+      items([
+        { name: 'Pen', price: 5 + price },
+        { name: 'Box', price },
+      ]),
+    ];
+    const { root, database } = await startCluster(t, store, { artifact: app('1.0.0', data(-1)) });
+    await database.sql('UPDATE shop_item SET price = 7');
+    await install(database, app('1.0.1', data(1)));
+    assert.deepEqual(await valuesOf(root, 'shop_item', 'price', 'name'), { Pen: 7, Box: 1 });
+  });
+
   test('a row whose key a hook or a user has changed is not loaded again', async (t) => {
     const hooks = [hook('trim', ['beforeInsert'], 'ctx.input.name = ctx.input.name.trim()')];
     const records = [{ name: ' Pen ' }, { name: 'Box' }];
@@ -172,4 +211,26 @@ onEachStore((store) => {
     assert.deepEqual([Pen.owner_id, Pen.stamp, Pen.created_by], [root.id, root.id, null]);
     await ok(root.post('/data/shop_item', { code: 'P' }), 409);
   });
+});
+
+test('check names the seeds that will not load, and the mistakes that an install keeps', async () => {
+  const records = [
+    { name: 'Pen', code: 'P' },
+    { name: 'Copy', code: 'P' },
+    { name: 'Cheap', price: -1 },
+    { name: 'Odd', colour: 'red' },
+    { name: 'Vetoed' },
+    { name: 'Lost', parent: 'Nobody' },
+  ];
+  const hooks = [
+    hook('veto', ['beforeInsert'], 'throw new Error("Not for sale")', { condition: 'record.name == "Vetoed"' }),
+    hook('stray', ['beforeInsert'], 'return;', { object: 'shop_iten' }),
+  ];
+  const artifact = app('1.0.0', [items(records), { object: 'shop_none', records: [{}] }], hooks);
+  const { status, stdout, stderr } = await check(artifact);
+  assert.deepEqual([status, stderr], [0, '']);
+  const lines = [/seed 2 .*unique/, /seed 3 .*No\./, /seed 4 .*colour/, /seed 5 .*Not for sale/, /seed 6 .*Nobody/];
+  for (const line of [...lines, /shop_none/, /hook 'stray'.*shop_iten/]) assert.match(stdout, line);
+  const { seedProblems, mistakes } = JSON.parse((await check(artifact, '--json')).stdout);
+  assert.deepEqual([seedProblems.length, mistakes.length], [6, 1]);
 });

@@ -136,8 +136,7 @@ onEachStore((store) => {
     ['content that was replaced at the same version', () => ['1.0.0', helpdesk]],
   ];
   for (const [what, prepare] of stragglers) {
-    const outcome = store === 'postgres' ? 'serves the newer one and says so, unless forced' : 'installs it';
-    test(`a replica booted with ${what} ${outcome}`, async (t) => {
+    test(`a replica booted with ${what} serves the newer one and says so, unless forced`, async (t) => {
       const [version, artifact] = prepare();
       const { root, database } = await startCluster(t, store);
       await startServer(t, { database: database.url, artifact: labelled(version, 'Customer') });
@@ -145,14 +144,12 @@ onEachStore((store) => {
       const history = await recordedEvents(database);
 
       const straggler = await startServer(t, { database: database.url, artifact });
-      if (store === 'postgres') {
-        await straggler.child.printed(new RegExp(`warn.*${version}`), 'stderr');
-        for (const caller of [root, root.on(straggler)]) {
-          assert.deepEqual([await labelAt(caller), await versionAt(caller)], ['Customer', version]);
-        }
-        assert.deepEqual(await recordedEvents(database), history);
-        await startServer(t, { database: database.url, artifact, force: true });
+      await straggler.child.printed(new RegExp(`warn.*${version}`), 'stderr');
+      for (const caller of [root, root.on(straggler)]) {
+        assert.deepEqual([await labelAt(caller), await versionAt(caller)], ['Customer', version]);
       }
+      assert.deepEqual(await recordedEvents(database), history);
+      await startServer(t, { database: database.url, artifact, force: true });
       assert.equal(await labelAt(root), 'Company');
     });
   }

@@ -2,7 +2,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
+#include <fmt/format.h>
+
+#include "expr/check.h"
+#include "expr/source_error.h"
+#include "model/objects/object_logic.h"
 #include "model/platform/item_type.h"
 #include "model/platform/unsupported_parts.h"
 
@@ -46,6 +52,45 @@ void compile(std::string_view name, const json::Value& body, CompiledItem& item)
   if (std::ranges::none_of(parts, is_automation)) item.hook = std::make_shared<Hook>(std::move(hook));
 }
 
+// The fields that a condition asks about with has().
+void find_guarded(const expr::TreeNode& node, std::set<std::string>& names) {
+  if (node.kind == expr::Kind::has) names.insert(node.name);
+  for (const expr::TreeNode& child : node.children) find_guarded(child, names);
+}
+
+// A hook on every object may read a field that only some have, if it asks with has() whether it is there.
+void check_on_all(const Expression& condition, const std::vector<const ObjectSchema*>& objects, Issues& issues) {
+  std::set<std::string> guarded;
+  find_guarded(condition.tree.root(), guarded);
+  std::erase_if(guarded, [&](const std::string& name) {
+    return std::ranges::none_of(objects, [&](const ObjectSchema* object) { return object->find(name) != nullptr; });
+  });
+  for (const ObjectSchema* object : objects) {
+    expr::Scope scope = write_scope(*object);
+    scope.fields.insert(scope.fields.end(), guarded.begin(), guarded.end());
+    try {
+      expr::check(condition.tree, scope);
+    } catch (const expr::SourceError& error) {
+      return issues.push_back({"condition", "expression-invalid",
+                               fmt::format("On '{}': {}. Test with has() for a field that only some objects have.",
+                                           object->name, error.what()),
+                               true});
+    }
+  }
+}
+
+void find_mistakes(const json::Value& body, ObjectLookup find, ObjectList all, Issues& issues) {
+  Issues none;
+  const Hook hook = compile_hook(body, none);
+  for (const std::string& name : hook.objects) {
+    if (name == "*") {
+      if (hook.condition) check_on_all(*hook.condition, all(), issues);
+    } else if (find(name) == nullptr) {
+      issues.push_back({"object", "unknown-object", fmt::format("There is no object '{}'.", name), true});
+    }
+  }
+}
+
 }  // namespace
 
 ItemType describe() {
@@ -59,6 +104,7 @@ ItemType describe() {
       .is_run = true,
       .check = check,
       .check_with_objects = check_with_objects,
+      .find_mistakes = find_mistakes,
       .find_unsupported = find_unsupported,
       .scripts = scripts,
       .compile = compile,

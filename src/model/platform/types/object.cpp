@@ -1,10 +1,12 @@
 #include "model/objects/object.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "model/automation/script.h"
 #include "model/objects/placement.h"
+#include "model/platform/field_mentions.h"
 #include "model/platform/item_texts.h"
 #include "model/platform/item_type.h"
 #include "model/platform/unsupported_parts.h"
@@ -68,6 +70,12 @@ void translate(json::Object& body, const json::Value& bundle) {
   }
 }
 
+void find_mistakes(const json::Value& body, ObjectLookup find, ObjectList, Issues& issues) {
+  const FieldMentions mentions(find, body["name"].string(), "name", issues);
+  mentions.fields_under(body, "searchableFields nameField displayNameField highlightFields", "");
+  for (const auto& [key, config] : body["listViews"].object()) mentions.view(config, "listViews." + key);
+}
+
 }  // namespace
 
 ItemType describe() {
@@ -83,6 +91,7 @@ ItemType describe() {
       .works_in_part = true,
       .named_under = "objects reference targetObject sourceObject baseObject extend",
       .check = check,
+      .find_mistakes = find_mistakes,
       .find_unsupported = find_unsupported,
       .scripts = scripts,
       .compile = compile,

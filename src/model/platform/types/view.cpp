@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "base/text.h"
+#include "model/platform/field_mentions.h"
 #include "model/platform/item_texts.h"
 #include "model/platform/item_type.h"
 #include "model/validation/schemas.h"
@@ -45,6 +48,20 @@ void translate(json::Object& body, const json::Value& bundle) {
   copy_texts(body, views[name.substr(name.find('.') + 1)], "label description");
 }
 
+void find_mistakes(const json::Value& body, ObjectLookup find, ObjectList, Issues& issues) {
+  const auto judge = [&](const json::Value& config, const std::string& path) {
+    const json::Value& data = config["data"];
+    if (!config.is_object() || (data["provider"].is_string() && data["provider"].string() != "object")) return;
+    const bool has_own = data["object"].is_string();
+    FieldMentions(find, (has_own ? data : body)["object"].string(), has_own ? path + ".data.object" : "object", issues)
+        .view(config, path);
+  };
+  for (const char* key : {"config", "list", "form"}) judge(body[key], key);
+  for (const char* key : {"listViews", "formViews"}) {
+    for (const auto& [name, config] : body[key].object()) judge(config, fmt::format("{}.{}", key, name));
+  }
+}
+
 }  // namespace
 
 ItemType describe() {
@@ -59,6 +76,7 @@ ItemType describe() {
       .works_in_part = true,
       .check_shape = check_shape,
       .check = check,
+      .find_mistakes = find_mistakes,
       .find_unsupported = find_unsupported,
       .is_container = is_container,
       .translate = translate,
