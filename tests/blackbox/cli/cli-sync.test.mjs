@@ -190,7 +190,7 @@ onEachStore((store) => {
       { items: [{ ...named, version, body, delete: true }] },
       { items: [{ ...named, version: null, delete: true }] },
       { items: [items[0], items[0]] },
-      { items: [{ type: 'package', name: 'p', version: null, body: {} }] },
+      { items: [{ type: 'data', name: 'p', version: null, body: {} }] },
     ]) {
       await refused(root.post('/meta/_sync', request), 400, 'INVALID_REQUEST');
     }
@@ -249,7 +249,7 @@ test('a directory is promoted to another server, and remembers each', async (t) 
   const { left } = JSON.parse((await succeeds(staging, 'pull', directory.root, '--json')).stdout);
   assert.deepEqual(
     left.map(({ file }) => file),
-    [`dashboard/${'x'.repeat(255)}.json`, 'package/@acme/sales.json'],
+    [`dashboard/${'x'.repeat(255)}.json`],
   );
   await succeeds(live, 'push', directory.root);
   assert.equal((await ok(live.get('/meta/dashboard/sales'))).item.label, 'Sales');

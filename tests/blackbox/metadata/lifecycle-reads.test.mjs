@@ -46,7 +46,7 @@ onEachStore((store) => {
     await ok(peer.server.anonymous.get(ticket, { 'if-none-match': tag }), 401);
   });
 
-  test('a tag differs by locale and by hidden fields, and is no If-Match', async () => {
+  test('a tag differs by locale and by hidden fields, and If-Match takes that of any locale', async () => {
     const { root } = cluster;
     const agent = await newUser(root);
     await grant(root, agent, 'desk_agent_access');
@@ -59,11 +59,9 @@ onEachStore((store) => {
 
     const name = await newObject(root, {});
     const path = `/meta/object/${name}`;
-    await refused(
-      root.put(path, definition(name, {}), { 'if-match': await tagOf(root, path) }),
-      409,
-      'METADATA_CONFLICT',
-    );
+    const seen = { 'if-match': await tagOf(root, path, { 'accept-language': 'de' }) };
+    await ok(root.put(path, definition(name, { a: 'text' }), seen));
+    await refused(root.put(path, definition(name, { a: 'text', b: 'text' }), seen), 409, 'METADATA_CONFLICT');
   });
 
   test('Accept-Language is read with its weights and later tags', async () => {

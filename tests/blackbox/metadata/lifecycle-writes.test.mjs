@@ -171,7 +171,7 @@ onEachStore((store) => {
       const writes = [
         [editable, ({ put }) => put({ label: 'Changed' })],
         [editable, ({ put }) => put({ label: 'Changed' }, '?force=true')],
-        [editable, ({ path }) => root.post(`${path}/publish`, {})],
+        [editable, ({ path }) => root.post(`${path}/publish?force=true`, {})],
         [editable, ({ path }) => root.post(`${path}/rollback`, { toVersion: 1 })],
         [deletable, ({ path }) => root.delete(path)],
       ];

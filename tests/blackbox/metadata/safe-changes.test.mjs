@@ -190,11 +190,15 @@ onEachStore((store) => {
   }
 
   test('a table that removed fields have filled says so, and how to purge them', async () => {
-    const { root } = cluster;
+    const { root, database } = cluster;
     const name = unique('t');
     const wide = (round) => Object.fromEntries(times(400, (i) => [`f${round}_${i}`, 'text']));
     for (const round of [0, 1, 2]) await ok(saveObject(root, name, wide(round)));
     await refusedFor(saveObject(root, name, wide(3)), 422, 'INVALID_METADATA', /Removed fields fill.*purge/);
     await create(root, name, { f2_0: 'still served' });
+
+    await database.sql(times(10, (i) => `ALTER TABLE ${name} DROP COLUMN f0_${i}`).join(';'));
+    const again = saveObject(root, name, wide(3));
+    await (store === 'sqlite' ? ok(again) : refusedFor(again, 422, 'INVALID_METADATA', /lockstep copy/));
   });
 });

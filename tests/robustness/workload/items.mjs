@@ -36,7 +36,8 @@ async function item({ client, root }, type, name, bodyOf, valueOf = (count) => `
     await put('draft', pick(), '?mode=draft', 'draft');
     const tag = next().tag;
     const options = { body: { message: tag }, writes: name, tag, answers: { 200: acknowledges }, refusals: [404] };
-    return client.call('publish', pick(), `POST ${path}/publish`, options);
+    // Others change the live item while the draft waits.
+    return client.call('publish', pick(), `POST ${path}/publish?force=true`, options);
   };
 
   const rollBack = async (pick) => {
