@@ -280,7 +280,8 @@ ExportQuery parse_export(const Parameters& parameters, const Limits& limits) {
     }
   }
   query.list = reader.finish();
-  query.list.limit = std::min(query.list.limit.value_or(10'000), limits.export_rows);
+  query.wants_all = !query.list.limit;
+  query.list.limit = std::min(query.list.limit.value_or(limits.export_rows), limits.export_rows);
   query.list.count = false;
   return query;
 }

@@ -61,6 +61,7 @@ struct ExportQuery {
   ListQuery list;  // With a limit.
   std::string format = "csv";
   bool has_header = true;
+  bool wants_all = false;  // It gave no limit, so the list has the server's.
 };
 
 ExportQuery parse_export(const Parameters& parameters, const Limits& limits);

@@ -137,15 +137,17 @@ Command import_command() {
 
 Command export_command() {
   const auto flags = std::make_shared<ExportFlags>();
-  Command command{.name = "export",
-                  .summary = "Export an object's records to a CSV, JSON or xlsx file",
-                  .details = "The file is written whole or left as it was. It needs the permission allowExport.",
-                  .example = R"(lockstep export desk_ticket open.xlsx --filter '{"status": "open"}')",
-                  .options = {{"OBJECT", &flags->object, "The object's name"},
-                              {"FILE", &flags->file, "The file, or - for standard output"},
-                              {"--format", &flags->format, "Told from the file's name unless given", "csv|json|xlsx"},
-                              {"--limit", &flags->limit_text, "Only the first records", "N"},
-                              {"--json", &flags->as_json, "Print the report as JSON"}}};
+  Command command{
+      .name = "export",
+      .summary = "Export an object's records to a CSV, JSON or xlsx file",
+      .details =
+          "The file is written whole or left as it was. All but platform admins need the permission allowExport.",
+      .example = R"(lockstep export desk_ticket open.xlsx --filter '{"status": "open"}')",
+      .options = {{"OBJECT", &flags->object, "The object's name"},
+                  {"FILE", &flags->file, "The file, or - for standard output"},
+                  {"--format", &flags->format, "Told from the file's name unless given", "csv|json|xlsx"},
+                  {"--limit", &flags->limit_text, "Only the first records", "N"},
+                  {"--json", &flags->as_json, "Print the report as JSON"}}};
   for (const Parameter& parameter : kExportParameters)
     command.options.push_back(flags->parameters.option_for(parameter));
   return with_remote(std::move(command), [flags](client::Remote& remote) { return run_export(remote, *flags); });

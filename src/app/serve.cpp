@@ -13,6 +13,7 @@
 #include "engine/accounts/account_errors.h"
 #include "engine/accounts/users.h"
 #include "engine/engine.h"
+#include "engine/install/caseless_indexes.h"
 #include "engine/install/installer.h"
 #include "http/server.h"
 #include "rest/route.h"
@@ -109,6 +110,7 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
   engine::Engine& engine = node.engine();
   const auto setup_token = step("create the admin from LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD",
                                 [&] { return ensure_admin(engine.users, options); });
+  step("index e-mail addresses", [&] { engine::add_caseless_indexes(engine.fence); });
   if (artifact) step("install the artifact " + options.artifact, [&] { install(node, *artifact, options.force); });
   engine::Inventory inventory = engine::take_inventory(engine.fence);
   if (artifact) std::ranges::move(artifact->unsupported, std::back_inserter(inventory.unsupported));

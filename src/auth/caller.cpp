@@ -86,6 +86,7 @@ model::ObjectRights Caller::rights(const model::ObjectSchema& object) const {
     const model::ObjectRights granted = granted_by(*set, object);
     rights |= object.system && is_delegated(*set) ? model::ObjectRights{.read = granted.read} : granted;
   }
+  rights.export_records |= is_platform_admin_;
   rights.read &= first_lacking(object.required.read).empty();
   rights.create &= first_lacking(object.required.create).empty();
   rights.edit &= first_lacking(object.required.update).empty();

@@ -120,6 +120,7 @@ json::Array fetch_failures(Remote& remote, const std::string& path, const Import
 
 void print_outcome(const json::Value& job, const json::Array& failures, const std::string& path,
                    const ImportOptions& options) {
+  for (const json::Value& warning : job["warnings"].array()) remark(warning["message"].string());
   for (const json::Value& row : failures) {
     const std::string field = row["field"].is_string() ? ", " + row["field"].string() : "";
     print(fmt::format("row {}{}: {} ({})", count_of(row, "row"), field, row["error"].string(), row["code"].string()));

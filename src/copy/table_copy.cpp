@@ -170,7 +170,8 @@ sql::Statement TableCopy::insert_together(const std::vector<Cells>& rows) const 
 
 void TableCopy::create_indexes() {
   for (const auto& [name, index] : table_.indexes) {
-    if (!name.starts_with(kIndexPrefix)) continue;
+    // Each store spells a caseless index in its own way, so the first server to open the copy makes those.
+    if (!name.starts_with(kIndexPrefix) || name.starts_with(sql::kCaselessIndexPrefix)) continue;
     std::vector<std::string> keys;
     keys.reserve(index.columns.size());
     // The one expression that they have makes a field unique within an organization.

@@ -9,6 +9,7 @@
 #include "json/write.h"
 #include "model/fields/value_check.h"
 #include "model/platform/system_objects.h"
+#include "sql/email_case.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
@@ -42,6 +43,63 @@ std::string index_name(const model::ObjectSchema& object, const model::Index& in
   return std::string(kIndexPrefix) + base::hex(base::sha256(identity).substr(0, 10));
 }
 
+// The first e-mail field of the index, or null.
+const FieldSchema* address_in(const model::ObjectSchema& object, const model::Index& index) {
+  for (const std::string& name : index.fields) {
+    if (const FieldSchema* field = object.find(name); ignores_case(*field) && !object.system) return field;
+  }
+  return nullptr;
+}
+
+std::string caseless_name(const model::ObjectSchema& object, const model::Index& index) {
+  std::string identity = index_name(object, index);
+  for (const std::string& name : index.fields) identity += ignores_case(*object.find(name)) ? " any" : " exact";
+  return std::string(kCaselessIndexPrefix) + base::hex(base::sha256(identity).substr(0, 10));
+}
+
+// The keys of the index, each as `expression` has it.
+std::string keys_of(const model::ObjectSchema& object, const model::Index& index, decltype(as_compared) expression,
+                    Dialect dialect) {
+  std::vector<std::string> keys;
+  for (const std::string& name : index.fields)
+    keys.push_back(expression(*object.find(name), quote_name(name), dialect));
+  if (index.unique == model::Uniqueness::organization) keys.emplace_back("(coalesce(organization_id, ''))");
+  return base::join(keys, ", ");
+}
+
+// A row source with the `id` of each row that has a key, how many `twins` have that key, and the `eldest` of them.
+std::string counted_keys(const model::ObjectSchema& object, const model::Index& index, Dialect dialect) {
+  std::vector<std::string> names;
+  for (const std::string& name : index.fields) names.push_back(quote_name(name));
+  return fmt::format(
+      "(SELECT id, count(*) OVER same AS twins, min(id) OVER same AS eldest FROM {} WHERE {} IS NOT NULL "
+      "WINDOW same AS (PARTITION BY {})) AS counted",
+      quote_name(object.name), base::join(names, " IS NOT NULL AND "), keys_of(object, index, as_compared, dialect));
+}
+
+// Of each set of twins, all but one are left out of the index while they keep their address. A column that no field
+// can be named as holds a copy of it.
+void create_caseless_index(const model::ObjectSchema& object, const model::Index& index, Table& table, Dialect dialect,
+                           Statements& steps) {
+  const std::string name = caseless_name(object, index);
+  const std::string table_name = quote_name(object.name);
+  std::string where;
+  if (table.with_twins.contains(name)) {
+    const std::string& field = address_in(object, index)->name;
+    const std::string copy = "_twin_" + base::hex(base::sha256(field).substr(0, 6));
+    if (table.columns.try_emplace(copy).second) {
+      steps.push_back(
+          once(fmt::format("ALTER TABLE {} ADD COLUMN {} {}", table_name, copy, column_type(Storage::text, dialect))));
+    }
+    steps.push_back(once(fmt::format("UPDATE {} SET {} = {} WHERE id IN (SELECT id FROM {} WHERE id <> eldest)",
+                                     table_name, copy, quote_name(field), counted_keys(object, index, dialect))));
+    where = fmt::format(" WHERE {0} IS NULL OR {0} <> {1}", copy, quote_name(field));
+  }
+  steps.push_back(
+      once(fmt::format("CREATE {}INDEX {} ON {} ({}){}", index.unique == model::Uniqueness::none ? "" : "UNIQUE ", name,
+                       table_name, keys_of(object, index, as_indexed, dialect), where)));
+}
+
 Statement create_index(const model::ObjectSchema& object, const model::Index& index) {
   std::vector<std::string> keys;
   for (const std::string& name : index.fields) keys.push_back(quote_name(name));
@@ -67,9 +125,8 @@ Statement refuse_rows(const std::string& path, const std::string& message, const
 // The stores' own complaints name no row, and differ in how much text an index takes.
 void check_rows(const model::ObjectSchema& object, const model::Index& index, Dialect dialect, Statements& steps) {
   const std::string table = quote_name(object.name);
-  std::vector<std::string> keys;
   for (const std::string& name : index.fields) {
-    const std::string& key = keys.emplace_back(quote_name(name));
+    const std::string key = quote_name(name);
     if (object.find(name)->storage != Storage::text) continue;
     const std::string bytes =
         dialect == Dialect::postgres ? "octet_length(" + key + ")" : "length(CAST(" + key + " AS BLOB))";
@@ -79,14 +136,11 @@ void check_rows(const model::ObjectSchema& object, const model::Index& index, Di
         fmt::format("SELECT id FROM {} WHERE {} > {} ORDER BY id", table, bytes, model::kMaxIndexedBytes), dialect));
   }
   if (index.unique == model::Uniqueness::none) return;
-  const char* scope = index.unique == model::Uniqueness::organization ? ", coalesce(organization_id, '')" : "";
+
   steps.push_back(refuse_rows(
       index.fields.size() == 1 ? "fields." + index.fields[0] + ".unique" : "indexes",
       fmt::format("Some records have the same {}, so it cannot be unique.", base::join(index.fields, " and ")),
-      fmt::format("SELECT id FROM (SELECT id, count(*) OVER same AS twins, min(id) OVER same AS eldest FROM {} WHERE "
-                  "{} IS NOT NULL "
-                  "WINDOW same AS (PARTITION BY {}{})) AS counted WHERE twins > 1 ORDER BY eldest, id",
-                  table, base::join(keys, " IS NOT NULL AND "), base::join(keys, ", "), scope),
+      fmt::format("SELECT id FROM {} WHERE twins > 1 ORDER BY eldest, id", counted_keys(object, index, dialect)),
       dialect));
 }
 
@@ -149,6 +203,26 @@ Statement describe_table(std::string_view name, Dialect dialect) {
   return {text, {name}};
 }
 
+bool has_caseless_index(const model::ObjectSchema& object) { return lacks_caseless_index(object, {}); }
+
+bool lacks_caseless_index(const model::ObjectSchema& object, const Table& table) {
+  return std::ranges::any_of(object.indexes, [&](const model::Index& index) {
+    return address_in(object, index) != nullptr && !table.indexes.contains(caseless_name(object, index));
+  });
+}
+
+std::map<std::string, Statement> find_twins(const model::ObjectSchema& object, const Table& table, Dialect dialect) {
+  std::map<std::string, Statement> questions;
+  for (const model::Index& index : object.indexes) {
+    if (index.unique == model::Uniqueness::none || address_in(object, index) == nullptr) continue;
+    std::string name = caseless_name(object, index);
+    if (table.indexes.contains(name) || !table.indexes.contains(index_name(object, index))) continue;
+    questions.emplace(std::move(name), once(fmt::format("SELECT 1 FROM {} WHERE twins > 1 LIMIT 1",
+                                                        counted_keys(object, index, dialect))));
+  }
+  return questions;
+}
+
 TableChange fit_table(const model::ObjectSchema& object, Table table, Dialect dialect) {
   TableChange change = drop_old_indexes(object, table, dialect);
   const bool exists = !table.columns.empty();
@@ -161,6 +235,10 @@ TableChange fit_table(const model::ObjectSchema& object, Table table, Dialect di
     if (table.indexes.contains(index_name(object, index))) continue;
     if (exists) check_rows(object, index, dialect, change.steps);
     change.steps.push_back(create_index(object, index));
+  }
+  for (const model::Index& index : object.indexes) {
+    if (address_in(object, index) != nullptr && !table.indexes.contains(caseless_name(object, index)))
+      create_caseless_index(object, index, table, dialect, change.steps);
   }
   if (!exists || change.steps.empty()) change.locks.clear();
   return change;
@@ -199,7 +277,9 @@ TableChange drop_old_indexes(const model::ObjectSchema& object, Table& table, Di
   if (dialect == Dialect::postgres) change.locks.push_back(once("LOCK TABLE " + quote_name(object.name)));
   std::set<std::string> wanted;
   for (const model::Index& index : object.indexes) {
-    if (!base::contains(index.fields, replaced)) wanted.insert(index_name(object, index));
+    if (base::contains(index.fields, replaced)) continue;
+    wanted.insert(index_name(object, index));
+    if (address_in(object, index) != nullptr) wanted.insert(caseless_name(object, index));
   }
   std::erase_if(table.indexes, [&](const std::string& name) {
     const bool is_old = name.starts_with(kIndexPrefix) && !wanted.contains(name);
@@ -287,7 +367,8 @@ std::vector<std::string> clashing_fields(const model::ObjectSchema& object, std:
   for (const model::Index& index : object.indexes) {
     // SQLite lists the columns of an index, unless it has an expression.
     const std::string columns = fmt::format(": {}.{}", object.name, base::join(index.fields, ", " + object.name + "."));
-    if (complaint.find(index_name(object, index)) != std::string_view::npos || complaint.ends_with(columns))
+    const auto is_named = [&](const std::string& name) { return complaint.find(name) != std::string_view::npos; };
+    if (is_named(index_name(object, index)) || is_named(caseless_name(object, index)) || complaint.ends_with(columns))
       return index.fields;
   }
   return {};

@@ -18,7 +18,8 @@ const std::vector<std::string_view>& belonging_tables();
 struct Table {
   std::map<std::string, std::string> columns;  // Types by name. Empty if there is no such table.
   std::set<std::string> indexes;
-  bool is_ours = false;  // Whether Lockstep made it.
+  bool is_ours = false;              // Whether Lockstep made it.
+  std::set<std::string> with_twins;  // The indexes for which a statement of find_twins() gave a row.
 };
 
 // Gives a kind, a name and a type. A `column` has all three, an `index` has a name, and `ours` stands alone.
@@ -26,6 +27,17 @@ Statement describe_table(std::string_view name, Dialect dialect);
 
 // Gives a row if the table has any.
 Statement find_any_row(std::string_view name);
+
+// An index that holds an e-mail address has a second one beside it, which ignores case. Their names start so.
+inline constexpr std::string_view kCaselessIndexPrefix = "lockstep_index_caseless_";
+
+// Whether the object has such indexes, and whether the table lacks one of them.
+bool has_caseless_index(const model::ObjectSchema& object);
+bool lacks_caseless_index(const model::ObjectSchema& object, const Table& table);
+
+// By the name of each caseless index that the table lacks, a statement that gives a row if addresses that were unique
+// until now differ only in case. fit_table() lets those stay, for as long as they are not changed.
+std::map<std::string, Statement> find_twins(const model::ObjectSchema& object, const Table& table, Dialect dialect);
 
 struct TableChange {
   Statements locks;  // To be sent before the steps of any table.

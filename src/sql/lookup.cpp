@@ -1,5 +1,7 @@
 #include "sql/lookup.h"
 
+#include "base/text.h"
+#include "sql/email_case.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
@@ -22,16 +24,44 @@ Statement find_keys(const model::ObjectSchema& object, const std::vector<const m
   for (const model::FieldSchema* field : fields) columns += (columns.empty() ? "" : ", ") + column_name(source, *field);
   ((sql << "SELECT count(*), min(id), " << columns << " FROM ").table(object, source) << " WHERE ")
       .condition(where, source);
-  if (fields.size() == 1) {
+  const auto cell = [&](std::size_t row, std::size_t column) -> const model::Cell& { return keys[row][column]; };
+  if (std::ranges::any_of(fields, [](const model::FieldSchema* field) { return ignores_case(*field); })) {
+    const auto is_ascii = [](const model::Cell& part) {
+      return !part || base::count_characters(*part) == part->size();
+    };
+    const bool fits_index =
+        std::ranges::all_of(keys, [&](const Key& key) { return std::ranges::all_of(key, is_ascii); });
+    const auto expression = fits_index ? as_indexed : as_compared;
+    std::vector<std::string> stored;
+    std::vector<std::string> given;
+    for (const model::FieldSchema* field : fields) {
+      given.push_back(expression(*field, "c" + std::to_string(stored.size()), dialect));
+      stored.push_back(expression(*field, column_name(source, *field), dialect));
+    }
+    sql << " AND (" << base::join(stored, ", ") << ") IN (SELECT " << base::join(given, ", ") << " FROM ";
+    sql.rows(fields, keys.size(), cell) << ")";
+  } else if (fields.size() == 1) {
     std::vector<std::string> values;
     values.reserve(keys.size());
     for (const Key& key : keys) values.push_back(key.front().value());
     (sql << " AND " << columns).is_one_of(fields.front()->storage, values);
   } else {
-    const auto cell = [&](std::size_t row, std::size_t column) -> const model::Cell& { return keys[row][column]; };
     (sql << " AND (" << columns << ") IN (SELECT * FROM ").rows(fields, keys.size(), cell) << ")";
   }
   return planned_anew(sql << " GROUP BY " << columns);
+}
+
+Statement find_unclear_names(const model::ObjectSchema& object, const model::FieldSchema& field,
+                             const plan::Condition& where, const plan::Condition& where_id, Dialect dialect) {
+  Writer sql(dialect);
+  const int source = sql.new_source();
+  const int other = sql.new_source();
+  const std::string name = column_name(source, field);
+  ((sql << "SELECT " << name << " FROM ").table(object, source) << " WHERE " << name << " IS NOT NULL AND ")
+      .condition(where, source);
+  (sql << " GROUP BY " << name << " HAVING count(*) > 1 OR EXISTS (SELECT 1 FROM ").table(object, other);
+  ((sql << " WHERE ").column(other, object.id()) << " = " << name << " AND ").condition(where_id, other) << ")";
+  return sql.finish();
 }
 
 Statement test_rows(const model::ObjectSchema& object, const plan::Condition& where,

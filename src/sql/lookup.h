@@ -9,9 +9,15 @@ namespace lockstep::sql {
 // The values of some fields, none of them null.
 using Key = std::vector<model::Cell>;
 
-// For each of the keys that rows have: the number of those rows, the least of their ids, and then the key.
+// For each of the keys that rows have: the number of those rows, the least of their ids, and then the key. An
+// e-mail address is found in any case, and each spelling has a row of its own.
 Statement find_keys(const model::ObjectSchema& object, const std::vector<const model::FieldSchema*>& fields,
                     const std::vector<Key>& keys, const plan::Condition& where, Dialect dialect);
+
+// The values of a text field that do not name one record: several rows that pass `where` have them, or they are the
+// id of a row that passes `where_id`.
+Statement find_unclear_names(const model::ObjectSchema& object, const model::FieldSchema& field,
+                             const plan::Condition& where, const plan::Condition& where_id, Dialect dialect);
 
 // For each row that passes `where`: its id, and whether it passes each test.
 Statement test_rows(const model::ObjectSchema& object, const plan::Condition& where,

@@ -50,7 +50,7 @@ void CsvReader::rewind() {
 std::string CsvReader::place_of(const Row& row) const { return fmt::format("line {}", row.number); }
 
 bool CsvReader::next(Row& row) {
-  while (at_ < text_.size()) {
+  for (row.follows_gap = false; at_ < text_.size(); row.follows_gap = true) {
     const bool is_marked = read_line(row);
     if (is_marked || !row.is_blank()) return true;
   }
@@ -76,7 +76,7 @@ bool CsvReader::read_line(Row& row) {
     if (text.starts_with('\'') && looks_like_formula(text)) text.erase(0, 1);
     if (!text.empty()) {
       if (column >= kMaxColumns) refuse_size(fmt::format("Line {}", row.number), kMaxColumns, "columns");
-      row.cells.push_back({column, std::move(text)});
+      row.cells.push_back({.column = column, .value = std::move(text), .is_bare = !quoted});
     }
     if (at_ == text_.size() || text_[at_] != delimiter_) break;
   }

@@ -1,14 +1,19 @@
 #include "tabular/encoding.h"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdint>
+#include <set>
+#include <utility>
 
 #include <fmt/core.h>
 #include <iconv.h>
 
+#include "base/error.h"
 #include "base/scope_exit.h"
 #include "base/text.h"
+#include "tabular/charset_detector.h"
 #include "tabular/row.h"
 
 namespace lockstep::tabular {
@@ -54,36 +59,6 @@ std::size_t utf8_prefix_length(std::string_view bytes) {
   return at;
 }
 
-// Signs such as `‚` and `†`, and capitals such as `Ž`, where Mac Roman and the DOS code pages have accented letters.
-bool is_stray_in_word(std::string_view bytes, std::size_t at) {
-  constexpr std::string_view kStrays = "\x82\x83\x84\x86\x87\x88\x89\x8A\x8B\x8C\x8E\x9F";
-  if (at == 0 || !base::contains(kStrays, bytes[at])) return false;
-  const bool is_before_lower = at + 1 < bytes.size() && base::is_lower(bytes[at + 1]);
-  return base::is_lower(bytes[at - 1]) || (base::is_alphanumeric(bytes[at - 1]) && is_before_lower);
-}
-
-// Nearly any bytes are valid Windows-1252, so look for what Western text lacks: UTF-8, words without ASCII letters, and
-// stray signs.
-bool looks_western(std::string_view bytes) {
-  int run = 0;
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(bytes[at]);
-    run = byte > 0x80 && byte != 0xA0 ? run + 1 : 0;  // Neither `€` nor the no-break space.
-    if (run == 0) continue;
-    if (run == 4 || base::utf8_sequence_length(bytes.substr(at)) > 0 || is_stray_in_word(bytes, at)) return false;
-  }
-  return true;
-}
-
-std::string guess_encoding(std::string_view bytes) {
-  if (bytes.size() >= 4 && bytes[0] != 0 && bytes[1] == 0 && bytes[3] == 0) return "UTF-16LE";
-  if (bytes.size() >= 4 && bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0) return "UTF-16BE";
-  if (bytes.substr(0, bytes.find_first_of("\r\n")).find('\0') != std::string_view::npos) {
-    refuse("The file is binary. Send CSV, JSON or an .xlsx workbook.");
-  }
-  return utf8_prefix_length(bytes) == bytes.size() || !looks_western(bytes) ? "UTF-8" : "Windows-1252";
-}
-
 // Null for an unknown encoding.
 iconv_t open_converter(const std::string& encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
@@ -108,6 +83,54 @@ std::string_view convert(std::string_view bytes, const std::string& encoding, ba
     if (has_failed) refuse_encoding(room.view(), encoding);
   }
   return room.view();
+}
+
+// Whether it makes no difference which of these encodings, of one byte a character, the text is in.
+bool reads_alike(std::string_view bytes, std::initializer_list<const char*> encodings) {
+  std::array<bool, 256> is_seen{};
+  std::string distinct;
+  for (const char byte : bytes) {
+    if (!std::exchange(is_seen.at(static_cast<unsigned char>(byte)), true)) distinct += byte;
+  }
+  std::set<std::string> readings;
+  try {
+    for (const char* encoding : encodings) {
+      base::Spool room;
+      readings.emplace(convert(distinct, encoding, room));
+    }
+  } catch (const Error&) {
+    return false;
+  }
+  return readings.size() == 1;
+}
+
+// The detector knows neither Mac Roman nor the DOS code pages, and takes them for Windows-1252. They have accented
+// letters where that has signs such as `‚` and capitals such as `Ž`. Nor is UTF-8 with a damaged byte Windows-1252.
+bool could_be_western(std::string_view bytes) {
+  constexpr std::string_view kStrays = "\x82\x83\x84\x86\x87\x88\x89\x8A\x8B\x8C\x8E\x9F";
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (static_cast<unsigned char>(bytes[at]) < 0x80) continue;
+    if (base::utf8_sequence_length(bytes.substr(at)) > 0) return false;
+    if (at == 0 || !base::contains(kStrays, bytes[at])) continue;
+    const bool is_before_lower = at + 1 < bytes.size() && base::is_lower(bytes[at + 1]);
+    if (base::is_lower(bytes[at - 1]) || (base::is_alphanumeric(bytes[at - 1]) && is_before_lower)) return false;
+  }
+  return true;
+}
+
+// UTF-8 where it is in doubt, so that reading it names the first line that is not.
+std::string find_encoding(std::string_view bytes) {
+  if (bytes.substr(0, bytes.find_first_of("\r\n")).find('\0') != std::string_view::npos) {
+    if (std::optional<std::string> wide = detect_wide_encoding(bytes)) return std::move(*wide);
+    refuse("The file is binary. Send CSV, JSON or an .xlsx workbook, or name its encoding with `encoding`.");
+  }
+  if (utf8_prefix_length(bytes) == bytes.size()) return "UTF-8";
+  const std::string found = reads_alike(bytes, {"windows-1252", "windows-1250", "windows-1254"})
+                                ? "windows-1252"
+                                : detect_legacy_encoding(bytes).value_or("UTF-8");
+  if (found == "windows-1252" || found == "ISO-8859-1") return could_be_western(bytes) ? "windows-1252" : "UTF-8";
+  // The detector tells these two apart only by bytes that Polish, for one, can do without.
+  return found == "ISO-8859-2" && !reads_alike(bytes, {"ISO-8859-2", "windows-1250"}) ? "UTF-8" : found;
 }
 
 }  // namespace
@@ -140,7 +163,7 @@ std::string_view decode(std::string_view bytes, const std::string& encoding, bas
     chosen = name;
     break;
   }
-  if (chosen.empty()) chosen = guess_encoding(bytes);
+  if (chosen.empty()) chosen = find_encoding(bytes);
   if (!base::equals_ignoring_case(chosen, "UTF-8")) return convert(bytes, chosen, room);
   const std::size_t length = utf8_prefix_length(bytes);
   if (length < bytes.size()) refuse_encoding(bytes.substr(0, length), "UTF-8");

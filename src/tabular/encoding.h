@@ -17,8 +17,8 @@ bool is_known_encoding(const std::string& name);
 std::string_view without_utf8_mark(std::string_view text);
 
 // The text of a file in UTF-8, without a byte order mark. It points into `bytes`, or into `room` if it had to be
-// converted. A byte order mark outranks `encoding`; with neither, the bytes choose among UTF-8, UTF-16 and
-// Windows-1252. Throws Error for bytes that do not fit.
+// converted. A byte order mark outranks `encoding`; with neither, it is found from the bytes. Throws
+// Error for bytes that do not fit, or whose encoding is in doubt.
 std::string_view decode(std::string_view bytes, const std::string& encoding, base::Spool& room);
 
 }  // namespace lockstep::tabular

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <unicode/uchar.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "intl/utf8.h"
 
 namespace lockstep::tabular {
 
@@ -32,6 +34,18 @@ std::string_view trim(std::string_view text) {
     }
     if (text.size() == size) return text;
   }
+}
+
+std::string as_it_looks(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto [code, bytes] = intl::take_character(text);
+    const int category = code < 0x80 ? static_cast<int>(U_UNASSIGNED) : static_cast<unsigned char>(u_charType(code));
+    if (category == U_FORMAT_CHAR) continue;
+    const bool is_dash = category == U_DASH_PUNCTUATION || code == 0x2212;  // The minus sign.
+    plain += category == U_SPACE_SEPARATOR ? " " : is_dash ? "-" : bytes;
+  }
+  return plain;
 }
 
 bool is_blank(const json::Value& value) { return value.is_string() ? trim(value.string()).empty() : value.is_null(); }

@@ -17,14 +17,16 @@ struct Cell {
   json::Value value;      // CSV has only strings. A workbook's dates and times are strings in ISO order.
   std::string shown;      // If not empty, how a workbook shows the value: `50%` for 50, `00120` for 120.
   bool is_error = false;  // The value says what a workbook holds in place of one, such as `#N/A`.
+  bool is_bare = false;   // A CSV cell without quotes, so that spaces around it may be mere layout.
 
   // Empty for an array or an object.
   std::string_view text() const;
 };
 
 struct Row {
-  std::int64_t number = 0;  // From 1: the line where a CSV row starts, the row of a sheet, the count of a JSON record.
-  std::vector<Cell> cells;  // Only those that are not empty.
+  std::int64_t number = 0;   // From 1: the line where a CSV row starts, the row of a sheet, the count of a JSON record.
+  std::vector<Cell> cells;   // Only those that are not empty.
+  bool follows_gap = false;  // Blank rows come just before it.
 
   // Whether it holds nothing but white space.
   bool is_blank() const;
@@ -45,6 +47,10 @@ class RowReader {
 
 // Also removes the no-break and ideographic spaces that come with pasted text.
 std::string_view trim(std::string_view text);
+
+// The text as it looks: without direction marks and other invisible characters, and with ASCII's space and hyphen in
+// place of the others.
+std::string as_it_looks(std::string_view text);
 
 // Whether a value is null, or text of white space alone.
 bool is_blank(const json::Value& value);

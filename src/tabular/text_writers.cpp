@@ -23,7 +23,8 @@ class CsvWriter final : public RowWriter {
       if (!is_first) line_ += ',';
       const std::string& text = value.string();
       if (value.is_string() || value.is_null()) {
-        add_text(text, (is_first && needs_mark) || text.find_first_of(specials) != std::string::npos);
+        const bool is_padded = trim(text).size() < text.size() && !is_blank(value);
+        add_text(text, (is_first && needs_mark) || is_padded || text.find_first_of(specials) != std::string::npos);
       } else {
         json::write(line_, value);
       }

@@ -89,6 +89,7 @@ Workbook::Workbook(const Archive& archive, const json::Value& sheet, const Workb
     sheets.push_back({std::string(part.attribute("name")), std::string(part.attribute("id")),
                       !base::has_word("hidden veryHidden", part.attribute("state"))});
   }
+  visible_sheets = static_cast<std::size_t>(std::ranges::count_if(sheets, &Sheet::is_visible));
   const std::vector<Relationship> links = links_of(archive, book_path);
   sheet_path = path_of(links, &Relationship::id, choose(sheets, sheet).link);
   if (sheet_path.empty()) refuse_damaged("its sheet is missing");

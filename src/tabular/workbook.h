@@ -24,6 +24,7 @@ struct Workbook {
   CellStyle style(std::string_view index) const;
 
   std::string sheet_path;
+  std::size_t visible_sheets = 0;
   bool counts_from_1904 = false;
 
  private:

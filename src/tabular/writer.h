@@ -28,7 +28,12 @@ std::unique_ptr<RowWriter> make_csv_writer(base::Spool& out);
 // An array of objects with these keys.
 std::unique_ptr<RowWriter> make_json_writer(base::Spool& out, std::vector<std::string> keys);
 
-// One sheet, in which only numbers that Excel keeps whole are typed. Messages call the columns by `names`.
-std::unique_ptr<RowWriter> make_xlsx_writer(base::Spool& out, const std::string& sheet, std::vector<std::string> names);
+// What the text in a column of a workbook stands for: `2024-03-04`, `2024-03-04 10:00:00` or `10:00:00`.
+enum class ColumnKind { other, date, datetime, time };
+
+// One sheet, in which the numbers, dates and times that Excel keeps whole are typed. Messages call the columns by
+// `names`. `kinds` may be shorter.
+std::unique_ptr<RowWriter> make_xlsx_writer(base::Spool& out, const std::string& sheet, std::vector<std::string> names,
+                                            std::vector<ColumnKind> kinds = {});
 
 }  // namespace lockstep::tabular

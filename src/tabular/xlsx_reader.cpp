@@ -34,9 +34,11 @@ void XlsxReader::rewind() {
 std::string XlsxReader::place_of(const Row& row) const { return fmt::format("row {} of the sheet", row.number); }
 
 bool XlsxReader::next(Row& row) {
+  const std::int64_t before = last_row_;
   while (sheet_->next_element()) {
     if (sheet_->name() != "row") continue;
     const bool is_marked = read_row(row);
+    row.follows_gap = row.number > before + 1;
     if (is_marked || !row.is_blank()) return true;
   }
   return false;

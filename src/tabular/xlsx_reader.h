@@ -17,6 +17,8 @@ class XlsxReader final : public RowReader {
   void rewind() override;
   std::string place_of(const Row& row) const override;
 
+  std::size_t visible_sheets() const { return workbook_.visible_sheets; }
+
  private:
   bool read_row(Row& row);
   void read_cell(CellStyle style, Cell& cell);

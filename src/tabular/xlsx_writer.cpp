@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <utility>
 
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 #include "base/log.h"
 #include "base/scope_exit.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "json/write.h"
 #include "tabular/cell_style.h"
 #include "tabular/writer.h"
@@ -25,6 +27,7 @@ namespace {
 
 constexpr std::size_t kMaxCellUnits = 32'767;
 constexpr lxw_row_t kMaxRows = 1'048'576;
+constexpr double kMomentWidth = 20;
 
 void require(bool succeeded) {
   if (succeeded) return;
@@ -46,6 +49,21 @@ std::optional<double> as_excel_number(const json::Value& value) {
   return base::Decimal::parse(fmt::format("{:.14e}", *number)) == exact ? number : std::nullopt;
 }
 
+// The days since Excel's epoch. Nothing for a time with a zone, which a cell cannot have, or for a day before March
+// 1900, on which spreadsheets disagree.
+std::optional<double> as_excel_moment(std::string_view text, ColumnKind kind) {
+  namespace chrono = std::chrono;
+  using Days = chrono::duration<double, chrono::days::period>;
+  if (kind == ColumnKind::other || text.ends_with('Z')) return std::nullopt;
+  if (kind == ColumnKind::time) {
+    const auto time = base::parse_time(text);
+    return time ? std::optional(Days(*time).count()) : std::nullopt;
+  }
+  const auto clock = base::parse_instant(text);
+  if (!clock || *clock < base::Date(chrono::year(1900) / 3 / 1)) return std::nullopt;
+  return Days(*clock - base::Date(chrono::year(1899) / 12 / 30)).count();
+}
+
 // Frees a workbook without the work of zipping it.
 void abandon(lxw_workbook* workbook) {
   // The library closes a sheet's file of rows only when it copies that into the archive.
@@ -56,8 +74,8 @@ void abandon(lxw_workbook* workbook) {
 
 class XlsxWriter final : public RowWriter {
  public:
-  XlsxWriter(base::Spool& out, const std::string& sheet, std::vector<std::string> names)
-      : out_(out), names_(std::move(names)) {
+  XlsxWriter(base::Spool& out, const std::string& sheet, std::vector<std::string> names, std::vector<ColumnKind> kinds)
+      : out_(out), names_(std::move(names)), kinds_(std::move(kinds)) {
     std::error_code failure;
     std::string folder = std::filesystem::temp_directory_path(failure);
     require(!failure);
@@ -69,6 +87,18 @@ class XlsxWriter final : public RowWriter {
     mark_ = workbook_add_format(workbook_.get());
     require(sheet_ != nullptr && mark_ != nullptr);
     format_set_num_format(mark_, std::string(kRecordMark).c_str());
+    for (const auto& [kind, code] :
+         {std::pair(ColumnKind::date, "yyyy-mm-dd"), std::pair(ColumnKind::datetime, "yyyy-mm-dd hh:mm:ss"),
+          std::pair(ColumnKind::time, "hh:mm:ss")}) {
+      if (!base::contains(kinds_, kind)) continue;
+      lxw_format* format = moment_formats_[kind] = workbook_add_format(workbook_.get());
+      require(format != nullptr);
+      format_set_num_format(format, code);
+    }
+    // A date that does not fit its column is shown as `###`.
+    for (lxw_col_t column = 0; column < kinds_.size(); ++column) {
+      if (kinds_[column] != ColumnKind::other) worksheet_set_column(sheet_, column, column, kMomentWidth, nullptr);
+    }
   }
 
   void add(std::span<const json::Value> row) override {
@@ -105,6 +135,11 @@ class XlsxWriter final : public RowWriter {
       require(worksheet_write_number(sheet_, row_, column, *number, format) == LXW_NO_ERROR);
       return;
     }
+    const ColumnKind kind = index < kinds_.size() ? kinds_[index] : ColumnKind::other;
+    if (const auto serial = as_excel_moment(value.string(), kind)) {
+      require(worksheet_write_number(sheet_, row_, column, *serial, moment_formats_.at(kind)) == LXW_NO_ERROR);
+      return;
+    }
     const bool is_text = value.is_string() || value.is_null();
     const std::string text = is_text ? escape_cell_text(value.string()) : json::to_string(value);
     if (text.empty() && format == nullptr) return;
@@ -117,6 +152,8 @@ class XlsxWriter final : public RowWriter {
 
   base::Spool& out_;
   std::vector<std::string> names_;
+  std::vector<ColumnKind> kinds_;
+  std::map<ColumnKind, lxw_format*> moment_formats_;
   std::string path_;
   std::unique_ptr<lxw_workbook, void (*)(lxw_workbook*)> workbook_{nullptr, abandon};
   lxw_worksheet* sheet_ = nullptr;
@@ -126,9 +163,9 @@ class XlsxWriter final : public RowWriter {
 
 }  // namespace
 
-std::unique_ptr<RowWriter> make_xlsx_writer(base::Spool& out, const std::string& sheet,
-                                            std::vector<std::string> names) {
-  return std::make_unique<XlsxWriter>(out, sheet, std::move(names));
+std::unique_ptr<RowWriter> make_xlsx_writer(base::Spool& out, const std::string& sheet, std::vector<std::string> names,
+                                            std::vector<ColumnKind> kinds) {
+  return std::make_unique<XlsxWriter>(out, sheet, std::move(names), std::move(kinds));
 }
 
 }  // namespace lockstep::tabular

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "intl/case.h"
 #include "json/write.h"
 #include "transfer/numbers.h"
 
@@ -12,12 +13,73 @@ namespace {
 using model::Storage;
 using Result = std::optional<json::Value>;
 
+// The words of the main spreadsheet languages, and of exported check boxes.
 Result read_boolean(std::string_view text) {
-  constexpr std::string_view kTrue[] = {"true", "t", "yes", "y", "1", "on", "是", "对", "✓", "√"};
-  constexpr std::string_view kFalse[] = {"false", "f", "no", "n", "0", "off", "否", "错", "✗", "×"};
-  const std::string word = base::lower(text);
-  if (base::contains(kTrue, word)) return json::Value(true);
-  return base::contains(kFalse, word) ? Result(json::Value(false)) : std::nullopt;
+  constexpr std::string_view kTrue =
+      "true t yes y 1 on checked ✓ ✔ ☑ ✅ √ wahr ja vrai oui verdadero sí si verdadeiro sim vero sì waar sand sant sann "
+      "tosi kyllä prawda tak pravda ano áno igaz igen adevărat da doğru dogru evet истина да істина так αληθές αληθες "
+      "ναι 是 对 真 はい 예 참";
+  constexpr std::string_view kFalse =
+      "false f no n 0 off unchecked ✗ ✘ ☐ ❌ × falsch nein faux non falso não nao onwaar nee falsk falskt usann nej nei "
+      "epätosi ei fałsz nie nepravda ne hamis nem fals nu yanlış yanliş hayır hayir ложь нет хибність ні ψευδές ψευδες "
+      "όχι οχι 否 错 假 偽 いいえ 아니요 거짓";
+  static const base::StringMap<bool> kWords = [&] {
+    base::StringMap<bool> words;
+    for (const std::string_view word : base::split(kTrue, ' ')) words.emplace(intl::fold(word), true);
+    for (const std::string_view word : base::split(kFalse, ' ')) words.emplace(intl::fold(word), false);
+    return words;
+  }();
+  const auto found = kWords.find(intl::fold(text));
+  return found == kWords.end() ? std::nullopt : Result(found->second);
+}
+
+// A `percent` field holds a fraction, unless its `max` shows that it counts to a hundred.
+bool holds_fraction(const model::FieldSchema& field) {
+  return field.type->name == "percent" && !(field.max && *field.max > base::Decimal::parse("1").value());
+}
+
+std::optional<base::Decimal> hundredth_of(const base::Decimal& number) {
+  const std::string text = number.to_string();
+  const std::size_t mark = text.find('e');
+  const std::int64_t exponent = mark == std::string::npos ? 0 : std::stoll(text.substr(mark + 1));
+  return base::Decimal::parse(fmt::format("{}e{}", text.substr(0, mark), exponent - 2));
+}
+
+// The bytes of the list separator that starts the text, or 0.
+std::size_t separator_length(std::string_view text) {
+  constexpr std::string_view kIdeographicComma = "、";
+  if (text.starts_with(kIdeographicComma)) return kIdeographicComma.size();
+  return !text.empty() && base::contains(std::string_view(",;\r\n"), text.front()) ? 1 : 0;
+}
+
+// Takes a member in quotes, inside which a quote is doubled. Nothing, and no move, unless the quotes enclose it whole.
+std::optional<std::string> take_quoted_member(std::string_view& text) {
+  const auto skip_spaces = [](std::string_view& rest) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
+  };
+  std::string_view rest = text;
+  skip_spaces(rest);
+  if (!rest.starts_with('"')) return std::nullopt;
+  std::string member;
+  for (;; member += '"') {
+    const std::size_t close = rest.find('"', 1);
+    if (close == std::string_view::npos) return std::nullopt;
+    member += rest.substr(1, close - 1);
+    rest.remove_prefix(close + 1);
+    if (!rest.starts_with('"')) break;
+  }
+  skip_spaces(rest);
+  if (!rest.empty() && separator_length(rest) == 0) return std::nullopt;
+  text = rest;
+  return member;
+}
+
+std::string take_plain_member(std::string_view& text) {
+  std::size_t end = 0;
+  while (end < text.size() && separator_length(text.substr(end)) == 0) ++end;
+  const std::string_view member = tabular::trim(text.substr(0, end));
+  text.remove_prefix(end);
+  return std::string(member);
 }
 
 bool is_structure(const json::Value& value) { return value.is_array() || value.is_object(); }
@@ -50,16 +112,12 @@ Complaint complaint_for(const model::FieldSchema& field, const tabular::Cell& ce
 
 }  // namespace
 
-std::vector<std::string_view> split_list(std::string_view text) {
-  constexpr std::string_view kIdeographicComma = "、";
-  std::vector<std::string_view> parts;
-  for (std::size_t start = 0, at = 0; start <= text.size(); ++at) {
-    const bool is_wide = text.substr(at).starts_with(kIdeographicComma);
-    if (at < text.size() && !is_wide && !base::contains(std::string_view(",;\r\n"), text[at])) continue;
-    const std::string_view part = tabular::trim(text.substr(start, at - start));
-    if (!part.empty()) parts.push_back(part);
-    if (is_wide) at += kIdeographicComma.size() - 1;
-    start = at + 1;
+std::vector<std::string> split_list(std::string_view text) {
+  std::vector<std::string> parts;
+  for (; !text.empty(); text.remove_prefix(separator_length(text))) {
+    std::optional<std::string> quoted = take_quoted_member(text);
+    std::string part = quoted ? std::move(*quoted) : take_plain_member(text);
+    if (!part.empty()) parts.push_back(std::move(part));
   }
   return parts;
 }
@@ -78,8 +136,9 @@ Result CellReader::read(MappingEntry& entry) const {
   const std::string_view text = cell.text();
   switch (field_.storage) {
     case Storage::number: {
-      const auto number = cell.value.is_number() ? base::Decimal::parse(cell.value.number_text())
-                                                 : read_number(text, convention.decimal_separator);
+      auto number = cell.value.is_number() ? base::Decimal::parse(cell.value.number_text())
+                                           : read_number(text, convention.decimal_separator);
+      if (number && holds_fraction(field_) && is_percentage(text)) number = hundredth_of(*number);
       return number ? Result(json::Number{number->to_string()}) : std::nullopt;
     }
     case Storage::boolean:
@@ -111,13 +170,13 @@ Result CellReader::read_list(const tabular::Cell& cell) const {
   const json::Value& given = parsed ? *parsed : cell.value;
   if (!parsed && cell.text().starts_with("[\"")) return std::nullopt;
 
-  std::vector<std::string_view> texts = given.is_array() ? std::vector<std::string_view>() : split_list(cell.text());
+  std::vector<std::string> texts = given.is_array() ? std::vector<std::string>() : split_list(cell.text());
   for (const json::Value& member : given.array()) {
     if (!member.is_string() && !member.is_number()) return std::nullopt;
     texts.emplace_back(member.is_string() ? member.string() : member.number_text());
   }
   json::Array members;
-  for (const std::string_view text : texts) {
+  for (const std::string& text : texts) {
     Result member = read_option(text);
     if (!member) return std::nullopt;
     members.push_back(std::move(*member));

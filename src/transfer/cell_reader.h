@@ -8,8 +8,9 @@
 
 namespace lockstep::transfer {
 
-// The parts of text that lists several values, trimmed and without empty ones.
-std::vector<std::string_view> split_list(std::string_view text);
+// The parts of text that lists several values, trimmed and without empty ones. A part in quotes may hold a
+// separator.
+std::vector<std::string> split_list(std::string_view text);
 
 // Turns the cells of one field into the values that a write takes. It checks no constraint.
 class CellReader {

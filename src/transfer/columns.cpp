@@ -22,6 +22,18 @@ bool holds_text(const FieldSchema& field) {
          (field.storage == Storage::text && field.type->family != model::Family::choice);
 }
 
+// Whether it holds whatever people type, so that white space around that may be meant.
+bool holds_free_text(const FieldSchema& field) {
+  const bool is_plain = field.type->family == model::Family::plain && field.role == model::Role::none;
+  return is_plain && holds_text(field) && !base::has_word("email url phone", field.type->name);
+}
+
+// Whether its values have a form, which an invisible character would break.
+bool has_form(const FieldSchema& field) {
+  return field.type->name == "phone" || field.type->name == "email" || field.storage == Storage::number ||
+         field.storage == Storage::boolean || field.storage == Storage::time || model::holds_dates(field.storage);
+}
+
 }  // namespace
 
 Columns::Columns(const model::ObjectSchema& object, const Mapping& mapping, const ReadOptions& reading,
@@ -109,7 +121,7 @@ std::optional<RowFault> Columns::route(tabular::Row& row, std::vector<MappingEnt
     const Column& column = columns_[cell.column];
     if (!tidy(cell, column.field)) continue;
     if (column.field != nullptr) {
-      if (is_written_[index_of(column.field)]) entries.push_back({column.field, std::move(cell)});
+      keep({column.field, std::move(cell)}, entries);
     } else if (column.source) {
       cells_[*column.source] = &cell;
     } else if (!mapping_.drops_unlisted && !tabular::is_blank(cell.value)) {
@@ -123,12 +135,19 @@ std::optional<RowFault> Columns::route(tabular::Row& row, std::vector<MappingEnt
   return mapping_.rules.empty() ? std::nullopt : apply_rules(entries);
 }
 
-std::optional<RowFault> Columns::apply_rules(std::vector<MappingEntry>& entries) const {
+void Columns::keep(MappingEntry entry, std::vector<MappingEntry>& entries) {
+  if (is_written_[index_of(entry.field)]) {
+    entries.push_back(std::move(entry));
+  } else {
+    dropped_.insert(entry.field);
+  }
+}
+
+std::optional<RowFault> Columns::apply_rules(std::vector<MappingEntry>& entries) {
   std::vector<MappingEntry> made;
   for (const MappingRule& rule : mapping_.rules) rule.apply(cells_, made);
   for (MappingEntry& entry : made) {
-    const bool is_wanted = entry.field != nullptr && is_written_[index_of(entry.field)];
-    if (is_wanted && tidy(entry.cell, entry.field)) entries.push_back(std::move(entry));
+    if (entry.field != nullptr && tidy(entry.cell, entry.field)) keep(std::move(entry), entries);
   }
   for (const MappingRule& rule : mapping_.rules) {
     const FieldSchema* field = rule.targets.front();
@@ -147,12 +166,14 @@ std::optional<RowFault> Columns::apply_rules(std::vector<MappingEntry>& entries)
 // Trims the cell, and tells whether it has a value. `field` is null while that is not known.
 bool Columns::tidy(tabular::Cell& cell, const FieldSchema* field) const {
   if (!cell.value.is_string()) return !cell.value.is_null();
+  if (field != nullptr && has_form(*field)) cell.value = tabular::as_it_looks(cell.value.string());
   const std::string& text = cell.value.string();
   const std::string_view trimmed = tabular::trim(text);
   if (base::contains(reading_.null_values, trimmed) || base::contains(reading_.null_values, text)) return false;
   if (field != nullptr && field->storage == Storage::secret && trimmed == model::kMask) return false;
   if (field != nullptr && field->storage == Storage::json && !trimmed.empty()) return true;
-  const bool trims = reading_.trims || (field != nullptr && !holds_text(*field));
+  const bool is_layout = cell.is_bare || trimmed.empty() || (field != nullptr && !holds_free_text(*field));
+  const bool trims = reading_.trims.value_or(is_layout) || (field != nullptr && !holds_text(*field));
   if (trims && trimmed.size() < text.size()) cell.value = trimmed;
   return !cell.value.string().empty();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "transfer/mapping.h"
 #include "transfer/names.h"
 #include "transfer/record_source.h"
@@ -32,6 +34,12 @@ class Columns {
   // Takes the row's cells and gives those that are to be converted: no blank ones, and none that a write would drop.
   std::optional<RowFault> route(tabular::Row& row, std::vector<MappingEntry>& entries);
 
+  // The read-only fields for which route() has dropped a value.
+  const std::set<const model::FieldSchema*>& dropped() const { return dropped_; }
+
+  // What fills a field, such as `the column 'No.'`.
+  const std::string& claimant_of(const model::FieldSchema& field) const { return claimants_[index_of(&field)]; }
+
  private:
   struct Column {
     std::string header;
@@ -42,7 +50,8 @@ class Columns {
   std::optional<std::size_t> find_source(std::string_view header) const;
   void claim(const model::FieldSchema* field, const std::string& claimant);
   bool tidy(tabular::Cell& cell, const model::FieldSchema* field) const;
-  std::optional<RowFault> apply_rules(std::vector<MappingEntry>& entries) const;
+  void keep(MappingEntry entry, std::vector<MappingEntry>& entries);
+  std::optional<RowFault> apply_rules(std::vector<MappingEntry>& entries);
   std::size_t index_of(const model::FieldSchema* field) const;
 
   const model::ObjectSchema& object_;
@@ -55,6 +64,7 @@ class Columns {
   std::vector<std::string> claimants_;       // For each field, what fills it.
   std::vector<bool> has_claimed_;            // For each rule.
   std::vector<const tabular::Cell*> cells_;  // For each source, in the current row.
+  std::set<const model::FieldSchema*> dropped_;
 };
 
 }  // namespace lockstep::transfer

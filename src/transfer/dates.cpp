@@ -43,7 +43,10 @@ DatePart take_date_digits(std::string_view& text, std::size_t most) {
 DatePart take_part(std::string_view& text) {
   constexpr std::string_view kMonths[] = {"january", "february", "march",     "april",   "may",      "june",
                                           "july",    "august",   "september", "october", "november", "december"};
-  if (const DatePart number = take_date_digits(text, 9); number.digits > 0) return number;
+  if (const DatePart number = take_date_digits(text, 9); number.digits > 0) {
+    if (number.digits <= 2 && take(text, {"st", "nd", "rd", "th"})) take(text, {" of"});
+    return number;
+  }
   std::size_t length = 0;
   while (length < text.size() && base::is_lower(static_cast<char>(text[length] | 0x20))) ++length;
   const std::string name = base::lower(text.substr(0, length));
@@ -53,6 +56,19 @@ DatePart take_part(std::string_view& text) {
     return {.value = month + 1, .is_name = true};
   }
   return {};
+}
+
+// Leaves the text as it is unless it starts with the name of a day.
+std::optional<chrono::weekday> take_weekday(std::string_view& text) {
+  constexpr std::string_view kDays[] = {"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"};
+  const std::string name = base::lower(text.substr(0, std::min<std::size_t>(text.find_first_of(" ,."), 10)));
+  for (unsigned day = 0; day < 7 && name.size() >= 3; ++day) {
+    if (!kDays[day].starts_with(name)) continue;
+    text.remove_prefix(name.size());
+    while (take(text, {" ", ",", "."})) continue;
+    return chrono::weekday(day);
+  }
+  return std::nullopt;
 }
 
 std::optional<base::Date> make_date(DatePart year, DatePart month, DatePart day) {
@@ -137,14 +153,20 @@ std::optional<chrono::minutes> take_offset(std::string_view& text) {
 }  // namespace
 
 std::optional<Moment> read_moment(std::string_view text, DateOrder order) {
+  const auto weekday = take_weekday(text);
   const auto day = take_date(text, order);
-  if (!day) return std::nullopt;
+  if (!day || (weekday && *weekday != chrono::weekday(*day))) return std::nullopt;
   if (text.empty()) return Moment{*day};
 
   if (!take(text, {"t", ",", " ", "\u00A0"})) return std::nullopt;
   skip_spaces(text);
+  take(text, {"at ", "@ "});
   const auto time = take_time(text);
   skip_spaces(text);
+  // An offset is in brackets, as in `(GMT+1)`, or has the name of its zone after it, as JavaScript prints it.
+  if (const std::size_t open = text.find('(');
+      open != std::string_view::npos && text.ends_with(')') && !text.ends_with("()"))
+    text = base::trim(open == 0 ? text.substr(1, text.size() - 2) : text.substr(0, open));
   const auto offset = take_offset(text);
   return time && text.empty() ? std::optional(Moment{*day, *time, offset}) : std::nullopt;
 }

@@ -18,8 +18,8 @@ struct Moment {
   bool operator==(const Moment&) const = default;
 };
 
-// Reads ISO 8601, `2024/3/4`, `4.3.2024`, `4 Mar 2024` or `March 4, 2024`, with or without a time and an offset.
-// `order` counts only where neither a leading year of four digits nor a month's name settles it.
+// Reads ISO 8601, `2024/3/4`, `4.3.2024`, `4 Mar 2024` or `Monday, March 4th, 2024`, with or without a time and an
+// offset. `order` counts only where neither a leading year of four digits nor a month's name settles it.
 std::optional<Moment> read_moment(std::string_view text, DateOrder order);
 
 // Reads `9:30`, `09:30:15.250`, `9:30 PM` or `9pm`.

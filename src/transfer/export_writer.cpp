@@ -39,29 +39,40 @@ json::Array header_of(const ExportLayout& layout) {
 json::Value format_datetime(const json::Value& value, const intl::Zone& zone) {
   const auto exact = base::parse_instant(value.string());
   if (!exact) return value;
-  const base::Instant instant = std::chrono::floor<std::chrono::seconds>(*exact);
+  const base::Instant instant = *exact;
   const base::Instant clock = zone.wall_clock(instant);
   std::string text = base::format_instant(clock);
   const bool leads_back = zone.instant_at(clock) == instant && base::parse_instant(text);
   if (!leads_back) text = base::format_instant(instant);
-  return fmt::format("{} {}{}", text.substr(0, 10), text.substr(11, 8), leads_back ? "" : "Z");
+  return fmt::format("{} {}{}", text.substr(0, 10), text.substr(11, text.ends_with(".000Z") ? 8 : 12),
+                     leads_back ? "" : "Z");
 }
 
 // The members joined by commas if an import would split that into the same ones, and otherwise the array.
 json::Value format_list(json::Array members) {
-  std::vector<std::string_view> texts;
+  std::vector<std::string> texts;
   for (const json::Value& member : members) texts.emplace_back(member.string());
   std::string joined = base::join(texts, ", ");
   const bool leads_back = !joined.empty() && !joined.starts_with('[') && split_list(joined) == texts;
   return leads_back ? json::Value(std::move(joined)) : json::Value(std::move(members));
 }
 
+tabular::ColumnKind column_kind_of(Storage storage) {
+  if (storage == Storage::date) return tabular::ColumnKind::date;
+  if (storage == Storage::datetime) return tabular::ColumnKind::datetime;
+  return storage == Storage::time ? tabular::ColumnKind::time : tabular::ColumnKind::other;
+}
+
 std::unique_ptr<tabular::RowWriter> make_writer(const ExportLayout& layout, base::Spool& out) {
   if (layout.format == "csv") return tabular::make_csv_writer(out);
   std::vector<std::string> names;
-  for (const FieldSchema* field : layout.fields) names.push_back(field->name);
+  std::vector<tabular::ColumnKind> kinds;
+  for (const FieldSchema* field : layout.fields) {
+    names.push_back(field->name);
+    kinds.push_back(column_kind_of(field->storage));
+  }
   if (layout.format == "json") return tabular::make_json_writer(out, std::move(names));
-  if (layout.format == "xlsx") return tabular::make_xlsx_writer(out, "Export", std::move(names));
+  if (layout.format == "xlsx") return tabular::make_xlsx_writer(out, "Export", std::move(names), std::move(kinds));
   tabular::refuse(fmt::format("`format` must be csv, json or xlsx, not {}.", cite(layout.format)));
 }
 

@@ -43,7 +43,7 @@ struct ReadOptions {
   std::optional<char> decimal_separator;
   std::optional<DateOrder> date_order;
   std::optional<intl::Zone> zone;
-  bool trims = true;
+  std::optional<bool> trims;  // If empty, text is trimmed only in CSV cells without quotes.
   std::vector<std::string> null_values;
   std::size_t json_depth = json::kDeepest;
 };

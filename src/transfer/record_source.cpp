@@ -1,22 +1,14 @@
 #include "transfer/record_source.h"
 
-#include <cmath>
+#include <set>
+
+#include <fmt/core.h>
 
 #include "transfer/cell_reader.h"
+#include "transfer/summary_rows.h"
 #include "transfer/table.h"
 
 namespace lockstep::transfer {
-namespace {
-
-bool is_labelled_total(const tabular::Row& row) {
-  constexpr std::string_view kLabels[] = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"};
-  if (row.cells.empty() || row.cells.front().text().size() > 16) return false;
-  std::string_view label = tabular::trim(row.cells.front().text());
-  if (label.ends_with(':')) label.remove_suffix(1);
-  return base::contains(kLabels, base::lower(label));
-}
-
-}  // namespace
 
 class RecordSource::State {
  public:
@@ -37,10 +29,37 @@ class RecordSource::State {
   const RowWriteOptions& writing() const { return writing_; }
   std::int64_t total() const { return total_; }
 
+  json::Array warnings() const {
+    json::Array all;
+    if (const std::int64_t above = table_.rows_above_header(); above > 0) {
+      all.emplace_back(json::Object{
+          {"code", "ROWS_ABOVE_HEADER"},
+          {"message", fmt::format("The header is at {}. The {} above it {} not imported.", table_.place_of_header(),
+                                  above == 1 ? "row" : fmt::format("{} rows", above), above == 1 ? "is" : "are")}});
+    }
+    if (table_.has_other_sheets()) {
+      all.emplace_back(json::Object{{"code", "OTHER_SHEETS"},
+                                    {"message", "Only the first sheet is imported. Choose another with `sheet`."}});
+    }
+    for (const model::FieldSchema* field : columns_.dropped()) {
+      const bool is_history = RowWriteOptions{.is_historical = true}.keeps(*field) && field->is_stored();
+      all.emplace_back(json::Object{
+          {"code", "READ_ONLY_COLUMN"},
+          {"field", field->name},
+          {"message", fmt::format("'{}' is read-only, so {} is not imported{}.", field->name,
+                                  columns_.claimant_of(*field), is_history ? " without `treatAsHistorical`" : "")}});
+    }
+    return all;
+  }
+
   std::optional<SourceRecord> next() {
     if (!table_.next(row_)) return std::nullopt;
     SourceRecord record{.row = ++count_};
-    if (ends_in_totals_ && count_ == total_) {
+    if (count_ > table_rows_) {
+      record.fault = {std::string(kInvalidRow), "",
+                      "The row stands apart under the table, as a note does, and is not taken for a record. If it is "
+                      "one, remove the blank rows above it."};
+    } else if (totals_.contains(count_)) {
       record.fault = {std::string(kInvalidRow), "", "The row holds the totals of the rows above it, not a record."};
     } else {
       record.fault = convert(record.values);
@@ -63,11 +82,20 @@ class RecordSource::State {
   void survey(const intl::Zone& zone) {
     ConventionSurvey survey(*object_, request_.reading);
     const auto place = [&] { return table_.place_of(row_); };
-    bool ends_in_label = false;
+    const bool is_json = table_.format() == "json";
+    NoteFinder notes;
+    bool may_have_totals = false;
+    bool had_text = false;
     while (table_.next(row_)) {
       ++total_;
-      ends_in_label = is_labelled_total(row_);
+      if (!is_json) notes.observe(row_, columns_.size());
+      may_have_totals = may_have_totals || TotalsFinder::label_of(row_).is_total;
       if (columns_.route(row_, entries_)) continue;
+      const bool has_text = std::ranges::any_of(entries_, [](const MappingEntry& entry) {
+        return !entry.is_from_mapping && entry.field->storage != model::Storage::number;
+      });
+      may_have_totals = may_have_totals || (had_text && !has_text);
+      had_text = has_text;
       for (const MappingEntry& entry : entries_) {
         if (entry.cell.value.is_string() && !entry.is_from_mapping)
           survey.observe(*entry.field, entry.cell.text(), place);
@@ -76,29 +104,21 @@ class RecordSource::State {
     table_.rewind();
 
     const std::vector<Convention> conventions = survey.settle(table_.presumes_point());
-    const CellReader::Context context{zone, table_.format() == "json", request_.reading.json_depth};
+    const CellReader::Context context{zone, is_json, request_.reading.json_depth};
     for (std::size_t i = 0; i < conventions.size(); ++i)
       readers_.emplace_back(object_->fields[i], conventions[i], context);
-    ends_in_totals_ = ends_in_label && !context.is_json && total_ > 2 && last_row_sums_a_column();
+    table_rows_ = is_json ? total_ : notes.table_rows();
+    if (may_have_totals && !is_json) find_totals();
   }
 
-  bool last_row_sums_a_column() {
-    std::vector<double> sums(readers_.size());
-    bool is_sum = false;
-    for (std::int64_t count = 1; table_.next(row_); ++count) {
-      if (columns_.route(row_, entries_)) continue;
-      for (MappingEntry& entry : entries_) {
-        if (entry.field->storage != model::Storage::number) continue;
-        const json::Value value = readers_[index_of(entry)].read(entry);
-        const double number =
-            base::Decimal::parse(value.number_text()).value_or(base::Decimal()).to_double().value_or(0);
-        double& sum = sums[index_of(entry)];
-        is_sum = is_sum || (count == total_ && number != 0 && std::abs(sum - number) <= std::abs(number) * 1e-6);
-        sum += number;
-      }
+  void find_totals() {
+    TotalsFinder finder(*object_, readers_);
+    for (std::int64_t count = 1; count <= table_rows_ && table_.next(row_); ++count) {
+      const TotalsFinder::Label label = TotalsFinder::label_of(row_);
+      if (columns_.route(row_, entries_)) entries_.clear();
+      if (finder.is_totals(label, entries_, count == table_rows_)) totals_.insert(count);
     }
     table_.rewind();
-    return is_sum;
   }
 
   std::optional<RowFault> convert(json::Object& values) {
@@ -128,7 +148,8 @@ class RecordSource::State {
   std::vector<CellReader> readers_;  // One for each field.
   std::int64_t total_ = 0;
   std::int64_t count_ = 0;
-  bool ends_in_totals_ = false;
+  std::int64_t table_rows_ = 0;    // The rows after these are notes.
+  std::set<std::int64_t> totals_;  // The rows that hold totals.
   tabular::Row row_;
   std::vector<MappingEntry> entries_;
 };
@@ -142,6 +163,8 @@ RecordSource::~RecordSource() = default;
 const RowWriteOptions& RecordSource::writing() const { return state_->writing(); }
 
 std::int64_t RecordSource::total() const { return state_->total(); }
+
+json::Array RecordSource::warnings() const { return state_->warnings(); }
 
 std::optional<SourceRecord> RecordSource::next() { return state_->next(); }
 

@@ -35,6 +35,9 @@ class RecordSource {
   const RowWriteOptions& writing() const;  // The request's, with what the mapping adds.
   std::int64_t total() const;
 
+  // What the import leaves out though no row fails for it, each as {code, message, field?}.
+  json::Array warnings() const;
+
   // Nothing after the last.
   std::optional<SourceRecord> next();
 

@@ -52,7 +52,9 @@ void ImportTable::open() {
   if (format_ == "csv") {
     header = open_csv();
   } else {
-    reader_ = std::make_unique<tabular::XlsxReader>(content_, options_.sheet);
+    auto reader = std::make_unique<tabular::XlsxReader>(content_, options_.sheet);
+    has_other_sheets_ = options_.sheet.is_null() && reader->visible_sheets() > 1;
+    reader_ = std::move(reader);
     look_for_header(*reader_, header);
     reader_->rewind();
   }
@@ -67,12 +69,28 @@ void ImportTable::open() {
                                       : "Only one sheet is read; see `sheet`, `headerRow` and `mapping`.";
     refuse(fmt::format("No column of the file is known. It needs a header with {}. {}", expected, hint));
   }
+  if (!options_.header_row) check_rows_above(header);
   for (const tabular::Cell& cell : header.row.cells) {
     if (tabular::is_blank(cell.value)) continue;
     while (columns_.size() < cell.column) columns_.add("");
     columns_.add(cell.text());
   }
   header_ = std::move(header);
+}
+
+// What comes before the header is taken for titles, unless it is a table of its own: a row of known columns, with a row
+// that fits them right under it.
+void ImportTable::check_rows_above(const Header& header) {
+  const auto is_known = [&](const tabular::Cell& cell) { return columns_.knows(cell.text()); };
+  tabular::Row above;
+  for (tabular::Row row; reader_->next(row) && row.number < header.row.number; above = row) {
+    ++rows_above_;
+    if (above.cells.empty() || row.cells.empty() || row.follows_gap) continue;
+    if (!std::ranges::all_of(above.cells, is_known) || row.cells.back().column > above.cells.back().column) continue;
+    refuse(fmt::format("Both {} and {} could be the header. Choose one with `headerRow`, or split the file.",
+                       place_of(above), place_of(header.row)));
+  }
+  reader_->rewind();
 }
 
 // The delimiter is the one under which the best header appears.

@@ -21,6 +21,13 @@ class ImportTable {
   // Whether the protocol's rule holds, that a point is a decimal separator and a comma groups thousands.
   bool presumes_point() const { return format_ == "json" || delimiter_ == ','; }
 
+  // How many rows that are not blank come before the header, and where that is.
+  std::int64_t rows_above_header() const { return rows_above_; }
+  std::string place_of_header() const { return place_of(header_.row); }
+
+  // Whether it is one of several sheets, and was not chosen.
+  bool has_other_sheets() const { return has_other_sheets_; }
+
   bool next(tabular::Row& row);
   void rewind() { reader_->rewind(); }
   std::string place_of(const tabular::Row& row) const { return reader_->place_of(row); }
@@ -36,6 +43,7 @@ class ImportTable {
 
   void look_for_header(tabular::RowReader& reader, Header& best) const;
   Header open_csv();
+  void check_rows_above(const Header& header);
   bool repeats_header(const tabular::Row& row) const;
 
   const ReadOptions& options_;
@@ -47,6 +55,8 @@ class ImportTable {
   std::unique_ptr<tabular::RowReader> reader_;
   const tabular::JsonReader* json_ = nullptr;  // The reader, if it is one.
   Header header_;
+  std::int64_t rows_above_ = 0;
+  bool has_other_sheets_ = false;
 };
 
 }  // namespace lockstep::transfer

@@ -28,7 +28,7 @@ MappingEntry join_cells(const MappingRule& rule, std::span<const Cell* const> ce
     const Cell* cell = cells[source];
     if (cell == nullptr) continue;
     if (cell->is_error) return {rule.targets.front(), *cell};
-    parts.push_back(cell->text().empty() ? json::to_string(cell->value) : std::string(cell->text()));
+    parts.push_back(cell->text().empty() ? json::to_string(cell->value) : std::string(tabular::trim(cell->text())));
   }
   return {rule.targets.front(), {.value = base::join(parts, rule.parameter.string())}};
 }
@@ -67,7 +67,7 @@ void MappingRule::apply(std::span<const Cell* const> cells, std::vector<MappingE
   if (cell == nullptr) return;
 
   const std::string_view text = cell->text();
-  const json::Value* mapped = transform == Transform::map ? parameter.object().find(text) : nullptr;
+  const json::Value* mapped = transform == Transform::map ? parameter.object().find(tabular::trim(text)) : nullptr;
   if (mapped != nullptr) return out.push_back({target, {.value = *mapped}, true});
   if (transform == Transform::split && !cell->is_error && !text.empty()) return split_cell(*this, text, out);
 

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <iconv.h>
 
 #include "tabular/csv_reader.h"
 #include "tabular/encoding.h"
@@ -38,7 +39,11 @@ TEST(Decode, GivesUtf8OrNamesTheLine) {
       {"\xEF\xBB\xBFé", "windows-1252", "é"},
       {"\xFF\xFEx\0\xE9\0"sv, "", "xé"},
       {"\xFE\xFF\0x\0\xE9"sv, "", "xé"},
-      {"x\0\xE9\0"sv, "", "xé"},
+      {"n\0a\0m\0e\0\n\0\xE9\0"sv, "", "name\né"},
+      {"n\0\0\0\n\0\0\0\x59\x01\0\0x\0\0\0"sv, "", "n\nřx"},
+      {"\0\0\0n\0\0\0\n\0\0\x01\x59\0\0\0x"sv, "", "n\nřx"},
+      {"name\nJi\xF8\xED", "",
+       "400 Line 2 is not text in UTF-8. Save the file as UTF-8, or name its encoding with `encoding`"},
       {"\xFF\xFE\0\0\xE9\0\0\0"sv, "", "é"},
       {"caf\xE9 \x80", "", "café €"},
       {"\x84gut\x93 \x80\x80\x80\x80 l\x92\xE9t\xE9 \x8Akoda", "", "„gut“ €€€€ l’été Škoda"},
@@ -55,6 +60,49 @@ TEST(Decode, GivesUtf8OrNamesTheLine) {
     base::Spool room;
     EXPECT_THAT(outcome_of([&] { return decode(given.bytes, std::string(given.encoding), room); }),
                 StartsWith(std::string(given.want)));
+  }
+}
+
+std::string encoded_as(const char* encoding, std::string text) {
+  iconv_t converter = iconv_open(encoding, "UTF-8");
+  std::string bytes(text.size(), '\0');
+  char* in = text.data();
+  char* out = bytes.data();
+  std::size_t in_left = text.size();
+  std::size_t out_left = bytes.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  EXPECT_EQ(in_left, 0) << encoding;
+  return bytes.substr(0, bytes.size() - out_left);
+}
+
+TEST(Decode, FindsALegacyEncodingOrRefuses) {
+  constexpr const char* kFrench =
+      "Hélène Lefèvre;La commande a été expédiée à la société le mois dernier, déjà réglée\n"
+      "François Noël;Le client préfère être livré près de la gare après le déjeuner\n";
+  constexpr const char* kPolish =
+      "Łukasz Wójcik;Zamówienie zostało wysłane do klienta w poniedziałek, proszę o potwierdzenie\n"
+      "Małgorzata Dąbrowska;Płatność nie została jeszcze zaksięgowana na naszym koncie\n";
+  struct Sample {
+    const char *encoding, *text;
+    bool is_read;
+  };
+  constexpr Sample kSamples[] = {
+      {"windows-1252", kFrench, true},
+      {"windows-1250", kPolish, true},
+      {"windows-1251", "Иван Петров;Заказ был отправлен клиенту в понедельник, просим подтвердить получение", true},
+      {"shift_jis", "山田太郎,ご注文の商品は月曜日に発送しました。よろしくお願いします", true},
+      {"macintosh", kFrench, false},
+      {"windows-1250", "Jiří,The order was sent to the customer in the morning, and the invoice is in the mail", false},
+      {"windows-1250", "Zamówienie zostało wysłane w poniedziałek, proszę, Małgorzata Dąbrowska została zaksięgowana",
+       false},
+      {"windows-1257", "Jānis Bērziņš;Pasūtījums tika nosūtīts klientam pirmdienā, lūdzu apstiprināt saņemšanu", false},
+  };
+  for (const Sample& sample : kSamples) {
+    base::Spool room;
+    const std::string bytes = encoded_as(sample.encoding, sample.text);
+    const std::string got = outcome_of([&] { return decode(bytes, "", room); });
+    EXPECT_THAT(got, HasSubstr(sample.is_read ? sample.text : "`encoding`")) << sample.encoding;
   }
 }
 

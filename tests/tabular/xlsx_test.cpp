@@ -115,6 +115,7 @@ TEST(XlsxReader, ChoosesASheet) {
       {"x", "400 The workbook has no sheet 'x'. It has 'Lists', 'Data'."},
   };
   for (const auto& [sheet, want] : cases) EXPECT_EQ(read(book, sheet), want);
+  EXPECT_EQ(XlsxReader(book, nullptr).visible_sheets(), 1);
 }
 
 TEST(XlsxReader, RefusesOtherAndDamagedFiles) {

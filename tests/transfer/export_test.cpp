@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/decimal.h"
+#include "tabular/archive.h"
 #include "transfer/export_writer.h"
 #include "transfer/fixture.h"
 
@@ -28,7 +29,8 @@ TEST(ExportWriter, WritesLabelsWhereTheyLeadBack) {
        "\uFEFFItem name,Price,active,size,fits\r\n\"a, \"\"b\"\"\",-5,true,Large,\"Small, Large\"\r\n"},
       {"csv", "note home alias", R"(["=1+1","@a",null])", "\uFEFF'=Note,home,alias\r\n'=1+1,'@a,\r\n"},
       {"csv", "fits tags extra", R"([["aa","cc"],[],"x"])", "\uFEFFfits,tags,extra\r\n\"aa, cc\",[],\"\"\"x\"\"\"\r\n"},
-      {"csv", "seen", R"(["2024-10-27T00:30:00.999Z"])", "\uFEFFseen\r\n2024-10-27 02:30:00\r\n"},
+      {"csv", "seen", R"(["2024-10-27T00:30:00.999Z"])", "\uFEFFseen\r\n2024-10-27 02:30:00.999\r\n"},
+      {"csv", "name home", R"([" a","b c"])", "\uFEFFItem name,home\r\n\" a\",b c\r\n"},
       {"csv", "seen", R"(["2024-10-27T01:30:00.000Z"])", "\uFEFFseen\r\n2024-10-27 01:30:00Z\r\n"},
       {"json", "size fits spot due", R"(["sm",["xl"],{"lat":1},null])",
        "[\n{\"size\":\"Small\",\"fits\":[\"Big, very\"],\"spot\":{\"lat\":1},\"due\":null}\n]"},
@@ -43,6 +45,19 @@ TEST(ExportWriter, WritesLabelsWhereTheyLeadBack) {
   EXPECT_EQ(exported({"csv", object.get(), {&object->id()}, false}, {{"a"}}), "\uFEFFa\r\n");
 }
 
+TEST(ExportWriter, GivesAWorkbookCellsForDatesAndTimes) {
+  const auto object = item_object();
+  const ExportLayout layout{
+      "xlsx", object.get(), {object->find("due"), object->find("seen"), object->find("at")}, false};
+  const std::string book = exported(layout, {{"2024-03-04", "2024-03-04T18:00:00.000Z", "06:00:00"}, {"1899-12-31"}});
+  const tabular::Archive archive(book);
+  std::string numbers;
+  for (tabular::XmlPart sheet(archive, "xl/worksheets/sheet1.xml", 1'000'000); sheet.next_element();) {
+    if (sheet.name() == "v") sheet.read_text(numbers += ' ');
+  }
+  EXPECT_EQ(numbers, " 45355 45355.75 0.25");
+}
+
 class Generator {
  public:
   std::size_t below(std::size_t limit) { return random_() % limit; }
@@ -51,7 +66,7 @@ class Generator {
     if (below(4) == 0) return nullptr;
     // Around the night on which clocks in New York go back.
     const base::Instant instant =
-        base::parse_instant("2024-11-03T03:00:00Z").value() + std::chrono::seconds(below(20'000));
+        base::parse_instant("2024-11-03T03:00:00Z").value() + std::chrono::milliseconds(below(20'000'000));
     switch (field.storage) {
       case Storage::number:
         return number();
@@ -102,7 +117,7 @@ TEST(ExportWriter, WritesWhatImportsToTheSameValues) {
   const auto object = item_object();
   std::vector<const model::FieldSchema*> writable;
   for (const model::FieldSchema& field : object->fields) {
-    if (!field.readonly && field.name != "spot") writable.push_back(&field);
+    if (!field.readonly && field.name != "spot" && field.name != "mobile") writable.push_back(&field);
   }
   Generator generator;
   for (int round = 0; round < 300; ++round) {

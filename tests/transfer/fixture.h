@@ -23,7 +23,8 @@ inline std::shared_ptr<const model::ObjectSchema> item_object() {
     "extra":{"type":"json"}, "spot":{"type":"location"}, "pin":{"type":"secret"},
     "serial":{"type":"autonumber"}, "rank":{"type":"number","readonly":true},
     "home":{"type":"text","label":"Phone"}, "work":{"type":"text","label":"Phone"},
-    "alias":{"type":"text","label":"name"}}})"),
+    "alias":{"type":"text","label":"name"}, "share":{"type":"percent"}, "score":{"type":"percent","max":100},
+    "mobile":{"type":"phone"}}})"),
                                       issues);
   if (!issues.empty()) throw std::logic_error(model::summarize(issues));
   return object;

@@ -39,6 +39,44 @@ TEST(RecordSource, ConvertsACellToItsField) {
       {"price", "(-1)", "invalid_number"},
       {"price", "-", "invalid_number"},
       {"price", "12 kg", "invalid_number"},
+      {"price", "12 PCS", "invalid_number"},
+      {"price", "5¢", "invalid_number"},
+      {"price", "USD 2,000.50", "2000.5"},
+      {"price", "-2.000,50 EUR", "-2000.5"},
+      {"price", "R$ 1.234,56", "1234.56"},
+      {"price", "12,50\u00A0zł", "12.5"},
+      {"price", "₹1,23,456.50", "123456.5"},
+      {"price", "Rs.1,200.5", "1200.5"},
+      {"price", "$.50", "0.5"},
+      {"price", "(US$12) ", "-12"},
+      {"price", "$12 USD", "12"},
+      {"price", "1 200 kr.", "1200"},
+      {"price", "CHF 12.–", "12"},
+      {"price", "12,- €", "12"},
+      {"price", "\u200F-5\u200F ₪", "-5"},
+      {"share", "15%", "0.15"},
+      {"share", "-7,5 %", "-0.075"},
+      {"share", "0.15", "0.15"},
+      {"score", "15%", "15"},
+      {"mobile", "\u202A+41\u00A044\u2011668\u202F18\u202C", R"("+41 44-668 18")"},
+      {"active", "checked", "true"},
+      {"active", "WAHR", "true"},
+      {"active", "FALSCH", "false"},
+      {"active", "VRAI", "true"},
+      {"active", "FAŁSZ", "false"},
+      {"active", "ЛОЖЬ", "false"},
+      {"due", "Friday, November 3, 2023", R"("2023-11-03")"},
+      {"due", "Fri 3rd of Nov 2023", R"("2023-11-03")"},
+      {"due", "Monday, November 3, 2023", "invalid_date"},
+      {"seen", "November 3, 2023 2:30 PM (GMT+1)", R"("2023-11-03T13:30:00.000Z")"},
+      {"seen", "November 3rd, 2023 at 2:30\u202FPM (UTC)", R"("2023-11-03T14:30:00.000Z")"},
+      {"seen", "Fri Nov 03 2023 14:30:00 GMT+0100 (Central European Time)", R"("2023-11-03T13:30:00.000Z")"},
+      {"seen", "November 3, 2023 2:30 PM (EST)", "invalid_date"},
+      {"seen", "November 3, 2023 2:30 PM ()", "invalid_date"},
+      {"tags", R"(""Red, dark"",Blue)", R"(["Red, dark","Blue"])"},
+      {"tags", R"(a; ""say """"b"""""" , 5"" disk,""c"" d)", R"(["a","say \"b\"","5\" disk","\"c\" d"])"},
+      {"fits", R"(""Big, very"", Small)", R"(["xl","sm"])"},
+      {"name", " a ", R"(" a ")"},
       {"active", "YES", "true"},
       {"active", "否", "false"},
       {"active", "maybe", "invalid_boolean"},
@@ -132,6 +170,7 @@ TEST(RecordSource, RefusesAFileThatCouldBeMisread) {
       {"name,Phone", "'home' and 'work'", "mapping"},
       {"name,Item name", "'name' and the column 'Item name'", "field 'name'"},
       {"foo,bar\n1,2", "No column", "headerRow"},
+      {"name\nAnn\nBob\nname,home\nCy,Bern", "line 1 and line 4", "headerRow"},
       {"name,qty\na,1\n\"b,2\nc,3", "line 3", "never closed"},
   };
   for (const auto& [file, cause, more] : kCases) {
@@ -157,6 +196,53 @@ TEST(RecordSource, FailsRowsAloneAndDropsWhatAWriteWould) {
        "invalid_type:name invalid_number:qty invalid_date:due INVALID_FIELD:foo {}"},
   };
   for (const auto& [file, query, want] : kCases) EXPECT_EQ(imported(file, query), want) << file;
+}
+
+TEST(RecordSource, FailsTheTotalsAndNotesOfAReport) {
+  constexpr std::string_view kTable = "name,home,qty\na,x,1\nb,y,2\n";
+  constexpr std::pair<std::string_view, std::string_view> kEndings[] = {
+      {"Grand Totals (2 records),,3", "-"},
+      {"Grand Totals (2 records)", "-"},
+      {",Total général:,3", "-"},
+      {",,3", "-"},
+      {",,4", "+"},
+      {"c,,3", "+"},
+      {"Total Quality,z,3", "+"},
+      {"Subtotal,,3\nc,z,5\nSubtotal,,5\nTotal,,8", "-+--"},
+      {"\n\nConfidential\n\"Copyright, all of it\",,\n\nExported by:,Ann", "---"},
+      {",,3\n,,\nSource: the shop", "--"},
+      {"\nc,z,4", "+"},
+      {"\nc\nd,z,4", "++"},
+      {"c", "+"},
+  };
+  for (const auto& [ending, want] : kEndings) {
+    RecordSource source(request_of(fmt::format("{}{}", kTable, ending)), item_object(), {}, {});
+    std::string got;
+    while (const auto record = source.next()) got += record->fault ? '-' : '+';
+    EXPECT_EQ(got, fmt::format("++{}", want)) << ending;
+  }
+  EXPECT_EQ(imported("qty\n1\n2\n3"), R"({"qty":1} {"qty":2} {"qty":3})");
+  EXPECT_EQ(imported("name\nAnn\n\nBob\nCy\nDi\n\nPrinted on a Monday"),
+            R"({"name":"Ann"} {"name":"Bob"} {"name":"Cy"} {"name":"Di"} INVALID_ROW:)");
+}
+
+TEST(RecordSource, TrimsTextOnlyInCellsWithoutQuotes) {
+  constexpr Case kCases[] = {
+      {"name,home,work\n a ,\" b \",\" \"", "", R"({"name":"a","home":" b "})"},
+      {"name\n\" b \"", "trimWhitespace=true", R"({"name":"b"})"},
+      {R"([{"name":" a ","firm":" b ","qty":" 1 "}])", "", R"({"name":" a ","firm":"b","qty":1})"},
+  };
+  for (const auto& [file, query, want] : kCases) EXPECT_EQ(imported(file, query), want) << file;
+}
+
+TEST(RecordSource, WarnsOfWhatItLeavesOut) {
+  const auto warnings_for = [](std::string_view file) {
+    return json::to_string(RecordSource(request_of(file), item_object(), {}, {}).warnings());
+  };
+  EXPECT_EQ(warnings_for("name,serial\na,"), "[]");
+  EXPECT_THAT(warnings_for("name,Serial\na,C-1005"),
+              HasSubstr("the column 'Serial' is not imported without `treatAsHistorical`"));
+  EXPECT_THAT(warnings_for("Ann,1\nBob,2\nname,qty\nCy,3"), HasSubstr("line 3. The 2 rows above it are not imported"));
 }
 
 TEST(RecordSource, ShowsACellAndItsLineButNeverASecret) {

@@ -49,7 +49,8 @@ std::vector<UniqueKeys::KeyChange> UniqueKeys::changes_of(const plan::Record& re
     }
     const Fields& fields = finder->second.fields();
     KeyChange change{&finder->second, key_of(record, fields), old != nullptr ? key_of(*old, fields) : std::nullopt};
-    if (change.taken != change.given_up) changes.push_back(std::move(change));
+    if (compared_key(fields, change.taken) != compared_key(fields, change.given_up))
+      changes.push_back(std::move(change));
   };
   if (old == nullptr && has_given_id) add(nullptr);
   for (const model::Index& index : object_.indexes) {

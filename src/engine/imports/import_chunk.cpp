@@ -74,9 +74,12 @@ void admit_job(const model::ObjectSchema& object) {
 ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::string_view object,
                          const transfer::RowWriteOptions& options, std::span<const PendingRow> rows,
                          const ImportMemory& memory, ImportObserver& observer) {
-  const bool expects_new_keys =
-      options.mode == transfer::WriteMode::insert && !options.is_dry_run && !memory.has_met_taken_key;
   const model::ObjectSchema& admitted = admit_import(context, object, options);
+  // SQLite's index would let in an address that differs in the case of a letter beyond ASCII.
+  const bool indexes_suffice =
+      unit.router().dialect_of(admitted) == sql::Dialect::postgres || !sql::has_caseless_index(admitted);
+  const bool expects_new_keys = options.mode == transfer::WriteMode::insert && !options.is_dry_run &&
+                                !memory.has_met_taken_key && indexes_suffice;
   const ImportTask task{unit, context, admitted, options, observer.needs_old_values(), expects_new_keys};
   unit.will_write(&task.object);
   ChunkResult result{.ledger = ImportLedger(&memory.imagined)};
@@ -88,7 +91,10 @@ ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::st
     std::size_t size = rows.size();
     do {
       const std::size_t first = result.taken;
-      import_row_batch(task, rows.subspan(first, std::min(size, rows.size() - first)), result);
+      import_row_batch(
+          task,
+          rows[first].circle != 0 ? rows.subspan(first) : rows.subspan(first, std::min(size, rows.size() - first)),
+          result);
       size = 2 * (result.taken - first) + 1;
     } while (result.taken < rows.size() && net::Clock::now() < enough && !must_stop());
     observer.commit(unit, task.object, result.settled);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "json/parse.h"
 #include "json/write.h"
 #include "sql/ddl.h"
 
@@ -23,13 +24,14 @@ json::Object Job::to_json() const {
         std::pair("completedAt", completed_at), std::pair("revertedAt", reverted_at)}) {
     if (value) reply.set(key, value);
   }
+  if (warnings) reply.set("warnings", json::parse(*warnings));
   return reply;
 }
 
 sql::Statement JobTable::select(const JobQuery& query) const {
   std::string text =
       "SELECT id, object, status, is_dry_run, write_mode, total, created, updated, skipped, failed, error, created_at, "
-      "started_at, completed_at, reverted_at FROM lockstep_import_job WHERE 1 = 1";
+      "started_at, completed_at, reverted_at, warnings FROM lockstep_import_job WHERE 1 = 1";
   std::vector<sql::Param> params{query.limit, query.offset};
   for (const auto& [column, value] : {std::pair("id", query.id), std::pair("user_id", query.user_id),
                                       std::pair("object", query.object), std::pair("status", query.status)}) {
@@ -52,14 +54,16 @@ Job JobTable::read(const store::Row& row) {
           model::Cell(row[11]),
           model::Cell(row[12]),
           model::Cell(row[13]),
-          model::Cell(row[14])};
+          model::Cell(row[14]),
+          model::Cell(row[15])};
 }
 
 sql::Statement JobTable::insert(const Job& job, const std::string& user_id) {
   return {
-      "INSERT INTO lockstep_import_job (id, object, user_id, status, is_dry_run, write_mode, total, created_at) "
-      "VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)",
-      {job.id, job.object, user_id, job.is_dry_run, job.write_mode, job.total, job.created_at}};
+      "INSERT INTO lockstep_import_job (id, object, user_id, status, is_dry_run, write_mode, total, created_at, "
+      "warnings) "
+      "VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7, $8)",
+      {job.id, job.object, user_id, job.is_dry_run, job.write_mode, job.total, job.created_at, job.warnings}};
 }
 
 sql::Statement JobTable::begin(const std::string& id) const {
@@ -81,16 +85,19 @@ sql::Statements JobTable::restart(const std::string& id) {
           {"DELETE FROM lockstep_import_row WHERE job_id = $1", {id}}};
 }
 
-sql::Statements JobTable::add_chunk(const Job& job, const RowOutcomes& outcomes) const {
+sql::Statements JobTable::add_chunk(const Job& job, const RowOutcomes& outcomes,
+                                    const base::StringMap<std::string>& prints) const {
   sql::Statements statements;
   ImportCounts counts = job.counts;
   for (const RowOutcome& outcome : outcomes) {
     counts.add(outcome);
     const bool is_failed = outcome.action == RowOutcome::Action::failed;
     if (!is_failed && !job.keeps_undo_log() && counts.processed() > kMaxJobResults) continue;
-    statements.push_back({"INSERT INTO lockstep_import_row VALUES ($1, $2, $3, $4, $5, $6)",
-                          {job.id, counts.processed(), outcome.row, is_failed, json::to_string(outcome.to_json()),
-                           json::to_string(outcome.old_values)}});
+    const auto print = prints.find(outcome.id);
+    statements.push_back(
+        {"INSERT INTO lockstep_import_row VALUES ($1, $2, $3, $4, $5, $6, $7)",
+         {job.id, counts.processed(), outcome.row, is_failed, json::to_string(outcome.to_json()),
+          json::to_string(outcome.old_values), print == prints.end() ? model::Cell() : print->second}});
   }
   // The update locks the job's row, so no chunk commits after a cancel has been answered.
   statements.push_back(
@@ -109,7 +116,8 @@ sql::Statement JobTable::select_results(const std::string& id) {
 }
 
 sql::Statement JobTable::select_undo_log(const std::string& id) {
-  return {"SELECT result, old_values FROM lockstep_import_row WHERE job_id = $1 ORDER BY ordinal DESC", {id}};
+  return {"SELECT result, old_values, fingerprint FROM lockstep_import_row WHERE job_id = $1 ORDER BY ordinal DESC",
+          {id}};
 }
 
 sql::Statement JobTable::select_failures(const std::string& id, std::int64_t after_row) {
@@ -125,7 +133,7 @@ sql::Statement JobTable::lock_unless_undone(const std::string& id) {
 
 sql::Statements JobTable::mark_undone(const std::string& id) const {
   return {statement("UPDATE lockstep_import_job SET reverted_at = {now} WHERE id = $1", {id}),
-          {"UPDATE lockstep_import_row SET old_values = NULL WHERE job_id = $1", {id}}};
+          {"UPDATE lockstep_import_row SET old_values = NULL, fingerprint = NULL WHERE job_id = $1", {id}}};
 }
 
 std::vector<OldRows> JobTable::old_rows() {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/text.h"
 #include "engine/imports/import_outcome.h"
 #include "engine/queue/pruning.h"
 #include "sql/statement.h"
@@ -26,6 +27,7 @@ struct Job {
   model::Cell started_at;
   model::Cell completed_at;
   model::Cell reverted_at;
+  model::Cell warnings;  // A JSON array, if it has any.
 
   bool is_active() const { return status == "pending" || status == "running"; }
   bool keeps_undo_log() const { return !is_dry_run && total <= kMaxUndoableRows; }
@@ -59,13 +61,15 @@ class JobTable {
   // Forgets what a job has counted, so that it can begin again.
   static sql::Statements restart(const std::string& id);
 
-  // Adds a chunk to a job as it was before, and refuses unless the job is still running.
-  sql::Statements add_chunk(const Job& job, const RowOutcomes& outcomes) const;
+  // Adds a chunk to a job as it was before, and refuses unless the job is still running. `prints` has the
+  // fingerprint of each record that an undo would touch, by its id.
+  sql::Statements add_chunk(const Job& job, const RowOutcomes& outcomes,
+                            const base::StringMap<std::string>& prints) const;
 
   // The entries of `results`, failures first.
   static sql::Statement select_results(const std::string& id);
 
-  // The entries and old values of all rows, last written first.
+  // The entries, old values and fingerprints of all rows, last written first.
   static sql::Statement select_undo_log(const std::string& id);
 
   // The next page of a job's failed rows, in the file's order.

@@ -9,6 +9,7 @@
 #include "engine/imports/import_file_table.h"
 #include "engine/imports/import_undo.h"
 #include "json/parse.h"
+#include "json/write.h"
 
 namespace lockstep::engine {
 namespace {
@@ -29,6 +30,8 @@ json::Object ImportJobs::start(Call& call, const Import& import) {
   Job job{base::new_id(),        import.object, "pending", options.is_dry_run, std::string(name_of(options.mode)),
           import.source->total()};
   job.created_at = base::format_instant(runner_.queue().now());
+  if (const json::Array warnings = import.source->warnings(); !warnings.empty())
+    job.warnings = json::to_string(warnings);
   const Upload& upload = import.upload.value();
   import_file_table::write(fence_, call, job.id, job.object, upload.body);
   fence_.run(call, [&](View& view) {
@@ -37,11 +40,13 @@ json::Object ImportJobs::start(Call& call, const Import& import) {
                                                                          view.now(), view.dialect())});
   });
   runner_.queue().announce();
-  return {{"jobId", job.id},
-          {"object", job.object},
-          {"status", job.status},
-          {"total", job.total},
-          {"createdAt", job.created_at}};
+  json::Object reply{{"jobId", job.id},
+                     {"object", job.object},
+                     {"status", job.status},
+                     {"total", job.total},
+                     {"createdAt", job.created_at}};
+  if (job.warnings) reply.set("warnings", json::parse(*job.warnings));
+  return reply;
 }
 
 json::Object ImportJobs::get(Call& call, const std::string& id, bool with_results) {
@@ -87,6 +92,7 @@ json::Object ImportJobs::undo(Call& call, const std::string& id) {
   json::Object reply{{"success", undone.failed == 0}, {"jobId", id},
                      {"object", job.object},          {"deleted", undone.deleted},
                      {"restored", undone.restored},   {"failed", undone.failed}};
+  if (!undone.kept.empty()) reply.set("kept", json::array_of(undone.kept));
   if (!undone.first_failure.empty()) reply.set("error", undone.first_failure);
   return reply;
 }
@@ -107,10 +113,10 @@ Undone ImportJobs::run_undo(Call& call, HeldTask& held) {
       };
       const plan::Context context = context_of(view);
       store::Transaction& transaction = view.begin();
-      const std::vector<store::Rows> results =
-          transaction.round({JobTable::lock_unless_undone(id), JobTable::select_undo_log(id)});
+      const std::vector<store::Rows> results = transaction.round(
+          {JobTable::lock_unless_undone(id), JobTable(view.dialect()).select({id}), JobTable::select_undo_log(id)});
       if (results.front().empty()) throw refusal();
-      UndoPlan planned = plan_undo(context, held.task().name, results.back());
+      UndoPlan planned = plan_undo(transaction, context, JobTable::read(results[1][0]), results.back());
       try {
         held.commit({TaskStep::Kind::go_on},
                     [&](const sql::Statements& closing) { return transaction.commit(closing); });

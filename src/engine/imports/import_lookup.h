@@ -16,6 +16,9 @@ struct Holders {
   std::string id;  // Of one of them.
 };
 
+// A key as it is compared: with its e-mail addresses in one case.
+std::optional<sql::Key> compared_key(const Fields& fields, std::optional<sql::Key> key);
+
 // What the rows of an import have done to keys and records that the database does not show: those being judged
 // together and, in a dry run, all earlier ones.
 class ImportLedger {
@@ -56,7 +59,7 @@ class KeyFinder {
   // Takes a round trip, unless nothing is wanted.
   void ask(DatabaseRouter& router);
 
-  // `ledger` may be null.
+  // `ledger` may be null. Among addresses that differ only in case, those that are spelt as the key is come first.
   Holders holders(const sql::Key& key, const ImportLedger* ledger) const;
 
  private:
@@ -64,13 +67,14 @@ class KeyFinder {
   Fields fields_;
   plan::Condition where_;
   std::map<sql::Key, Holders> found_;
+  std::map<sql::Key, Holders> in_any_case_;  // By compared_key(), if the fields have an address.
 };
 
 // The record's values in these fields. Nothing if one is null.
 std::optional<sql::Key> key_of(const plan::Record& record, const Fields& fields);
 
 // Turns the texts in one reference column into ids. A text is an id, or else the name of a record that the caller may
-// read, in the first of the target's name fields that has it.
+// read, in the first of the target's name fields, and then of its unique fields, that has it.
 class ReferenceFinder {
  public:
   // `ledger` is null unless the target is the object being imported.

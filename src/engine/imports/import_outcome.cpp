@@ -14,6 +14,7 @@ json::Object RowOutcome::to_json() const {
   if (!fault.code.empty()) entry.set("code", fault.code);
   if (!fault.field.empty()) entry.set("field", fault.field);
   if (!fault.message.empty()) entry.set("error", fault.message);
+  if (!dropped.empty()) entry.set("droppedFields", json::array_of(dropped));
   return entry;
 }
 

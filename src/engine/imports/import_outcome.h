@@ -14,8 +14,9 @@ struct RowOutcome {
   std::int64_t row = 0;
   Action action = Action::failed;
   std::string id;
-  transfer::RowFault fault;  // Why it was skipped or failed.
-  json::Object old_values;   // What an update replaced, if that was asked for. Secrets stay sealed.
+  transfer::RowFault fault;          // Why it was skipped or failed.
+  json::Object old_values;           // What an update replaced, if that was asked for. Secrets stay sealed.
+  std::vector<std::string> dropped;  // Fields that are read-only in this record, and did not take the row's value.
 
   // An entry of `results`.
   json::Object to_json() const;

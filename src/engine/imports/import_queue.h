@@ -33,11 +33,21 @@ class ImportQueue {
  private:
   static constexpr std::size_t kMaxRows = 2500;
 
+  struct Waiting {
+    PendingRow row;
+    Wait wait;  // Empty if it only waits for an earlier row of its key.
+  };
+
+  void end_waiting();
+  void gather_circles();
+
   transfer::RecordSource& source_;
   const std::function<bool(std::int64_t)> is_settled_;
   std::deque<PendingRow> ready_;                     // Rows that were taken back come first.
-  std::multimap<std::string, PendingRow> waiting_;   // By the name that each waits for.
+  std::multimap<std::string, Waiting> waiting_;      // By a name that each waits for, in one case.
   std::map<std::string, std::string> waiting_keys_;  // That name, by the key of such a row. Its successors wait too.
+  std::deque<std::vector<PendingRow>> circles_;      // Each waits for nothing but those before it, and what they wake.
+  std::size_t last_circle_ = 0;
   std::size_t chunk_rows_ = kMaxRows;
 };
 

@@ -11,6 +11,8 @@
 #include "engine/records/record_reads.h"
 #include "engine/records/row_locks.h"
 #include "engine/records/write_refusals.h"
+#include "intl/case.h"
+#include "sql/email_case.h"
 #include "sql/modify.h"
 
 namespace lockstep::engine {
@@ -47,6 +49,31 @@ void require_key_is_kept(const ImportTask& task, const Fields& fields) {
   }
 }
 
+// The rows of a batch by what they are called in the fields that a reference searches.
+class RowNames {
+ public:
+  RowNames(Fields fields, std::span<ImportRow> rows) : fields_(std::move(fields)) {
+    for (ImportRow& row : rows) {
+      for (const FieldSchema* field : fields_) {
+        if (std::string name = name_in(row.values, *field); !name.empty())
+          rows_[{field, std::move(name)}].push_back(&row);
+      }
+    }
+  }
+
+  std::span<ImportRow* const> called(const std::string& text) const {
+    for (const FieldSchema* field : fields_) {
+      const auto found = rows_.find({field, sql::ignores_case(*field) ? intl::fold(text) : text});
+      if (found != rows_.end()) return found->second;
+    }
+    return {};
+  }
+
+ private:
+  Fields fields_;
+  std::map<std::pair<const FieldSchema*, std::string>, std::vector<ImportRow*>> rows_;
+};
+
 struct Match {
   std::optional<sql::Key> key;
   std::string id;
@@ -80,37 +107,51 @@ void each_open(ImportRows& rows, base::FunctionRef<void(ImportRow&)> step) {
   }
 }
 
+std::string name_in(const json::Value& values, const FieldSchema& field) {
+  const json::Value& value = values[field.name];
+  const std::string& name = value.is_number() ? value.number_text() : value.string();
+  return sql::ignores_case(field) ? intl::fold(name) : name;
+}
+
 Fields resolve_references(const ImportTask& task, const FieldSchema& field, const ImportLedger& ledger,
                           ImportRows& rows) {
   const bool is_own = field.reference == task.object.name;
   ReferenceFinder finder(task.context, field, is_own ? &ledger : nullptr);
   Fields names = finder.fields();
-  each_open(rows, [&](ImportRow& row) {
-    for (const json::Value& text : texts_in(row, field)) finder.want(text.string());
-  });
+  // A row that waits already must say all that it waits for.
+  for (ImportRow& row : rows) {
+    for (const json::Value& text : row.verdict ? std::span<json::Value>() : texts_in(row, field))
+      finder.want(text.string());
+  }
   finder.ask(task.unit.router());
-  each_open(rows, [&](ImportRow& row) {
-    const std::string own_id = !is_own ? "" : row.values["id"].is_string() ? row.values["id"].string() : base::new_id();
-    bool refers_to_itself = false;
+
+  const bool is_circle = is_own && !rows.empty() && rows.front().pending->circle != 0;
+  const RowNames circle(names, is_circle ? std::span(rows) : std::span<ImportRow>());
+  std::map<ImportRow*, std::string> new_ids;  // Set last, because that moves a row's values.
+  const auto id_of = [&](ImportRow* row) {
+    return row->values["id"].is_string() ? row->values["id"].string()
+                                         : new_ids.try_emplace(row, base::new_id()).first->second;
+  };
+  for (ImportRow& row : rows) {
     for (json::Value& text : texts_in(row, field)) {
-      if (!text.is_string() || !row.is_open()) continue;
+      if (!text.is_string() || row.verdict) continue;
       const Holders& holders = finder.holders(text.string());
-      const auto is_its_name = [&](const FieldSchema* name) { return row.values[name->name] == text; };
-      if (holders.count == 1) {
-        text = holders.id;
-      } else if (holders.count == 0 && is_own && std::ranges::any_of(names, is_its_name)) {
-        text = own_id;
-        refers_to_itself = true;
-      } else if (holders.count == 0 && is_own && row.pending->may_wait) {
-        row.awaited = text.string();
+      const RowNames itself(is_own && holders.count == 0 ? names : Fields(), std::span(&row, 1));
+      const auto unwritten = (is_circle ? circle : itself).called(text.string());
+      const std::int64_t count = holders.count > 0 ? holders.count : std::ssize(unwritten);
+      if (count == 1) {
+        text = holders.count == 1 ? holders.id : id_of(unwritten.front());
+      } else if (count == 0 && is_own && row.pending->may_wait) {
+        row.awaited.push_back(text.string());
       } else {
-        row.settle(Action::failed, {holders.count == 0 ? "reference_not_found" : "reference_ambiguous", field.name,
-                                    fmt::format("{}: {} records of '{}' are called '{}'.", field.label, holders.count,
+        row.awaited.clear();
+        row.settle(Action::failed, {count == 0 ? "reference_not_found" : "reference_ambiguous", field.name,
+                                    fmt::format("{}: {} records of '{}' are called '{}'.", field.label, count,
                                                 field.reference, text.string())});
       }
     }
-    if (refers_to_itself) row.values.edit_object().set("id", own_id);
-  });
+  }
+  for (const auto& [row, id] : new_ids) row->values.edit_object().set("id", id);
   return names;
 }
 
@@ -132,7 +173,7 @@ void match_rows(const ImportTask& task, const Fields& fields, const ImportLedger
   std::set<sql::Key> seen;
   each_open(rows, [&](ImportRow& row) {
     const std::optional<sql::Key>& key = matches[place_of(row)].key = match_key_of(row, fields);
-    if (key && !seen.insert(*key).second) end = std::min(end, place_of(row));
+    if (key && !seen.insert(compared_key(fields, key).value_or(*key)).second) end = std::min(end, place_of(row));
     if (key) return finder.want(*key);
     if (only_updates || task.options.skips_blank_keys) {
       row.settle(Action::skipped, {"BLANK_MATCH_KEY", "", "A field that rows are matched by is blank."});
@@ -162,7 +203,8 @@ void match_rows(const ImportTask& task, const Fields& fields, const ImportLedger
     row.is_imagined = found == locked.end();
     plan::Record& old = row.old.emplace(found != locked.end() ? found->second.record : plan::Record(task.object));
     // Unless a dry run imagines the record, another writer has changed its key since it was found.
-    if (!ledger.recall(task.object, match.id, old) && key_of(old, fields) != match.key)
+    if (!ledger.recall(task.object, match.id, old) &&
+        compared_key(fields, key_of(old, fields)) != compared_key(fields, match.key))
       end = std::min(end, place_of(row));
     for (const FieldSchema* field : fields) row.values.edit_object().erase(field->name);
   });

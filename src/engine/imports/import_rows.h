@@ -10,7 +10,7 @@ struct ImportRow {
   json::Value values;
 
   std::optional<RowOutcome> verdict;
-  std::optional<std::string> awaited;  // The name that it waits for.
+  std::vector<std::string> awaited;  // The names that it waits for.
 
   std::optional<plan::Record> old;
   bool is_imagined = false;  // Only an earlier row of this dry run would have made `old`.
@@ -18,7 +18,7 @@ struct ImportRow {
   std::optional<plan::Write> write;
   std::optional<plan::Record> outcome;
 
-  bool is_open() const { return !verdict && !awaited; }
+  bool is_open() const { return !verdict && awaited.empty(); }
   const plan::Record* old_record() const { return old ? &*old : nullptr; }
 
   RowOutcome& settle(RowOutcome::Action action, transfer::RowFault fault = {}) {
@@ -31,7 +31,11 @@ using ImportRows = std::vector<ImportRow>;
 // Applies a step to each row that is still open. An Error fails its row alone.
 void each_open(ImportRows& rows, base::FunctionRef<void(ImportRow&)> step);
 
-// Turns the names in a reference column into ids. Gives the fields that it looked at.
+// What other rows may call the row's record in this field. Empty if the row has nothing there.
+std::string name_in(const json::Value& values, const model::FieldSchema& field);
+
+// Turns the names in a reference column into ids. Gives the fields that it looked at. The rows of a circle find each
+// other, and are given their ids for that.
 Fields resolve_references(const ImportTask& task, const model::FieldSchema& field, const ImportLedger& ledger,
                           ImportRows& rows);
 

@@ -4,6 +4,7 @@
 
 #include "engine/imports/import_chunk.h"
 #include "engine/imports/import_file_table.h"
+#include "engine/imports/import_undo.h"
 
 namespace lockstep::engine {
 namespace {
@@ -53,7 +54,10 @@ class JobObserver final : public ImportObserver {
     for (const RowOutcome& outcome : outcomes) settled.add(outcome.row);
     // What a dry run imagines is in memory only, so one that is interrupted begins again.
     if (!job_.is_dry_run) payload.set("settled", settled.to_json());
-    commit_step(unit, held_, {TaskStep::Kind::go_on, payload}, JobTable(unit.dialect()).add_chunk(job_, outcomes));
+    const auto prints =
+        job_.keeps_undo_log() ? take_fingerprints(unit, object, outcomes) : base::StringMap<std::string>();
+    commit_step(unit, held_, {TaskStep::Kind::go_on, payload},
+                JobTable(unit.dialect()).add_chunk(job_, outcomes, prints));
   }
 
   void take(const RowOutcomes& outcomes) override {

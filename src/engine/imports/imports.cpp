@@ -161,6 +161,7 @@ ImportReport Imports::run_and_report(Call& call, Import& import) {
                        {"dryRun", options.is_dry_run},
                        {"writeMode", name_of(options.mode)},
                        {"total", import.source->total()}};
+  if (json::Array warnings = import.source->warnings(); !warnings.empty()) summary.set("warnings", std::move(warnings));
   Reporter reporter;
   const ImportCounts& counts = reporter.counts();
   try {

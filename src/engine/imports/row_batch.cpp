@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <fmt/core.h>
+
 #include "engine/imports/import_checks.h"
 #include "engine/imports/import_rows.h"
 #include "engine/imports/import_store.h"
@@ -27,8 +29,12 @@ class RowBatch {
   }
 
   void run(std::span<const PendingRow> pending) {
-    take(reaches_database() ? pending.first(1) : pending);
+    is_circle_ = pending.front().circle != 0;
+    const auto is_other = [&](const PendingRow& row) { return row.circle != pending.front().circle; };
+    pending = std::span(pending.begin(), std::ranges::find_if(pending, is_other));
+    take(reaches_database() && !is_circle_ ? pending.first(1) : pending);
     find_records();
+    if (is_circle_) check_circle(pending.size());
     Savepoint savepoint(task_.unit);
     if (reaches_database()) task_.unit.send(savepoint.set());
     ImportLedger claims(&result_.ledger);
@@ -42,6 +48,7 @@ class RowBatch {
       hooks_of(row).after_write(row.input, row.old_record(), read_again(task_, row.outcome.value().id()));
     });
 
+    fail_broken_circle();
     const bool has_passed = std::ranges::any_of(rows_, &ImportRow::is_open);
     if (task_.options.is_dry_run || !has_passed) savepoint.roll_back();
     if (savepoint.is_set()) task_.unit.send({Savepoint::release()});
@@ -67,7 +74,8 @@ class RowBatch {
     std::set<std::string_view> keys;
     rows_.reserve(pending.size());
     for (const PendingRow& row : pending) {
-      if ((has_hooks && rows_.size() == kMaxWithHooks) || (!row.key.empty() && !keys.insert(row.key).second)) break;
+      const bool is_full = has_hooks && rows_.size() == kMaxWithHooks && !is_circle_;
+      if (is_full || (!row.key.empty() && !keys.insert(row.key).second)) break;
       rows_.push_back({&row, row.record.values});
     }
   }
@@ -83,6 +91,27 @@ class RowBatch {
       if (field.reference == task_.object.name) name_fields_.insert(names.begin(), names.end());
     }
     if (!match_fields_.empty()) match_rows(task_, match_fields_, result_.ledger, rows_);
+  }
+
+  // The others refer to a row by the id that it was given, so each must be here, and keep that id.
+  void check_circle(std::size_t size) {
+    each_open(rows_, [&](ImportRow& row) {
+      const json::Value& id = row.values["id"];
+      if (rows_.size() == size && (!row.old || id.is_null() || id == row.old->id())) return;
+      row.settle(Action::failed, {"reference_not_found", "",
+                                  "The row refers in a circle to rows that rename a record or repeat a key."});
+    });
+    fail_broken_circle();
+  }
+
+  // Tells whether it was broken.
+  bool fail_broken_circle() {
+    const auto broken = is_circle_ ? std::ranges::find_if_not(rows_, &ImportRow::is_open) : rows_.end();
+    if (broken == rows_.end()) return false;
+    const std::string message =
+        fmt::format("The row refers in a circle to row {}, which is not written.", broken->pending->record.row);
+    each_open(rows_, [&](ImportRow& row) { row.settle(Action::failed, {"reference_not_found", "", message}); });
+    return true;
   }
 
   std::vector<AcceptedRow> judge(ImportLedger& claims) {
@@ -105,23 +134,36 @@ class RowBatch {
     });
     checks.ask(task_.unit.router(), task_.object);
     if (!task_.expects_new_keys || reaches_database()) keys.ask(task_.unit.router());
+    ImportLedger promised(&claims);
+    each_open(rows_, [&](ImportRow& row) {
+      const std::string& id = row.outcome.value().id();
+      if (is_circle_) promised.change_name(task_.object.id(), id, {1, id});
+    });
     std::vector<AcceptedRow> accepted;
     each_open(rows_, [&](ImportRow& row) {
-      checks.require(row.write.value(), claims);
+      checks.require(row.write.value(), promised);
       keys.claim(row.outcome.value(), row.old_record(), !row.values["id"].is_null(), claims);
       accepted.push_back({&row.write.value(), row.old_record(), &row.outcome.value(), !row.values["id"].is_null()});
     });
+    if (fail_broken_circle()) accepted.clear();
     return accepted;
   }
 
   void report(ImportRow& row) {
     const std::size_t place = result_.taken++;
-    if (row.awaited) return void(result_.waiting.emplace_back(place, *row.awaited));
+    if (!row.awaited.empty()) {
+      Wait& wait = result_.waiting.emplace_back(Wait{place, std::move(row.awaited)});
+      for (const FieldSchema* field : name_fields_) {
+        if (std::string name = name_in(row.values, *field); !name.empty()) wait.names.push_back(std::move(name));
+      }
+      return;
+    }
     if (row.is_open()) {
       const plan::Record& record = row.outcome.value();
       RowOutcome& outcome = row.settle(row.old ? Action::updated : Action::created);
       if (row.old || !task_.options.is_dry_run) outcome.id = record.id();
       if (row.old && task_.keeps_old_values) outcome.old_values = replaced_values(*row.old, record);
+      for (const plan::Dropped& dropped : row.write.value().dropped) outcome.dropped.push_back(dropped.field);
       for (const FieldSchema* field : name_fields_) {
         if (const model::Cell& name = record[*field]) result_.names.push_back(*name);
       }
@@ -161,6 +203,7 @@ class RowBatch {
   HookCalls updates_;
   ImportRows rows_;
   Fields match_fields_;
+  bool is_circle_ = false;
   std::set<const FieldSchema*> name_fields_;  // Those by which its rows may refer to each other.
 };
 

@@ -10,16 +10,24 @@ namespace lockstep::engine {
 
 struct PendingRow {
   transfer::SourceRecord record;
-  std::string key;       // Its match fields as they are written. Empty if it has none, or one is blank.
-  bool may_wait = true;  // For a record of its own object that it refers to, and that a later row may create.
+  std::string key;         // Its match fields as they are written. Empty if it has none, or one is blank.
+  bool may_wait = true;    // For a record of its own object that it refers to, and that a later row may create.
+  std::size_t circle = 0;  // Rows that refer to each other share a number, stand together, and are written all or none.
+};
+
+// A row that refers to records of its own object that are not there yet.
+struct Wait {
+  std::size_t place = 0;
+  std::vector<std::string> awaited;  // Their names. There is at least one.
+  std::vector<std::string> names;    // Its own.
 };
 
 struct ChunkResult {
   std::size_t taken = 0;  // So many rows, from the first on, are settled or waiting.
   RowOutcomes settled;
-  std::vector<std::pair<std::size_t, std::string>> waiting;  // Each row's place, and the name that it waits for.
-  std::vector<std::string> names;                            // Those that rows may have been waiting for.
-  ImportLedger ledger;                                       // What a dry run must keep in mind.
+  std::vector<Wait> waiting;
+  std::vector<std::string> names;  // Those that rows may have been waiting for.
+  ImportLedger ledger;             // What a dry run must keep in mind.
 };
 
 struct ImportTask {
@@ -38,6 +46,7 @@ inline plan::Operation operation_of(const transfer::RowWriteOptions& options) {
 
 // Judges rows together, each as a single write would be, in a few round trips, and writes those that pass. It stops
 // before a row that must see what one of these did, and takes one row at a time if hooks can reach the database.
+// A circle is a batch of its own.
 void import_row_batch(const ImportTask& task, std::span<const PendingRow> rows, ChunkResult& result);
 
 }  // namespace lockstep::engine

@@ -4,6 +4,7 @@
 
 #include "engine/records/foreign_reads.h"
 #include "engine/records/hook_calls.h"
+#include "engine/records/link_names.h"
 #include "engine/records/record_errors.h"
 #include "engine/records/record_json.h"
 #include "json/parse.h"
@@ -108,19 +109,6 @@ auto record_writer(const plan::Context& context, const plan::Shape& shape, const
   };
 }
 
-// A related record as its title or, if it has none, as its id.
-json::Value title_of(const json::Value& related) {
-  if (related.is_array()) {
-    json::Array titles;
-    for (const json::Value& member : related.array()) titles.push_back(title_of(member));
-    return titles;
-  }
-  for (const auto& [name, value] : related.object()) {
-    if (name != "id" && !base::trim(value.string()).empty()) return value;
-  }
-  return related.is_object() ? related["id"] : related;
-}
-
 }  // namespace
 
 std::string RecordReads::get(Call& call, std::string_view object, std::string_view id,
@@ -164,6 +152,7 @@ Exported RecordReads::export_file(Call& call, std::string_view object, const api
     Page page;
     before_find(unit, context, read.shape);
     AfterFind after(unit, context, *read.shape.object);
+    const LinkNames links(unit.router(), context, read.shape);
     const ForeignRecords foreign = localize(unit.router(), context, read);
     auto write = record_writer(context, read.shape, foreign, after);
     read_page(unit.router(), *read.shape.object, read, page, [&](Others others, const store::Row& row) {
@@ -173,10 +162,16 @@ Exported RecordReads::export_file(Call& call, std::string_view object, const api
       json::Array values;
       for (const auto& [name, value] : record.object()) {
         const plan::Column& column = read.shape.columns[values.size()];
-        values.push_back(column.expansion || foreign.contains(&column) ? title_of(value) : value);
+        values.push_back(column.expansion || foreign.contains(&column) ? links.name_of(*column.field, value) : value);
       }
       file.add(values);
     });
+    if (page.has_more && query.wants_all) {
+      throw Error(errors::kReplyTooLarge,
+                  fmt::format("There are more than the {} records that --max-export-rows allows. Narrow the export "
+                              "with `filter`, or ask for the first ones with `limit`.",
+                              limits_.export_rows));
+    }
     after.fire();
     workers_.run([&] { file.finish(); });
     exported.is_cut = page.has_more;

@@ -6,6 +6,7 @@
 #include "engine/records/hook_calls.h"
 #include "engine/records/record_delete.h"
 #include "model/objects/placement.h"
+#include "sql/email_case.h"
 #include "sql/modify.h"
 #include "sql/session.h"
 
@@ -127,6 +128,7 @@ void WriteBatch::save(const api::WriteRequest& write, plan::PendingWrite pending
   if (reuses_id) statements = forget_records(unit_.router(), object, {plan.id});
   plan::Record outcome = plan.outcome(old);
   append(statements, unit_.note({context_, object, old, &outcome, origin_, has_new_id}));
+  append(statements, sql::refuse_twins(object, outcome, old, unit_.dialect()));
   append(statements, (old != nullptr ? sql::render_update : sql::render_insert)(plan, unit_.dialect()));
   if (old != nullptr) outcome = plan::with_next_version(object, std::move(outcome), *old, plan.now);
   locks_.forget(write.object, plan.id);

@@ -142,6 +142,9 @@ void TableFit::plan_table(const Subject& subject, const store::Rows& described) 
     explain(object, error.failure());
     throw;
   }
+  for (const auto& [index, question] : sql::find_twins(object, table, transaction_.dialect())) {
+    if (!transaction_.round({question}).front().empty()) table.with_twins.insert(index);
+  }
   sql::TableChange change = sql::fit_table(object, std::move(table), transaction_.dialect());
   append(locks_, std::move(change.locks));
   add_steps(object, std::move(change.steps));

@@ -51,10 +51,13 @@ constexpr std::string_view kShared = R"json({
     "properties": {"object": {"type": "string"}, "dryRun": {"type": "boolean"}, "writeMode": {"type": "string"},
       "total": {"type": "integer"}, "ok": {"type": "integer"}, "errors": {"type": "integer"},
       "created": {"type": "integer"}, "updated": {"type": "integer"}, "skipped": {"type": "integer"},
+      "warnings": {"type": "array", "items": {"type": "object", "required": ["code", "message"], "properties": {
+        "code": {"type": "string"}, "field": {"type": "string"}, "message": {"type": "string"}}}},
       "results": {"type": "array", "items": {"type": "object", "required": ["row", "ok", "action"], "properties": {
         "row": {"type": "integer"}, "ok": {"type": "boolean"}, "id": {"type": "string"},
         "action": {"type": "string", "enum": ["created", "updated", "skipped", "failed"]},
-        "code": {"type": "string"}, "field": {"type": "string"}, "error": {"type": "string"}}}}}}
+        "code": {"type": "string"}, "field": {"type": "string"}, "error": {"type": "string"},
+        "droppedFields": {"type": "array", "items": {"type": "string"}}}}}}}
 })json";
 
 constexpr std::string_view kQuery = R"json({

@@ -10,7 +10,7 @@ import { onEachStore, useCluster } from '../../support/cluster.mjs';
 import { environmentOf, exits, fails, mockServer, start, succeeds } from '../../support/commands.mjs';
 import { until } from '../../support/concurrency.mjs';
 import { run, scratchDirectory } from '../../support/processes.mjs';
-import { allowExports, createMany, csvOf, times } from '../../support/records.mjs';
+import { createMany, csvOf, times, userWith } from '../../support/records.mjs';
 import { binary } from '../../support/server.mjs';
 
 const inScratch = (name) => path.join(scratchDirectory(), name);
@@ -92,8 +92,8 @@ onEachStore((store) => {
       times(4, (rank) => ({ key: `k${rank}`, rank })),
     );
     const old = fileWith('old', 'rows.csv');
-    assert.match((await fails(root, 'export', name, old)).stderr, /EXPORT_NOT_PERMITTED/);
-    await allowExports(root);
+    const reader = await userWith(root, { [name]: { allowRead: true } });
+    assert.match((await fails(reader, 'export', name, old)).stderr, /EXPORT_NOT_PERMITTED/);
     for (const flags of [[], ['--limit', '4']]) {
       assert.match((await fails(root, 'export', name, old, ...flags)).stderr, /more than the 3 records/);
     }

@@ -4,7 +4,7 @@ import { before, test } from 'node:test';
 
 import { newObject, ok, query } from '../../support/api.mjs';
 import { onEachStore, useCluster } from '../../support/cluster.mjs';
-import { allowExports, createMany, exportFile, importFile, lookup, optionsOf, times } from '../../support/records.mjs';
+import { createMany, exportFile, importFile, lookup, optionsOf, times } from '../../support/records.mjs';
 
 const formats = ['csv', 'json', 'xlsx'];
 const options = optionsOf({ aa: 'Small, round', bb: 'aa', cc: '=Twin', dd: '=Twin', ee: 'Été' });
@@ -34,7 +34,7 @@ const samples = (firm, user) => [
   ...each('currency', [19999999.99, -0.01, 1234], { scale: 2 }),
   ...each('boolean toggle', [true, false]),
   ...each('date', ['2024-03-04', '1899-12-31', '0987-06-05']),
-  ...each('datetime', ['2024-03-04T23:59:59.000Z', '1969-12-31T00:00:00.000Z']),
+  ...each('datetime', ['2024-03-04T23:59:59.999Z', '1969-12-31T00:00:00.000Z']),
   ...each('time', ['00:00:00', '09:30:15.250']),
   ...each(
     'select radio',
@@ -44,8 +44,8 @@ const samples = (firm, user) => [
   ...each('multiselect checkboxes', lists, { options }),
   ...each('select', lists, { options, multiple: true }),
   ...each('tags', [['a', 'b'], ['a,b', ' c'], ['["x"]'], ['=x'], []]),
-  ...each('lookup master_detail tree', ['acme', 'comma', 'nameless'], { reference: firm }),
-  [lookup(firm, { multiple: true }), [['comma', 'acme'], ['nameless'], []]],
+  ...each('lookup master_detail tree', ['acme', 'comma', 'nameless', 'decoy', 'twin2', 'padded'], { reference: firm }),
+  [lookup(firm, { multiple: true }), [['comma', 'acme'], ['nameless', 'decoy', 'twin1'], []]],
   ...each('user', [user]),
   ...each('file image avatar video audio', ['file_1', '-123']),
   ...each('file', [['f1', 'f2'], []], { multiple: true }),
@@ -64,12 +64,16 @@ onEachStore((store) => {
 
   before(async () => {
     const { root } = cluster;
-    await allowExports(root);
+
     const firm = await newObject(root, { name: 'text' });
     await createMany(root, firm, [
       { id: 'acme', name: 'Acme' },
       { id: 'comma', name: '=Smith, Jones' },
       { id: 'nameless' },
+      { id: 'decoy', name: 'acme' },
+      { id: 'twin1', name: 'Twin' },
+      { id: 'twin2', name: 'Twin' },
+      { id: 'padded', name: ' Acme' },
     ]);
     const columns = samples(firm, root.id).map(([field, values], index) => ({
       name: `${field.type}_${index}`,
@@ -96,7 +100,7 @@ onEachStore((store) => {
       const { root } = cluster;
       const { bytes } = await exportFile(root, source, { format });
       const copy = await newObject(root, fields);
-      const { results } = await ok(importFile(root, copy, bytes, { trimWhitespace: false, treatAsHistorical: true }));
+      const { results } = await ok(importFile(root, copy, bytes, { treatAsHistorical: true }));
       assert.deepEqual(
         results.filter((result) => !result.ok),
         [],
@@ -120,6 +124,11 @@ onEachStore((store) => {
     assert.deepEqual(JSON.parse(text), [{ rank: -5, name: '=1+1' }]);
     for (const asked of [{ fields: 'nobody' }, { format: 'pdf' }, { limit: -1 }])
       await ok(exportFile(root, plain, asked), 400);
+  });
+
+  test('an export that asks for all is refused, not cut, past --max-export-rows', async () => {
+    const { status, text } = await exportFile(cluster.root, plain);
+    assert.deepEqual([status, text.includes('--max-export-rows')], [400, true]);
   });
 
   test('a header says whether rows were left out', async () => {
