@@ -11,7 +11,7 @@ import { allow, crud } from '../support/access.mjs';
 import { adminLogin, newObject, newUser, ok, signIn } from '../support/api.mjs';
 import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { action, formula, pure } from '../support/logic.mjs';
-import { allowExports, lookup, optionsOf } from '../support/records.mjs';
+import { lookup, optionsOf } from '../support/records.mjs';
 import { saveEveryType } from './every-type.mjs';
 
 async function documentOf(caller) {
@@ -49,7 +49,6 @@ onEachStore((store) => {
 
   before(async () => {
     sample = await saveEveryType(cluster.root, 'sample');
-    await allowExports(cluster.root);
     document = await documentOf(cluster.root);
     faultsOf = checkerFor(document);
   });

@@ -10,7 +10,7 @@ import { adminLogin, definition, newObject, newUser, ok, unique } from '../suppo
 import { onEachStore, useCluster } from '../support/cluster.mjs';
 import { until } from '../support/concurrency.mjs';
 import { action, newAction, pure } from '../support/logic.mjs';
-import { allowExports, lookup, optionsOf } from '../support/records.mjs';
+import { lookup, optionsOf } from '../support/records.mjs';
 
 const groups = ['data', 'meta', 'auth', 'actions', 'keys', 'packages', 'shares'];
 const silent = { debug() {}, info() {}, warn() {}, error() {} };
@@ -185,7 +185,6 @@ onEachStore((store) => {
     );
     assert.deepEqual(await sdk.data.cancelImportJob(jobId), { success: true });
     assert.equal((await sdk.data.undoImportJob(jobId)).deleted, 1);
-    await allowExports(cluster.root);
     for (const orderby of ['n:desc', { n: 'desc' }]) {
       const file = await sdk.data.export(object, { format: 'json', filter: { n: { $gt: 1 } }, limit: 5, orderby });
       assert.deepEqual(column(await file.json(), 'n'), [3, 2]);

@@ -39,9 +39,6 @@ export async function userWith(root, objects, fields = {}) {
   return user;
 }
 
-/** Not even an admin may export without this. */
-export const allowExports = async (root) => grant(root, root, await newSet(root, { '*': { allowExport: true } }));
-
 /** A file whose columns are the keys of the first row. No cell may need quotes. */
 export function csvOf(rows) {
   const columns = Object.keys(rows[0]);

@@ -8,7 +8,6 @@ import { onEachStore, startCluster, useCluster } from '../../support/cluster.mjs
 import { postgresProgram } from '../../support/postgres.mjs';
 import { run } from '../../support/processes.mjs';
 import {
-  allowExports,
   awaitJob,
   createMany,
   importFile,
@@ -191,7 +190,6 @@ onEachStore((store) => {
     test(`a ${type} is masked in every reply, closed to queries, and not in the database`, async () => {
       const { root, database } = cluster;
       const clear = `clear-${type}`;
-      await allowExports(root);
       const name = await newObject(root, { name: 'text', key: type });
       const referrer = await newObject(root, { link: lookup(name, { displayField: 'key' }) });
       const path = `/data/${name}`;

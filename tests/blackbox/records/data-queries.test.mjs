@@ -4,7 +4,7 @@ import { before, test } from 'node:test';
 
 import { create, newObject, ok, query, refused, saveObject } from '../../support/api.mjs';
 import { onEachStore, startCluster, useCluster } from '../../support/cluster.mjs';
-import { allowExports, createMany, exportFile, lookup, optionsOf, times } from '../../support/records.mjs';
+import { createMany, exportFile, lookup, optionsOf, times } from '../../support/records.mjs';
 
 const dayMs = 86_400_000;
 const count = { function: 'count', alias: 'n' };
@@ -259,7 +259,6 @@ onEachStore((store) => {
     assert.deepEqual(await ok(send(asked, name)), { object: name, records, total: 1500, hasMore: false });
 
     const { root: bounded } = await startCluster(t, database, { 'max-reply': 1_500_000 });
-    await allowExports(bounded);
     for (const { status, text } of [await bounded.get(`/data/${name}`), await exportFile(bounded, name)]) {
       assert.equal(status, 400);
       assert.match(text, /--max-reply/);

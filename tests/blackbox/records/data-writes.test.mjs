@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { create, newObject, newUser, ok, query, refused, saveObject, tally, unique } from '../../support/api.mjs';
 import { onEachStore, useCluster } from '../../support/cluster.mjs';
 import { atOnce } from '../../support/concurrency.mjs';
-import { allowExports, createMany, importFile, lookup, optionsOf, times, valuesOf } from '../../support/records.mjs';
+import { createMany, importFile, lookup, optionsOf, times, valuesOf } from '../../support/records.mjs';
 
 const stale = '2001-01-01T00:00:00.000Z';
 const options = optionsOf({ red: 'Red', green: 'Green' });
@@ -214,7 +214,6 @@ onEachStore((store) => {
 
   test('the enable flags bind bulk routes, files, clones and expansions', async () => {
     const { root } = cluster;
-    await allowExports(root);
     const name = await newObject(root, { name: 'text' });
     const referrer = await newObject(root, { link: lookup(name) });
     await create(root, name, { id: 'x', name: 'X' });

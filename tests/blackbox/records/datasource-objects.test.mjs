@@ -10,7 +10,7 @@ import { atOnce, hammerDuring, until } from '../../support/concurrency.mjs';
 import { stores } from '../../support/database.mjs';
 import { newSource, refusedFor, useSourceCluster } from '../../support/datasources.mjs';
 import { namesIn, newAction, newHook } from '../../support/logic.mjs';
-import { allowExports, exportFile, importFile, lookup, startJob, summary } from '../../support/records.mjs';
+import { exportFile, importFile, lookup, startJob, summary } from '../../support/records.mjs';
 
 onEachStore((store) => {
   const cluster = useSourceCluster(store);
@@ -18,7 +18,6 @@ onEachStore((store) => {
   before(async () => {
     await until(() => cluster.root);
     [ann, bob] = await Promise.all([newUser(cluster.root), newUser(cluster.root)]);
-    await allowExports(cluster.root);
   });
 
   for (const other of stores) {

@@ -8,7 +8,6 @@ import { onEachStore, useCluster } from '../../support/cluster.mjs';
 import { atOnce, until } from '../../support/concurrency.mjs';
 import { namesIn, newHook, newJournal, pure, rule } from '../../support/logic.mjs';
 import {
-  allowExports,
   awaitJob,
   createMany,
   importFile,
@@ -376,7 +375,6 @@ onEachStore((store) => {
 
   test('find hooks run on every route that reads', async () => {
     const { object, path, hook, note, entries } = await prepare();
-    await allowExports(root);
     await createMany(root, object, named('x'));
     const reads = [
       () => root.get(path),
