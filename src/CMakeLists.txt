@@ -1,6 +1,6 @@
 # One library for each folder. Dependencies run downwards only; docs/architecture.md has the map.
 
-lockstep_module(base LIBRARIES OpenSSL::Crypto PkgConfig::Sodium spdlog::spdlog)
+lockstep_module(base LIBRARIES Boost::headers OpenSSL::Crypto PkgConfig::Sodium spdlog::spdlog)
 target_link_libraries(lockstep_base PUBLIC fmt::fmt)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 

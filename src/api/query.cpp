@@ -222,6 +222,11 @@ class QueryReader {
           wrong_shape(key, "without " + inner_key);
         }
         if (inner_value.is_null()) continue;
+        if (base::has_word("limit offset orderBy", inner_key)) {
+          throw Error(errors::kInvalidQuery, fmt::format("The expansion of '{}' cannot take '{}': it shows each record "
+                                                         "that the field refers to, in the field's order.",
+                                                         field, inner_key));
+        }
         if (inner_key == "expand") read_expand(key, inner_value, expand.selection);
         if (inner_key == "fields") expand.selection.fields = names_in(key, inner_value);
         if (inner_key == "where") expand.where = parse_filter(inner_value, limits_);

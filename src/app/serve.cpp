@@ -15,6 +15,7 @@
 #include "engine/engine.h"
 #include "engine/install/caseless_indexes.h"
 #include "engine/install/installer.h"
+#include "engine/schema/order_indexes.h"
 #include "http/server.h"
 #include "rest/route.h"
 #include "rest/router.h"
@@ -108,6 +109,7 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
 
   Node node(options);
   engine::Engine& engine = node.engine();
+  step("make the indexes for sorting text", [&] { engine::renew_order_indexes(engine.fence); });
   const auto setup_token = step("create the admin from LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD",
                                 [&] { return ensure_admin(engine.users, options); });
   step("index e-mail addresses", [&] { engine::add_caseless_indexes(engine.fence); });

@@ -1,6 +1,7 @@
 #include "base/crypto.h"
 
 #include <algorithm>
+#include <atomic>
 #include <stdexcept>
 
 #include <openssl/evp.h>
@@ -90,9 +91,17 @@ std::string random_text(std::size_t length) {
 
 std::string ascending_id(Instant now) {
   constexpr std::string_view kDigits = "-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
+  constexpr unsigned kCountBits = 12;
+  static std::atomic<std::uint64_t> latest;
+  const std::uint64_t first = static_cast<std::uint64_t>(now.time_since_epoch().count()) << kCountBits;
+  std::uint64_t seen = latest.load();
+  std::uint64_t tick = 0;
+  do {
+    tick = std::max(first, seen + 1);
+  } while (!latest.compare_exchange_weak(seen, tick));
+
   std::string id = new_id();
-  auto time = static_cast<std::uint64_t>(now.time_since_epoch().count());
-  for (std::size_t place = 7; place-- > 0; time /= kDigits.size()) id[place] = kDigits[time % kDigits.size()];
+  for (std::size_t place = 9; place-- > 0; tick /= kDigits.size()) id[place] = kDigits[tick % kDigits.size()];
   return id;
 }
 

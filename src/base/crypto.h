@@ -32,11 +32,11 @@ inline double random_fraction() { return static_cast<unsigned char>(random_bytes
 // Characters of A-Za-z0-9_- from the system's secure generator, six bits each.
 std::string random_text(std::size_t length);
 
-// The id of a new record.
+// An id that cannot be guessed.
 inline std::string new_id() { return random_text(16); }
 
-// Like any id, but it starts with the millisecond. So new keys share the index's last page, and a commit writes one
-// page for them all in place of one for each.
+// The id of a new record: the millisecond, a count within it, and 42 random bits. Each sorts after those that this
+// process made before. New keys also share the index's last page, so a commit writes one page for them all.
 std::string ascending_id(Instant now);
 
 }  // namespace lockstep::base

@@ -85,6 +85,26 @@ std::string Decimal::to_string() const {
 
 std::int64_t Decimal::decimals() const { return std::max<std::int64_t>(0, std::ssize(digits_) - point_); }
 
+Decimal Decimal::with_precision(std::int64_t digits) const {
+  if (digits >= precision()) return *this;
+  if (digits < 0) return {};
+  const auto kept = static_cast<std::size_t>(digits);
+  std::string text = "0" + digits_.substr(0, kept);
+  if (digits_[kept] >= '5') {
+    auto place = text.rbegin();
+    for (; *place == '9'; ++place) *place = '0';
+    ++*place;
+  }
+  const Decimal size = parse(text + "e" + std::to_string(point_ - digits)).value();
+  return negative_ ? -size : size;
+}
+
+Decimal Decimal::operator-() const {
+  Decimal opposite = *this;
+  opposite.negative_ = !negative_ && !digits_.empty();
+  return opposite;
+}
+
 std::strong_ordering Decimal::operator<=>(const Decimal& other) const {
   const auto sign = [](const Decimal& n) { return n.digits_.empty() ? 0 : n.negative_ ? -1 : 1; };
   if (sign(*this) != sign(other)) return sign(*this) <=> sign(other);

@@ -31,11 +31,21 @@ class Decimal {
   // Digits after the point, without trailing zeros.
   std::int64_t decimals() const;
 
+  // Digits from the first to the last that is not zero.
+  std::int64_t precision() const { return std::ssize(digits_); }
+
+  // To so many decimals, or so many significant digits. Halves go away from zero.
+  Decimal rounded(std::int64_t decimals) const { return with_precision(point_ + decimals); }
+  Decimal with_precision(std::int64_t digits) const;
+
+  Decimal operator-() const;
+
   bool operator==(const Decimal&) const = default;
   std::strong_ordering operator<=>(const Decimal& other) const;
 
  private:
   friend class DecimalSum;
+  friend struct Scaled;
 
   // The value is 0.digits × 10^point. Digits neither start nor end with 0; zero has none, and no sign.
   bool negative_ = false;

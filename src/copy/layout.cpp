@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "sql/ddl.h"
+#include "sql/order_index.h"
 
 namespace lockstep::copy {
 namespace {
@@ -71,10 +72,12 @@ Layout describe(Link& link) {
     }
   }
   for (const store::Row row : ask(queries.columns)) {
+    if (sql::is_key_column(row.text(1))) continue;
     layout.tables[row.text(0)].columns.push_back(
         {row.text(1), row.text(2), storage_for(row.text(2), link.dialect()), row.flag(3), row.flag(4)});
   }
   for (const store::Row row : ask(queries.indexes)) {
+    if (sql::is_order_index(row.text(1))) continue;
     StoredIndex& index = layout.tables[row.text(0)].indexes[row.text(1)];
     index.is_unique = row.flag(2);
     index.columns.push_back(row.text(3));

@@ -14,6 +14,7 @@ namespace lockstep::expr {
 // A step is about the work of one node: an item of a list, a move of a regex, or a short run of text.
 inline constexpr std::size_t kMaxSteps = 1'000'000;
 inline constexpr std::size_t kBytesPerStep = 16;
+inline constexpr std::size_t kStepsForDecimals = 16;  // For one operation on their digits.
 inline constexpr std::size_t kMaxMemoryBytes = std::size_t{16} << 20U;
 
 // Ends an evaluation. It is thrown, unlike other failures, so that `||` and its kin cannot absorb it and go on.

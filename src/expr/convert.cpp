@@ -21,7 +21,15 @@ std::string format_double(double number) {
   return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
 }
 
+CelValue number_from_json(const std::string& text, Budget& budget) {
+  constexpr std::size_t kAlwaysHeld = 15;  // By a double.
+  const double nearest = parse_double(text).value_or(std::nan(""));
+  const std::optional<base::Decimal> number = text.size() > kAlwaysHeld ? base::Decimal::parse(text) : std::nullopt;
+  return number ? make_number(*number, budget).value_or(nearest) : nearest;
+}
+
 json::Value number_to_json(const CelValue& value) {
+  if (value.is<LongDecimal>()) return json::Number{shown_digits(value).value().to_string()};
   if (const auto* number = value.as<double>()) {
     return std::isfinite(*number) ? json::Value(json::Number{format_double(*number)}) : json::Value();
   }
@@ -65,7 +73,7 @@ CelValue from_literal(const Literal& literal) {
 
 CelValue from_json(const json::Value& value, Budget& budget) {
   if (value.is_string()) return Text(value.string());
-  if (value.is_number()) return parse_double(value.number_text()).value_or(std::nan(""));
+  if (value.is_number()) return number_from_json(value.number_text(), budget);
   if (value.is_bool()) return value.is_true();
   if (value.is_array()) {
     const std::span<CelValue> items = budget.allocate<CelValue>(value.array().size());
@@ -112,6 +120,7 @@ std::optional<Text> to_text(const CelValue& value, Budget& budget) {
   if (const auto* number = value.as<std::int64_t>()) return budget.keep(std::to_string(*number));
   if (const auto* number = value.as<std::uint64_t>()) return budget.keep(std::to_string(*number));
   if (const auto* number = value.as<double>()) return budget.keep(format_double(*number));
+  if (value.is<LongDecimal>()) return budget.keep(shown_digits(value).value().to_string());
   if (const auto* instant = value.as<base::Instant>()) return budget.keep(base::format_instant(*instant));
   if (const auto* duration = value.as<Duration>()) {
     return budget.keep(format_double(std::chrono::duration<double>(*duration).count()), "s");

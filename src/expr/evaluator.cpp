@@ -57,7 +57,7 @@ CelValue Evaluator::dispatch(const TreeNode& node) {
     case Kind::negative:
     case Kind::logical_not: {
       const CelValue operand = evaluate(node.children[0]);
-      return operand.is<Fault>() ? operand : apply_unary(node.kind, operand);
+      return operand.is<Fault>() ? operand : apply_unary(node.kind, operand, budget_);
     }
     case Kind::logical_and:
     case Kind::logical_or:

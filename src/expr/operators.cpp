@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/decimal_arithmetic.h"
+
 namespace lockstep::expr {
 namespace {
 
@@ -25,6 +27,29 @@ double double_arithmetic(Kind op, double a, double b) {
   if (op == Kind::subtract) return a - b;
   if (op == Kind::multiply) return a * b;
   return op == Kind::divide ? a / b : std::fmod(a, b);
+}
+
+std::optional<base::Decimal> decimal_arithmetic(Kind op, const base::Decimal& a, const base::Decimal& b) {
+  if (op == Kind::add) return a + b;
+  if (op == Kind::subtract) return a - b;
+  if (op == Kind::multiply) return a * b;
+  return op == Kind::divide ? base::quotient(a, b) : base::remainder(a, b);
+}
+
+// Doubles give the answer where they are exact, and where there is no finite one.
+CelValue real_arithmetic(Kind op, const CelValue& a, const CelValue& b, Budget& budget) {
+  const auto x = static_cast<double>(number_in(a).value());
+  const auto y = static_cast<double>(number_in(b).value());
+  const double binary = double_arithmetic(op, x, y);
+  const auto is_whole = [](double number) { return std::abs(number) < 0x1p53 && number == std::trunc(number); };
+  const bool are_plain = !a.is<LongDecimal>() && !b.is<LongDecimal>();
+  if (are_plain && op != Kind::divide && is_whole(x) && is_whole(y) && is_whole(binary)) return binary;
+
+  budget.spend(kStepsForDecimals);
+  const std::optional<base::Decimal> left = decimal_in(a);
+  const std::optional<base::Decimal> right = decimal_in(b);
+  const std::optional<base::Decimal> result = left && right ? decimal_arithmetic(op, *left, *right) : std::nullopt;
+  return result ? make_number(*result, budget).value_or(binary) : binary;
 }
 
 CelValue concatenate(List a, List b, Budget& budget) {
@@ -58,9 +83,8 @@ CelValue arithmetic(Kind op, const CelValue& a, const CelValue& b, Budget& budge
   if (a.is<std::uint64_t>() && b.is<std::uint64_t>()) {
     return integer_arithmetic(op, *a.as<std::uint64_t>(), *b.as<std::uint64_t>());
   }
-  if (const auto x = number_in(a), y = number_in(b); x && y && (a.is<double>() || b.is<double>())) {
-    return double_arithmetic(op, static_cast<double>(*x), static_cast<double>(*y));
-  }
+  const auto is_real = [](const CelValue& value) { return value.is<double>() || value.is<LongDecimal>(); };
+  if ((is_real(a) || is_real(b)) && number_in(a) && number_in(b)) return real_arithmetic(op, a, b, budget);
   if (op == Kind::add) return add(a, b, budget);
   return op == Kind::subtract ? subtract(a, b, budget) : mismatch(a, b);
 }
@@ -86,11 +110,12 @@ CelValue index(const CelValue& collection, const CelValue& key, Budget& budget) 
 
 }  // namespace
 
-CelValue apply_unary(Kind op, const CelValue& operand) {
+CelValue apply_unary(Kind op, const CelValue& operand, Budget& budget) {
   if (op == Kind::logical_not) return operand.is<bool>() ? !*operand.as<bool>() : mismatch(operand);
   if (const auto* number = operand.as<std::int64_t>())
     return integer_arithmetic<std::int64_t>(Kind::subtract, 0, *number);
   if (const auto* number = operand.as<double>()) return -*number;
+  if (operand.is<LongDecimal>()) return make_number(-decimal_in(operand).value(), budget).value();
   if (const auto* duration = operand.as<Duration>()) return -*duration;
   return mismatch(operand);
 }

@@ -6,7 +6,7 @@
 namespace lockstep::expr {
 
 // `-` or `!`.
-CelValue apply_unary(Kind op, const CelValue& operand);
+CelValue apply_unary(Kind op, const CelValue& operand, Budget& budget);
 
 // Arithmetic, a comparison, `in`, or an index.
 CelValue apply_binary(Kind op, const CelValue& a, const CelValue& b, Budget& budget);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "expr/convert.h"
 #include "expr/function.h"
+#include "expr/operators.h"
 
 namespace lockstep::expr {
 namespace {
@@ -35,6 +36,7 @@ CelValue to_integer(const FunctionCall& call) {
 }
 
 CelValue to_double(const FunctionCall& call) {
+  if (call[0].is<LongDecimal>()) return call[0];
   if (const auto number = number_in(call[0])) return static_cast<double>(*number);
   if (!call[0].is<Text>()) return mismatch(call[0]);
   const auto number = parse_double(call.text(0));
@@ -63,6 +65,12 @@ CelValue round(const FunctionCall& call) {
   const long double number = *number_in(call[0]);
   const long double below = std::floor(number);
   return fit<std::int64_t>(number - below >= 0.5L ? below + 1 : below);
+}
+
+CelValue absolute(const FunctionCall& call) {
+  const long double number = *number_in(call[0]);
+  if (!call[0].is<LongDecimal>()) return std::abs(static_cast<double>(number));
+  return number < 0 ? apply_unary(Kind::negative, call[0], call.budget) : call[0];
 }
 
 CelValue extreme(const FunctionCall& call, std::partial_ordering second_wins) {
@@ -105,10 +113,7 @@ std::vector<Function> scalar_functions() {
        "ceil",
        {number},
        [](const FunctionCall& c) { return fit<std::int64_t>(std::ceil(*number_in(c[0]))); }},
-      {Kind::call,
-       "abs",
-       {number},
-       [](const FunctionCall& c) { return CelValue(std::abs(static_cast<double>(*number_in(c[0])))); }},
+      {Kind::call, "abs", {number}, absolute},
       {Kind::call, "min", {any, any}, [](const FunctionCall& c) { return extreme(c, std::partial_ordering::less); }},
       {Kind::call, "max", {any, any}, [](const FunctionCall& c) { return extreme(c, std::partial_ordering::greater); }},
       {Kind::call, "coalesce", {any, any}, [](const FunctionCall& c) { return c[0].is_null() ? c[1] : c[0]; }},

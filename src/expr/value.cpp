@@ -4,6 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "base/decimal_arithmetic.h"
+#include "base/text.h"
+#include "expr/convert.h"
+
 namespace lockstep::expr {
 namespace {
 
@@ -24,7 +28,34 @@ std::optional<long double> number_in(const CelValue& value) {
   if (const auto* number = value.as<double>()) return *number;
   if (const auto* number = value.as<std::int64_t>()) return *number;
   if (const auto* number = value.as<std::uint64_t>()) return *number;
+  if (const auto* number = value.as<LongDecimal>()) {
+    if (const auto whole = base::parse_integer(number->digits)) return *whole;
+    return parse_double(number->digits).value();
+  }
   return std::nullopt;
+}
+
+std::optional<base::Decimal> decimal_in(const CelValue& value) {
+  if (const auto* number = value.as<double>()) return base::Decimal::from_double(*number);
+  if (const auto* number = value.as<LongDecimal>()) return base::Decimal::parse(number->digits);
+  if (const auto* number = value.as<std::int64_t>()) return base::Decimal::parse(std::to_string(*number));
+  if (const auto* number = value.as<std::uint64_t>()) return base::Decimal::parse(std::to_string(*number));
+  return std::nullopt;
+}
+
+std::optional<CelValue> make_number(const base::Decimal& number, Budget& budget) {
+  const std::optional<double> nearest = number.to_double();
+  if (!nearest) return std::nullopt;
+  if (base::Decimal::from_double(*nearest) == number) return CelValue(*nearest);
+  return CelValue(LongDecimal{budget.keep(number.with_precision(base::kArithmeticDigits).to_string())});
+}
+
+std::optional<base::Decimal> shown_digits(const CelValue& value) {
+  // A result that was rounded on the way has nearly all the digits that arithmetic keeps, and the last may be wrong.
+  constexpr std::int64_t kMostShown = 24;
+  std::optional<base::Decimal> number = decimal_in(value);
+  if (!number || number->precision() <= kMostShown) return number;
+  return base::Decimal::from_double(number->to_double().value());
 }
 
 std::optional<std::int64_t> integer_in(const CelValue& value) {
@@ -69,6 +100,10 @@ bool equal(const CelValue& a, const CelValue& b, Budget& budget) {
 }
 
 std::optional<std::partial_ordering> order(const CelValue& a, const CelValue& b, Budget& budget) {
+  if (a.is<LongDecimal>() || b.is<LongDecimal>()) {
+    budget.spend(kStepsForDecimals);
+    if (const auto x = shown_digits(a), y = shown_digits(b); x && y) return *x <=> *y;
+  }
   if (const auto x = number_in(a), y = number_in(b); x && y) return *x <=> *y;
   if (a.is<Text>() && b.is<Text>()) return order_bytes(*a.as<Text>(), *b.as<Text>(), budget);
   if (a.is<Bytes>() && b.is<Bytes>()) return order_bytes(a.as<Bytes>()->bytes, b.as<Bytes>()->bytes, budget);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <variant>
 
+#include "base/decimal.h"
 #include "base/time.h"
 #include "expr/budget.h"
 #include "expr/tree.h"
@@ -21,6 +22,12 @@ using Duration = std::chrono::milliseconds;
 
 struct Bytes {
   std::string_view bytes;
+};
+
+// Of CEL's type `double`, but with digits that no double holds. A double stands for its shortest decimal, and
+// arithmetic on either is decimal arithmetic.
+struct LongDecimal {
+  std::string_view digits;
 };
 
 struct List {
@@ -44,8 +51,8 @@ struct Fault {
   const TreeNode* at;  // Null until the evaluator sees it.
 };
 
-struct CelValue : std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, Text, Bytes, base::Instant,
-                               Duration, List, Map, Fault> {
+struct CelValue : std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, LongDecimal, Text, Bytes,
+                               base::Instant, Duration, List, Map, Fault> {
   using variant::variant;
 
   template <typename T>
@@ -71,8 +78,17 @@ inline CelValue out_of_range() { return fault("gives a result that is out of ran
 // The fault for operands that do not suit an operator or a function.
 CelValue mismatch(const CelValue& a, const CelValue& b = true);
 
-// Any number, exactly.
+// Any number. A LongDecimal gives the nearest double, unless it is a 64-bit integer.
 std::optional<long double> number_in(const CelValue& value);
+
+// Any finite number, exactly.
+std::optional<base::Decimal> decimal_in(const CelValue& value);
+
+// The same as it is shown and compared: one with very many digits, such as a third, counts as the nearest double.
+std::optional<base::Decimal> shown_digits(const CelValue& value);
+
+// A double if one holds it, and otherwise a LongDecimal. Nothing beyond the range of a double.
+std::optional<CelValue> make_number(const base::Decimal& number, Budget& budget);
 
 // A number of any type that is whole and fits.
 std::optional<std::int64_t> integer_in(const CelValue& value);

@@ -1,5 +1,6 @@
 #include "intl/zone.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <cctz/time_zone.h>
@@ -36,6 +37,8 @@ std::optional<Zone> Zone::named(std::string_view name) {
   return found;
 }
 
+std::string Zone::name() const { return rules_ ? rules_->zone.name() : "UTC"; }
+
 base::Instant Zone::wall_clock(base::Instant instant) const {
   return rules_ ? instant + seconds(rules_->zone.lookup(floor<seconds>(instant)).offset) : instant;
 }
@@ -44,6 +47,13 @@ base::Instant Zone::instant_at(base::Instant wall_clock) const {
   if (!rules_) return wall_clock;
   const auto whole = floor<seconds>(wall_clock);
   return rules_->zone.lookup(cctz::convert(whole, cctz::utc_time_zone())).pre + (wall_clock - whole);
+}
+
+std::optional<base::Instant> Zone::parse(std::string_view text) const {
+  constexpr std::size_t kDayLength = 10;
+  const std::optional<base::Instant> read = base::parse_instant(text);
+  if (!read || text.find_first_of("Zz+-", kDayLength) != std::string_view::npos) return read;
+  return std::clamp(instant_at(*read), base::kYears.from, base::kYears.until - std::chrono::milliseconds(1));
 }
 
 }  // namespace lockstep::intl

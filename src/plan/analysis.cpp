@@ -6,6 +6,7 @@
 
 #include "api/refusal.h"
 #include "base/text.h"
+#include "model/fields/text_order.h"
 #include "model/objects/placement.h"
 #include "plan/paths.h"
 
@@ -90,6 +91,7 @@ class Planner {
       const std::vector<const model::FieldSchema*> names = name_fields(context_, *axis.field, *related);
       // A title in another database cannot be joined, so there the id is the label.
       axis.has_title = !names.empty() && model::datasource_of(*related) == model::datasource_of(*target.object);
+      axis.is_label_collated = axis.has_title && model::is_collated(*names.front());
       target.hops.push_back({axis.field, related});
       if (axis.has_title) keys.push_back(key_output(*names.front(), "", paths_.join(target.hops)));
     }

@@ -12,6 +12,7 @@ struct Axis {
   api::Dimension dimension;  // Its granularity is the one that applies, and is set exactly for dates.
   const model::FieldSchema* field = nullptr;
   bool has_title = false;  // A key with the title of the record that it points at follows its own.
+  bool is_label_collated = true;
 };
 
 // A measure that is selected, or that a selected one is derived from.

@@ -5,6 +5,8 @@
 #include "api/api_errors.h"
 #include "api/refusal.h"
 #include "intl/case.h"
+#include "intl/search_form.h"
+#include "model/fields/text_order.h"
 #include "plan/tokens.h"
 
 namespace lockstep::plan {
@@ -75,7 +77,24 @@ class Resolver {
     const std::optional<std::string_view> token = token_in(operand.string());
     if (!token || origin_ == Origin::policy) return operand;
     if (origin_ == Origin::definition) refuse(field, "has a token, and its outcome is stored");
-    return value_of_token(*context_, *token);
+    const std::string text = value_of_token(*context_, *token);
+    // A date field would take the day of a moment as it is written, which is in UTC.
+    const std::optional<base::Instant> moment =
+        field.storage == Storage::date ? context_->zone.parse(text) : std::nullopt;
+    return moment && text.ends_with('Z') ? base::format_date(context_->zone.day(*moment)) : text;
+  }
+
+  // A policy or a stored outcome must not change with a setting, so only a request's times are in the zone.
+  std::string operand_for(const FieldSchema& field, Operator op, const json::Value& operand) const {
+    const json::Value value = value_of(field, operand);
+    if (field.storage != Storage::datetime) return resolve_value(field, value);
+    const intl::Zone zone = origin_ == Origin::request ? context_->zone : intl::Zone();
+    std::optional<base::Instant> instant = zone.parse(value.string());
+    if (instant && op == Operator::less_or_equal && value.string().size() == 10) {
+      const base::Date next_day = base::parse_date(value.string()).value() + std::chrono::days(1);
+      instant = std::min(zone.instant_at(next_day), base::kYears.until) - std::chrono::milliseconds(1);
+    }
+    return resolve_value(field, instant ? json::Value(base::format_instant(*instant)) : value);
   }
 
   // Members are joined, never cached, so one who joins or leaves evicts nobody else.
@@ -99,17 +118,17 @@ class Resolver {
 
     if (filter.op == Operator::one_of) {
       for (const json::Value& value : filter.operand.array()) {
-        condition.values.push_back(resolve_value(field, value_of(field, value)));
+        condition.values.push_back(operand_for(field, filter.op, value));
       }
     } else if (filter.operand.is_object()) {
       condition.other = &field_named(filter.operand["$field"].string());
       if (condition.other->storage != field.storage) refuse(field, "compares it with a field of another kind");
     } else {
-      const json::Value value = value_of(field, filter.operand);
-      const bool is_whole_day =
-          field.storage == Storage::datetime && filter.op == Operator::less_or_equal && value.string().size() == 10;
-      condition.values.push_back(resolve_value(field, is_whole_day ? value.string() + "T23:59:59.999Z" : value));
+      condition.values.push_back(operand_for(field, filter.op, filter.operand));
     }
+    // So that the rows after a value are those that a sort puts after it.
+    condition.is_collated = origin_ == Origin::request && filter.op != Operator::equal &&
+                            filter.op != Operator::one_of && model::is_collated(field);
     return condition;
   }
 
@@ -130,6 +149,13 @@ Condition one_of(const FieldSchema& field, std::vector<std::string> values) {
 
 Condition contains_ignoring_case(const FieldSchema& field, std::string_view text) {
   return {Operator::ilike, &field, {"%" + literal_pattern(intl::fold(text)) + "%"}};
+}
+
+Condition contains_ignoring_accents(const FieldSchema& field, std::string_view text) {
+  return {.op = Operator::ilike,
+          .field = &field,
+          .values = {"%" + literal_pattern(intl::search_form(text)) + "%"},
+          .ignores_accents = true};
 }
 
 Condition through(const FieldSchema& field, const model::ObjectSchema& object, const FieldSchema& key,

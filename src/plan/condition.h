@@ -27,6 +27,9 @@ struct Condition {
 
   const model::FieldSchema* other = nullptr;  // If set, a comparison is with this field, and two nulls are equal.
 
+  bool is_collated = false;      // Less and greater go by intl::collate(), and not by bytes.
+  bool ignores_accents = false;  // The pattern of an `ilike` is in intl::search_form().
+
   bool is_always() const { return op == api::Operator::all && children.empty() && through == nullptr; }
 };
 
@@ -34,6 +37,7 @@ Condition never();
 Condition equals(const model::FieldSchema& field, std::string value);
 Condition one_of(const model::FieldSchema& field, std::vector<std::string> values);
 Condition contains_ignoring_case(const model::FieldSchema& field, std::string_view text);
+Condition contains_ignoring_accents(const model::FieldSchema& field, std::string_view text);
 Condition through(const model::FieldSchema& field, const model::ObjectSchema& object, const model::FieldSchema& key,
                   Condition where);
 Condition both(Condition a, Condition b);

@@ -1,9 +1,6 @@
 #include "plan/evaluation.h"
 
-#include <cmath>
 #include <utility>
-
-#include <fmt/core.h>
 
 namespace lockstep::plan {
 namespace {
@@ -12,14 +9,7 @@ namespace {
 json::Value rounded(json::Value value, std::int64_t scale) {
   const std::optional<base::Decimal> number = base::Decimal::parse(value.number_text());
   if (!number || number->decimals() <= scale) return value;
-  const auto shifted = [](const base::Decimal& decimal, std::int64_t places) {
-    const std::string text = decimal.to_string();
-    const std::size_t mark = std::min(text.find('e'), text.size());
-    const std::int64_t exponent = mark < text.size() ? std::stoll(text.substr(mark + 1)) : 0;
-    return base::Decimal::parse(fmt::format("{}e{}", text.substr(0, mark), exponent + places)).value();
-  };
-  const auto whole = base::Decimal::from_double(std::round(shifted(*number, scale).to_double().value_or(0)));
-  return json::Number{shifted(whole.value(), -scale).to_string()};
+  return json::Number{number->rounded(scale).to_string()};
 }
 
 json::Object user_in(const EvalContext& eval_context) {
@@ -34,8 +24,18 @@ json::Object user_in(const EvalContext& eval_context) {
 }  // namespace
 
 EvalContext EvalContext::of(const Context& context) {
-  return {context.now, context.zone, context.caller.principal().organization, context.caller.user_id(),
-          &context.caller};
+  return {context.now,     context.zone,      context.caller.principal().organization, context.caller.user_id(),
+          &context.caller, context.secret_key};
+}
+
+std::string place_of_secret(const model::ObjectSchema& object, const model::FieldSchema& field) {
+  return object.name + "." + field.name;
+}
+
+json::Value ClearRecord::operator()(const model::FieldSchema& field) const {
+  const model::Cell& cell = (*record)[field];
+  if (!cell || field.storage != model::Storage::secret || key == nullptr) return (*record)(field);
+  return key->open(*cell, place_of_secret(object, field)).value_or(std::string(model::kMask));
 }
 
 expr::Result Evaluation::run(const model::Expression& expression) const {

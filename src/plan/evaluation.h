@@ -5,6 +5,7 @@
 #include "base/function_ref.h"
 #include "model/automation/expression.h"
 #include "plan/context.h"
+#include "plan/record.h"
 
 namespace lockstep::plan {
 
@@ -17,6 +18,20 @@ struct EvalContext {
   std::string_view organization;
   std::string_view user_id;
   const auth::Caller* caller = nullptr;  // Null for a seed.
+  const model::SecretKey* secret_key = nullptr;
+};
+
+// What a secret of this field is sealed for.
+std::string place_of_secret(const model::ObjectSchema& object, const model::FieldSchema& field);
+
+// A stored record as rules and conditions see it, which is with its secrets in clear. One that the key does not open
+// reads as the mask. Nothing that is worked out from this may reach a reply or a script.
+struct ClearRecord {
+  json::Value operator()(const model::FieldSchema& field) const;
+
+  const model::ObjectSchema& object;
+  const Record* record;  // It must not be null when a field is read.
+  const model::SecretKey* key;
 };
 
 // The value of a stored field, as a read would give it.

@@ -4,6 +4,7 @@
 
 #include "api/api_errors.h"
 #include "api/refusal.h"
+#include "model/fields/text_order.h"
 
 namespace lockstep::plan {
 namespace {
@@ -20,6 +21,9 @@ model::FieldSchema field_for(const Output& output) {
   const model::FieldType* type = output.function.starts_with("count") ? model::find_field_type("number")
                                  : output.granularity.empty()         ? output.field->type
                                                                       : model::find_field_type("text");
+  // The result has no roles, so only its type can say that an id is no word.
+  if (type->name == "text" && output.granularity.empty() && !model::is_collated(*output.field))
+    type = model::find_field_type("lookup");
   return {.name = output.alias, .type = type, .storage = type->storage};
 }
 
@@ -30,7 +34,7 @@ Groups for_groups(const Context& context, std::string_view object, const api::Li
   if (!query.selection.expand.empty()) throw Error(errors::kInvalidQuery, "Groups cannot be expanded.");
   for (const std::string& name : query.selection.fields) require_field(opened, name);
 
-  Groups groups{.object = &opened, .where = listed_rows(context, opened, query)};
+  Groups groups{.object = &opened, .where = listed_rows(context, opened, query), .zone = context.zone.name()};
   for (const api::GroupKey& key : query.grouping.keys) {
     groups.outputs.push_back(key_output(queried_field(context, opened, key.field), key.granularity, 0));
     groups.outputs.back().alias = key.alias;

@@ -7,7 +7,6 @@
 #include "api/api_errors.h"
 #include "api/refusal.h"
 #include "base/text.h"
-#include "plan/tokens.h"
 
 namespace lockstep::plan {
 namespace {
@@ -111,7 +110,7 @@ Condition Paths::resolve_test(api::Filter test) {
     throw Error(errors::kInvalidFilter, fmt::format("'{}' is behind a lookup, so it cannot take $field.", test.field));
   }
   test.field = target.field->name;
-  if (target.field->storage == model::Storage::datetime) move_days_to_zone(test);
+
   Condition rows = plan::resolve(local_, test, *target.object);
 
   // Where there is no record only a test for null passes, so that one asks that no record has a value.
@@ -123,25 +122,6 @@ Condition Paths::resolve_test(api::Filter test) {
                    both(permitted_rows(context_, *hop->object, Operation::get), std::move(rows)));
   }
   return passes_absence ? negate(std::move(rows)) : rows;
-}
-
-// So that a filter and the periods that rows are grouped by agree on where a day starts.
-void Paths::move_days_to_zone(api::Filter& test) const {
-  const auto move = [&](json::Value& operand) {
-    const std::optional<std::string_view> token = token_in(operand.string());
-    const std::string text = token ? value_of_token(local_, *token) : operand.string();
-    const std::optional<base::Date> day = text.size() == 10 ? base::parse_date(text) : std::nullopt;
-    if (!day) return;
-    const bool is_whole_day = test.op == Operator::less_or_equal;
-    const base::Instant start = local_.zone.instant_at(*day + std::chrono::days(is_whole_day ? 1 : 0));
-    const std::string moved = base::format_instant(start - std::chrono::milliseconds(is_whole_day ? 1 : 0));
-    if (base::parse_instant(moved)) operand = moved;  // Not so at the very ends of the calendar.
-  };
-  if (test.op == Operator::one_of) {
-    std::ranges::for_each(test.operand.edit_array(), move);
-  } else {
-    move(test.operand);
-  }
 }
 
 }  // namespace lockstep::plan

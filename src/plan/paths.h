@@ -43,7 +43,6 @@ class Paths {
   void note_read(const model::ObjectSchema& object);
   void require_included(std::string_view lookups) const;
   Condition resolve_test(api::Filter test);
-  void move_days_to_zone(api::Filter& test) const;
 
   const Context& context_;
   Context local_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "model/fields/noise.h"
 
 namespace lockstep::plan {
 namespace {
@@ -62,6 +63,13 @@ void check_transfer(const Context& context, const PendingWrite& pending) {
   if (!rights.transfer && !rights.modify_all) deny("You may not give a record to another owner.");
 }
 
+// A day or a time of day is that of the zone.
+std::string present_for(model::Storage storage, const EvalContext& eval_context) {
+  const base::Instant shown = eval_context.zone.wall_clock(eval_context.now);
+  if (storage == model::Storage::time) return base::format_time(shown - base::day_of(shown));
+  return base::format_instant(storage == model::Storage::date ? shown : eval_context.now);
+}
+
 json::Value default_for(const FieldSchema& field, const EvalContext& eval_context, std::string_view creator) {
   if (field.role == Role::organization) return json::text_or_null(eval_context.organization);
   if (field.role == Role::created_by || field.role == Role::updated_by) return json::text_or_null(creator);
@@ -74,8 +82,7 @@ json::Value default_for(const FieldSchema& field, const EvalContext& eval_contex
     case model::Default::Kind::expression:
       return Evaluation(eval_context).run(*field.default_value.expression).value;
     case model::Default::Kind::now:
-      if (field.storage != model::Storage::time) return base::format_instant(eval_context.now);
-      return base::format_time(eval_context.now - base::day_of(eval_context.now));
+      return present_for(field.storage, eval_context);
     case model::Default::Kind::none:
       break;
   }
@@ -117,6 +124,16 @@ void add_defaults(const EvalContext& eval_context, std::string_view creator, Pen
     if (given != nullptr && (!given->is_null() || keeps_null)) continue;
     if (json::Value value = default_for(field, eval_context, creator); !value.is_null())
       pending.values.set(field.name, std::move(value));
+  }
+}
+
+void drop_noise(const model::ObjectSchema& object, json::Object& values, const json::Object& known) {
+  for (const FieldSchema& field : object.fields) {
+    // One with a scale is dealt with when it is checked, whoever wrote it.
+    json::Value* value = field.storage == model::Storage::number && !field.scale ? values.find(field.name) : nullptr;
+    if (value == nullptr || *value == known[field.name]) continue;
+    if (const std::optional<base::Decimal> number = base::Decimal::parse(value->number_text()))
+      *value = json::Number{model::without_noise(*number).to_string()};
   }
 }
 

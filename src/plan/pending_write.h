@@ -27,6 +27,7 @@ struct PendingWrite {
   json::Object values;            // For an update, only those that change.
   std::vector<std::string> sent;  // The fields among them that the caller gave, if one could turn out to be read-only.
   std::vector<Dropped> dropped;
+  std::string reserved_id;  // If not empty, the id of a new record that is given none.
 };
 
 PendingWrite draft_create(const Context& context, std::string_view object, const json::Value& input, Creation creation);
@@ -37,6 +38,9 @@ PendingWrite draft_update(const Context& context, const model::ObjectSchema& obj
 
 // Adds what a new row has unless it says otherwise. `creator` may be empty.
 void add_defaults(const EvalContext& eval_context, std::string_view creator, PendingWrite& pending);
+
+// Takes a double's noise out of the numbers that a script or a flow has worked out: those that are not as in `known`.
+void drop_noise(const model::ObjectSchema& object, json::Object& values, const json::Object& known = {});
 
 // Throws Error (INVALID_FIELD) for a key that is not a stored field.
 void require_stored_fields(const model::ObjectSchema& object, const json::Object& values);

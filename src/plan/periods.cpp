@@ -73,7 +73,7 @@ Window::Window(const Context& context, const model::FieldSchema& field, const st
     const std::string text = token ? value_of_token(context, *token) : given;
     const bool is_day = is_of_dates_ || text.size() == 10;
     const std::optional<Instant> instant =
-        is_day ? std::optional<Instant>(base::parse_date(text)) : base::parse_instant(text);
+        is_day ? std::optional<Instant>(base::parse_date(text)) : context.zone.parse(text);
     if (!instant) throw Error(api::kDateRangeUnknown, fmt::format("'{}' in a dateRange is not a date.", given));
     return std::pair(*instant, is_day);
   };

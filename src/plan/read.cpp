@@ -122,11 +122,10 @@ Read for_get(const Context& context, std::string_view object, std::string_view i
 
 Read for_list(const Context& context, std::string_view object, const api::ListQuery& query) {
   const model::ObjectSchema& opened = open_object(context, object, Operation::list);
-  // With ties broken by id, pages never overlap and both stores agree.
-  const bool is_ordered = !query.order.empty() || query.limit || query.offset > 0;
   Read read{shape_for(context, opened, query.selection)};
   read.shape.where = listed_rows(context, opened, query);
-  read.paging = paging_for(context, opened, query, std::vector(is_ordered ? 1U : 0U, &opened.id()));
+  // With ties broken by id, pages never overlap, both stores agree, and older records come first.
+  read.paging = paging_for(context, opened, query, std::vector(pins_id(read.shape.where) ? 0U : 1U, &opened.id()));
   return read;
 }
 

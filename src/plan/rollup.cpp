@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
+#include "plan/rules.h"
 
 namespace lockstep::plan {
 namespace {
@@ -20,6 +21,16 @@ constexpr int kMaxSummaryLevels = 5;
 
 bool can_link(const FieldSchema& field, const model::ObjectSchema& parent) {
   return field.reference == parent.name && field.storage == model::Storage::text;
+}
+
+// The decimals that matter in a sum of money, or of numbers with a scale. Other sums are rounded as their parts are.
+std::optional<std::int64_t> exact_decimals(FindObject find_object, const FieldSchema& field, int level = 0) {
+  constexpr std::int64_t kOfAnyCurrency = 4;
+  if (field.is_exact()) return field.scale.value_or(kOfAnyCurrency);
+  if (!field.summary || field.summary->function == "avg" || level == kMaxSummaryLevels) return std::nullopt;
+  const model::ObjectSchema* child = find_object(field.summary->object);
+  const FieldSchema* source = child != nullptr ? child->find(field.summary->field) : nullptr;
+  return source != nullptr ? exact_decimals(find_object, *source, level + 1) : std::nullopt;
 }
 
 Total total_for(const model::ObjectSchema& parent, const FieldSchema& field, const model::ObjectSchema& child) {
@@ -58,6 +69,8 @@ std::vector<Rollup> find_rollups(FindObject find_object, const model::ObjectSche
             *parent, field,
             fmt::format("depends on itself, or on more than {} levels of summaries.", kMaxSummaryLevels - 1));
       }
+      if (field.summary->function == "sum") total.kept_decimals = exact_decimals(find_object, field);
+      rollup.is_ruled = rollup.is_ruled || has_rules_on(*parent, field);
       rollup.totals.push_back(std::move(total));
     }
     if (rollup.totals.empty()) continue;

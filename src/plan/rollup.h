@@ -16,6 +16,7 @@ struct Total {
   const model::FieldSchema* field = nullptr;
   const model::FieldSchema* source = nullptr;  // Null for a count.
   Condition where;
+  std::optional<std::int64_t> kept_decimals;  // If set, the write is refused unless the sum is right to so many.
 
   bool reads(const model::FieldSchema& input) const { return source == &input || mentions(where, input); }
 };
@@ -27,6 +28,7 @@ struct Rollup {
   const model::FieldSchema* link = nullptr;
   std::vector<Total> totals;
   std::vector<Rollup> above;  // Those that read these totals in turn.
+  bool is_ruled = false;      // Whether the parent has rules on any of these totals.
 };
 
 // All that a write to `child` may change. Throws Error (INVALID_METADATA) for a summary that does not fit its child,

@@ -15,12 +15,34 @@ using model::Rule;
 
 constexpr std::size_t kPatternSteps = 10'000'000;
 
+// Whether the field of this name is `input`, or a formula that reads it.
+bool shows(const model::ObjectSchema& object, const std::string& name, const FieldSchema& input) {
+  const FieldSchema* field = object.find(name);
+  return field == &input || (field != nullptr && field->formula && base::contains(field->sources, input.name));
+}
+
+bool reads(const model::ObjectSchema& object, const model::ExpressionPtr& expression, const FieldSchema& input) {
+  return expression && std::ranges::any_of(expression->reads.record,
+                                           [&](const std::string& name) { return shows(object, name, input); });
+}
+
+bool reads(const model::ObjectSchema& object, const Rule& rule, const FieldSchema& input) {
+  if (!rule.on_update) return false;
+  if (!rule.condition) return shows(object, rule.field, input);
+  return reads(object, rule.condition, input) || (rule.then && reads(object, *rule.then, input)) ||
+         (rule.otherwise && reads(object, *rule.otherwise, input));
+}
+
+bool is_required_by(const model::ObjectSchema& object, const FieldSchema& field, const FieldSchema& input) {
+  return field.required_when && (&field == &input || reads(object, field.required_when, input));
+}
+
 // The record before a write and after it.
 class Transition {
  public:
   Transition(const EvalContext& eval_context, const PendingWrite& pending, const Write& write)
-      : write_(write), old_(pending.old) {
-    if (old_ != nullptr) before_.emplace(eval_context, write.object(), *old_);
+      : write_(write), old_{write.object(), pending.old, eval_context.secret_key} {
+    if (old_.record != nullptr) before_.emplace(eval_context, write.object(), old_);
     after_.emplace(eval_context, write.object(), *this, before_ ? &*before_ : nullptr);
   }
   Transition(const Transition&) = delete;
@@ -28,7 +50,7 @@ class Transition {
 
   json::Value operator()(const FieldSchema& field) const {
     const Assignment* assigned = write_.find(field.name);
-    if (assigned == nullptr) return old_ != nullptr ? (*old_)(field) : json::Value();
+    if (assigned == nullptr) return old_.record != nullptr ? old_(field) : json::Value();
     if (!assigned->value || field.storage == model::Storage::secret) return assigned->value;
     return model::from_stored(field.storage, *assigned->value);
   }
@@ -52,7 +74,7 @@ class Transition {
 
  private:
   const Write& write_;
-  const Record* old_;
+  const ClearRecord old_;
   std::optional<Evaluation> before_;
   std::optional<Evaluation> after_;
 };
@@ -80,12 +102,16 @@ void check_conditional_field(const Transition& change, const Write& write, const
 
 class Judge {
  public:
-  Judge(const Transition& change, const PendingWrite& pending, const Write& write)
-      : change_(change), pending_(pending), write_(write) {}
+  enum class Asks { all_rules, readers_of_the_change };
+
+  Judge(const Transition& change, const PendingWrite& pending, const Write& write, Asks asks)
+      : change_(change), pending_(pending), write_(write), asks_(asks) {}
 
   // A rule about one field waits for a write that names it, unless this write has brought the rule into force.
   void apply(const Rule& rule, bool is_newly_chosen = false) {
     if (!(pending_.old == nullptr ? rule.on_insert : rule.on_update)) return;
+    const auto is_read = [&](const Assignment& value) { return reads(write_.object(), rule, *value.field); };
+    if (asks_ != Asks::all_rules && !is_newly_chosen && std::ranges::none_of(write_.values, is_read)) return;
     if (rule.condition) return apply_condition(rule, is_newly_chosen);
     const FieldSchema& field = *write_.object().find(rule.field);
     const bool is_untouched = pending_.old != nullptr && field.is_stored() && write_.find(field.name) == nullptr;
@@ -146,7 +172,8 @@ class Judge {
     const auto moves = from.is_null() ? rule.transitions.end() : rule.transitions.find(name_of(from));
     if (from == to || moves == rule.transitions.end() || (!to.is_null() && base::contains(moves->second, name_of(to))))
       return;
-    const bool is_shown = std::ranges::find(write_.reply.columns, &field, &Column::field) != write_.reply.columns.end();
+    const bool is_shown = field.is_stored() && field.storage != model::Storage::secret &&
+                          std::ranges::find(write_.reply.columns, &field, &Column::field) != write_.reply.columns.end();
     refuse(rule, "invalid_transition", is_shown ? json::Object{{"from", from}, {"to", to}} : json::Object());
   }
 
@@ -165,6 +192,7 @@ class Judge {
   const Transition& change_;
   const PendingWrite& pending_;
   const Write& write_;
+  const Asks asks_;
   json::Array entries_;
 };
 
@@ -195,8 +223,33 @@ void check_rules(const EvalContext& eval_context, const PendingWrite& pending, c
   model::Problems problems;
   for (const FieldSchema& field : pending.object->fields) check_conditional_field(change, write, field, problems);
   if (!problems.empty()) throw api::validation_failed(problems);
-  Judge judge(change, pending, write);
+  Judge judge(change, pending, write, Judge::Asks::all_rules);
   for (const Rule& rule : pending.object->logic->rules) judge.apply(rule);
+  judge.conclude();
+}
+
+bool has_rules_on(const model::ObjectSchema& object, const FieldSchema& field) {
+  return std::ranges::any_of(object.logic->rules, [&](const Rule& rule) { return reads(object, rule, field); }) ||
+         std::ranges::any_of(object.fields,
+                             [&](const FieldSchema& other) { return is_required_by(object, other, field); });
+}
+
+void check_side_effect(const EvalContext& eval_context, const model::ObjectSchema& object, const Record& before,
+                       const Record& after) {
+  Write write{{&object}, before.id(), eval_context.now};
+  for (const FieldSchema& field : object.fields) {
+    if (before[field] != after[field]) write.values.push_back({&field, after[field]});
+  }
+  const PendingWrite pending{&object, &before};
+  const Transition change(eval_context, pending, write);
+  model::Problems problems;
+  for (const FieldSchema& field : object.fields) {
+    const auto is_read = [&](const Assignment& value) { return is_required_by(object, field, *value.field); };
+    if (std::ranges::any_of(write.values, is_read)) check_conditional_field(change, write, field, problems);
+  }
+  if (!problems.empty()) throw api::validation_failed(problems);
+  Judge judge(change, pending, write, Judge::Asks::readers_of_the_change);
+  for (const Rule& rule : object.logic->rules) judge.apply(rule);
   judge.conclude();
 }
 

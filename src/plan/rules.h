@@ -14,4 +14,12 @@ void drop_frozen_fields(const EvalContext& eval_context, const PendingWrite& pen
 // Throws Error (VALIDATION_FAILED) for the conditional fields or else for all the rules that the write breaks.
 void check_rules(const EvalContext& eval_context, const PendingWrite& pending, const Write& write);
 
+// Whether a rule or a `requiredWhen` reads the field, directly or through a formula.
+bool has_rules_on(const model::ObjectSchema& object, const model::FieldSchema& field);
+
+// For a change that a write to another record has caused: a new summary, or a cleared reference. Throws as
+// check_rules() does, but asks only what reads a changed field.
+void check_side_effect(const EvalContext& eval_context, const model::ObjectSchema& object, const Record& before,
+                       const Record& after);
+
 }  // namespace lockstep::plan

@@ -4,6 +4,7 @@
 
 #include "api/refusal.h"
 #include "intl/case.h"
+#include "intl/search_form.h"
 
 namespace lockstep::plan {
 namespace {
@@ -30,11 +31,16 @@ std::vector<const model::FieldSchema*> fields_of(const Context& context, const m
 }
 
 Condition occurs_in(const model::FieldSchema& field, const std::string& word) {
+  const std::string plain = intl::search_form(word);
   std::vector<std::string> labelled;
   for (const model::Option& option : field.options) {
-    if (intl::fold(option.label).find(word) != std::string::npos) labelled.push_back(option.value);
+    if (intl::search_form(option.label).find(plain) != std::string::npos) labelled.push_back(option.value);
   }
-  return labelled.empty() ? contains_ignoring_case(field, word) : one_of(field, std::move(labelled));
+  if (!labelled.empty()) return one_of(field, std::move(labelled));
+  if (plain == word) return contains_ignoring_accents(field, word);
+  // A database in the encoding SQL_ASCII cannot drop accents, and must still find a word as it is written.
+  return {.op = api::Operator::any,
+          .children = {contains_ignoring_accents(field, word), contains_ignoring_case(field, word)}};
 }
 
 }  // namespace
@@ -53,7 +59,9 @@ std::set<std::string> search_words(std::string_view text) {
   for (const std::string_view word : base::split(spaced, ' ')) {
     if (!word.empty()) words.emplace(word);
   }
-  if (words.size() > kMaxWords || base::count_characters(text) > api::kMaxPatternCharacters) {
+  // One character may stand for many, as a ligature does.
+  const auto is_long = [](std::string_view one) { return base::count_characters(one) > api::kMaxPatternCharacters; };
+  if (words.size() > kMaxWords || is_long(text) || is_long(intl::search_form(text))) {
     throw Error(errors::kInvalidRequest, fmt::format("A search may have at most {} words and {} characters.", kMaxWords,
                                                      api::kMaxPatternCharacters));
   }

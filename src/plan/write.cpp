@@ -19,8 +19,8 @@ namespace {
 using model::FieldSchema;
 using model::Role;
 
-std::string choose_id(const json::Value& given) {
-  if (given.is_null()) return base::new_id();
+std::string choose_id(const json::Value& given, base::Instant now, const std::string& reserved = "") {
+  if (given.is_null()) return reserved.empty() ? base::ascending_id(now) : reserved;
   const std::string& id = given.string();
   // The last words are routes, or paths that clients rewrite, so such a record could not be reached.
   if (id.empty() || id.size() > 255 || !base::is_storable(id) || base::has_word("export query import batch . ..", id)) {
@@ -165,8 +165,10 @@ Record with_next_version(const model::ObjectSchema& object, Record after, const 
 
 Write for_draft(const Context& context, PendingWrite pending) {
   const model::ObjectSchema& object = *pending.object;
-  Write write{readable_shape(context, object),
-              pending.old != nullptr ? pending.old->id() : choose_id(pending.values["id"]), context.now};
+  Write write{
+      readable_shape(context, object),
+      pending.old != nullptr ? pending.old->id() : choose_id(pending.values["id"], context.now, pending.reserved_id),
+      context.now};
   if (is_feed(object)) prepare_comment(context, pending);
   fill(EvalContext::of(context), pending, context.secret_key, write);
   if (object.system) check_system_write(context, write, pending.old);
@@ -197,10 +199,6 @@ Read for_clone(const Context& context, std::string_view object, std::string_view
   return source;
 }
 
-std::string place_of_secret(const model::ObjectSchema& object, const FieldSchema& field) {
-  return object.name + "." + field.name;
-}
-
 Write for_seed(const EvalContext& eval_context, const model::ObjectSchema& object, const std::string& id,
                const Record* old, json::Object values, const model::SecretKey* secret_key) {
   require_stored_fields(object, values);
@@ -208,7 +206,7 @@ Write for_seed(const EvalContext& eval_context, const model::ObjectSchema& objec
   if (old == nullptr) add_defaults(eval_context, "", pending);
   if (const FieldSchema* editor = object.find(Role::updated_by); editor != nullptr && old != nullptr)
     pending.values.set(editor->name, {});
-  Write write{{&object}, choose_id(id), eval_context.now};
+  Write write{{&object}, choose_id(id, eval_context.now), eval_context.now};
   fill(eval_context, pending, secret_key, write);
   return write;
 }

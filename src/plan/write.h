@@ -78,9 +78,6 @@ Targets for_targets(const Context& context, std::string_view object, std::vector
 // not both read and write, are not among its columns.
 Read for_clone(const Context& context, std::string_view object, std::string_view id);
 
-// What a secret of this field is sealed for.
-std::string place_of_secret(const model::ObjectSchema& object, const model::FieldSchema& field);
-
 // A seed row is checked like any other, but answers to no permission and no state machine, and may set read-only
 // fields. It belongs to the scene's user, and nobody is its creator. `old` is null for a new one.
 Write for_seed(const EvalContext& eval_context, const model::ObjectSchema& object, const std::string& id,

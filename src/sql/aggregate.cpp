@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "model/fields/text_order.h"
+#include "sql/order_index.h"
+
 namespace lockstep::sql {
 namespace {
 
@@ -24,11 +27,35 @@ constexpr auto kPeriods = std::to_array<PeriodFormat>({
     {"year", "YYYY", "strftime('%Y', {0})"},
 });
 
-// `opening` ends in a parenthesis, or in DISTINCT.
-Writer& write_call(Writer& sql, std::string_view opening, Operand operand, const plan::Condition& where, int source) {
-  sql << opening;
-  (operand.field != nullptr ? sql.column(operand.source, *operand.field) : sql << "*") << ")";
-  return where.is_always() ? sql : (sql << " FILTER (WHERE ").condition(where, source) << ")";
+// Ends a call, and keeps it to the rows that pass.
+Writer& close_call(Writer& sql, const plan::Condition& where, int source) {
+  return where.is_always() ? sql << ")" : (sql << ") FILTER (WHERE ").condition(where, source) << ")";
+}
+
+Writer& write_count(Writer& sql, Operand operand, const plan::Condition& where, int source) {
+  if (operand.field == nullptr) return close_call(sql << "count(*", where, source);
+  const std::string value = column_name(operand.source, *operand.field);
+  if (operand.id == nullptr) return close_call(sql << "count(" << value, where, source);
+  (sql << "count(DISTINCT CASE WHEN " << value << " IS NOT NULL THEN ").column(operand.source, *operand.id);
+  return close_call(sql << " END", where, source);
+}
+
+// `function` is lockstep_sum or lockstep_mean.
+Writer& write_sqlite_call(Writer& sql, std::string_view function, Operand operand, const plan::Condition& where,
+                          int source) {
+  (sql << function << "(").column(operand.source, *operand.field);
+  if (operand.id != nullptr) (sql << ", ").column(operand.source, *operand.id);
+  return close_call(sql, where, source);
+}
+
+// Null if there is nothing to add.
+Writer& write_sum(Writer& sql, Operand operand, const plan::Condition& where, int source) {
+  if (!sql.is_postgres()) return write_sqlite_call(sql, "lockstep_sum", operand, where, source);
+  const std::string value = column_name(operand.source, *operand.field);
+  if (operand.id == nullptr) return close_call(sql << "sum(" << value, where, source);
+  // DISTINCT alone would take two records with one value for the same, so each value goes with its id.
+  sql << "(SELECT sum(split_part(pair, ' ', 1)::numeric) FROM unnest(array_agg(DISTINCT " << value << " || ' ' || ";
+  return close_call(sql.column(operand.source, *operand.id), where, source) << ") AS pair)";
 }
 
 }  // namespace
@@ -58,25 +85,36 @@ void write_aggregate(Writer& sql, std::string_view function, Operand operand, co
   // Where Lockstep may make no function, casts round as lockstep_number() does.
   const std::string number = sql.has_functions() ? "lockstep_number(" : "(";
   const std::string_view number_end = sql.has_functions() ? ")" : ")::float8::text::numeric";
-  if (function.starts_with("count")) {
-    write_call(sql, function == "count" ? "count(" : "count(DISTINCT ", operand, where, source)
+  if (function == "count") {
+    write_count(sql, operand, where, source).on_postgres("::numeric");
+  } else if (function == "count_distinct") {
+    close_call((sql << "count(DISTINCT ").column(operand.source, *operand.field), where, source)
         .on_postgres("::numeric");
   } else if (function == "sum") {
     write_exact_sum(sql << number, operand, where, source);
     sql << number_end;
   } else if (function != "avg") {
-    write_call(sql, fmt::format("{}(", function), operand, where, source);
+    write_collation((sql << function << "(").column(operand.source, *operand.field), *operand.field);
+    close_call(sql, where, source);
+    // PostgreSQL cannot compare two columns that differ in their collations.
+    if (model::is_collated(*operand.field) && sql.has_functions()) sql.on_postgres(" COLLATE \"C\"");
   } else if (sql.is_postgres()) {
     // The quotient has as many decimals as the dividend.
-    write_call(sql, number + "sum(", operand, where, source) << " * 1." << std::string(30, '0') << " / ";
-    write_call(sql, "count(", operand, where, source) << number_end;
+    write_sum(sql << number, operand, where, source) << " * 1." << std::string(30, '0') << " / ";
+    write_count(sql, operand, where, source) << number_end;
   } else {
-    write_call(sql, "lockstep_number(lockstep_mean(", operand, where, source) << ")";
+    write_sqlite_call(sql << number, "lockstep_mean", operand, where, source) << ")";
   }
 }
 
 void write_exact_sum(Writer& sql, Operand operand, const plan::Condition& where, int source) {
-  write_call(sql, sql.is_postgres() ? "coalesce(sum(" : "coalesce(lockstep_sum(", operand, where, source) << ", 0)";
+  write_sum(sql << "coalesce(", operand, where, source) << ", 0)";
+}
+
+void write_rounding_of_sum(Writer& sql, Operand operand, const plan::Condition& where, int source) {
+  write_exact_sum(sql << (sql.is_postgres() ? "abs(" : "lockstep_rounding("), operand, where, source);
+  if (sql.is_postgres()) write_aggregate(sql << " - ", "sum", operand, where, source);
+  sql << ")";
 }
 
 }  // namespace lockstep::sql

@@ -9,6 +9,8 @@ namespace lockstep::sql {
 struct Operand {
   const model::FieldSchema* field;
   int source;
+  const model::FieldSchema* id =
+      nullptr;  // If set, the source is joined, and a record counts once however many rows lead to it.
 };
 
 // The field or, with a granularity, the name of its period in the IANA zone.
@@ -21,5 +23,8 @@ void write_aggregate(Writer& sql, std::string_view function, Operand operand, co
 
 // Every digit of a sum. It is for showing: SQLite gives it as text.
 void write_exact_sum(Writer& sql, Operand operand, const plan::Condition& where, int source);
+
+// How far the sum that write_aggregate() gives is from the exact one.
+void write_rounding_of_sum(Writer& sql, Operand operand, const plan::Condition& where, int source);
 
 }  // namespace lockstep::sql

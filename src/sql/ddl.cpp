@@ -10,6 +10,7 @@
 #include "model/fields/value_check.h"
 #include "model/platform/system_objects.h"
 #include "sql/email_case.h"
+#include "sql/order_index.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
@@ -240,6 +241,7 @@ TableChange fit_table(const model::ObjectSchema& object, Table table, Dialect di
     if (address_in(object, index) != nullptr && !table.indexes.contains(caseless_name(object, index)))
       create_caseless_index(object, index, table, dialect, change.steps);
   }
+  append(change.steps, add_order_indexes(object, table, dialect));
   if (!exists || change.steps.empty()) change.locks.clear();
   return change;
 }
@@ -286,6 +288,7 @@ TableChange drop_old_indexes(const model::ObjectSchema& object, Table& table, Di
     if (is_old) change.steps.push_back(once("DROP INDEX " + quote_name(name)));
     return is_old;
   });
+  append(change.steps, drop_order_indexes(object, table, dialect, replaced));
   return change;
 }
 

@@ -6,6 +6,7 @@
 #include "sql/ddl.h"
 #include "sql/external.h"
 #include "sql/lookup.h"
+#include "sql/order_index.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
@@ -73,9 +74,17 @@ void write_update_head(Writer& sql, const model::ObjectSchema& object, int sourc
       << ")";
 }
 
+bool has_key(const Writer& sql, const model::ObjectSchema& object, const model::FieldSchema& field) {
+  return !sql.is_postgres() && has_order_index(object, field);
+}
+
 Writer& write_update(Writer& sql, const plan::Write& write) {
   write_update_head(sql, write.object(), sql.new_source(), write.now);
-  for (const auto& [field, value] : write.values) ((sql << ", ").name(field->name) << " = ").bind(*field, value);
+  for (const auto& [field, value] : write.values) {
+    ((sql << ", ").name(field->name) << " = ").bind(*field, value);
+    if (has_key(sql, write.object(), *field))
+      (sql << ", " << key_column(*field) << " = lockstep_sort_key(").bind(*field, value) << ")";
+  }
   return (sql << " WHERE id = ").bind(write.id);
 }
 
@@ -90,10 +99,16 @@ Statements render_insert(const plan::Write& write, Dialect dialect) {
   Writer sql(dialect);
   (sql << "INSERT INTO ").table(write.object(), sql.new_source());
   std::string_view before = " (";
-  for (const plan::Assignment& value : write.values) (sql << std::exchange(before, ", ")).name(value.field->name);
+  for (const plan::Assignment& value : write.values) {
+    (sql << std::exchange(before, ", ")).name(value.field->name);
+    if (has_key(sql, write.object(), *value.field)) sql << ", " << key_column(*value.field);
+  }
   for (const plan::Numbering& number : write.numbers) (sql << ", ").name(number.field->name);
   before = ") VALUES (";
-  for (const auto& [field, value] : write.values) (sql << std::exchange(before, ", ")).bind(*field, value);
+  for (const auto& [field, value] : write.values) {
+    (sql << std::exchange(before, ", ")).bind(*field, value);
+    if (has_key(sql, write.object(), *field)) (sql << ", lockstep_sort_key(").bind(*field, value) << ")";
+  }
   for (const plan::Numbering& number : write.numbers) write_number(sql << ", ", write.object(), number);
   write_returning(sql << ")", write.object());
   statements.push_back(sql.finish());
@@ -120,16 +135,24 @@ Statement insert_rows(const model::ObjectSchema& object, const std::vector<const
   for (const model::FieldSchema& field : object.fields) {
     if (!field.is_stored()) continue;
     const auto is_alike = [&](const plan::Record* row) { return (*row)[field] == first[field]; };
-    (field.role != model::Role::id && std::ranges::all_of(rows, is_alike) ? shared : varying).push_back(&field);
+    (field.role != model::Role::id && !has_key(sql, object, field) && std::ranges::all_of(rows, is_alike) ? shared
+                                                                                                          : varying)
+        .push_back(&field);
   }
   std::string_view before = " (";
   for (const auto* fields : {&varying, &shared}) {
     for (const model::FieldSchema* field : *fields) (sql << std::exchange(before, ", ")).name(field->name);
   }
+  for (const model::FieldSchema* field : varying) {
+    if (has_key(sql, object, *field)) sql << ", " << key_column(*field);
+  }
   sql << ") SELECT given.*";
   for (const model::FieldSchema* field : shared) {
     (sql << ", ").bind(*field, first[*field]);
     if (sql.is_postgres()) sql << "::" << plain_column_type(field->storage, dialect);
+  }
+  for (std::size_t i = 0; i < varying.size(); ++i) {
+    if (has_key(sql, object, *varying[i])) sql << ", lockstep_sort_key(c" << std::to_string(i) << ")";
   }
   const auto cell = [&](std::size_t row, std::size_t column) -> const model::Cell& {
     return (*rows[row])[*varying[column]];

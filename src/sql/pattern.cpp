@@ -1,7 +1,10 @@
 #include "sql/pattern.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "intl/case.h"
+#include "intl/search_form.h"
 
 namespace lockstep::sql {
 namespace {
@@ -34,6 +37,17 @@ std::string to_regex(std::string_view folded) {
     return others.empty() ? character : "(?:" + character + "|" + base::join(others, "|") + ")";
   };
   return "^" + translate(folded, ".*", ".", literal) + "$";
+}
+
+// Most text is ASCII, and is passed as it is.
+std::string without_accents(const std::string& text) {
+  std::string accents;
+  for (const auto& [first, last] : intl::kAccents) accents += fmt::format(R"(\\u{:04x}-\\u{:04x})", first, last);
+  return fmt::format(
+      "CASE WHEN octet_length({0}) = length({0}) THEN {0} ELSE "
+      "normalize(translate(regexp_replace(normalize({0}, NFKD) COLLATE \"C\", E'[{1}]', '', 'g'), '{2}', '{3}'), NFC) "
+      "END",
+      text, accents, intl::kStroked, intl::kUnstroked);
 }
 
 }  // namespace lockstep::sql

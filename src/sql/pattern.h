@@ -13,4 +13,7 @@ std::string to_glob(std::string_view pattern);
 // case whose other letters are in any case.
 std::string to_regex(std::string_view folded);
 
+// A PostgreSQL expression for intl::search_form() of a text, but for its case.
+std::string without_accents(const std::string& text);
+
 }  // namespace lockstep::sql

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "model/fields/text_order.h"
 #include "sql/aggregate.h"
+#include "sql/order_index.h"
 #include "sql/writer.h"
 
 namespace lockstep::sql {
@@ -45,7 +47,7 @@ void write_joins(Writer& sql, const Joins& joins) {
 void write_order(Writer& sql, const plan::Paging& paging, int source, bool has_nulls_last = false) {
   std::string_view before = " ORDER BY ";
   for (const auto& [field, descending] : paging.order) {
-    (sql << std::exchange(before, ", ")).column(source, *field) << (descending ? " DESC" : "");
+    write_collation((sql << std::exchange(before, ", ")).column(source, *field), *field) << (descending ? " DESC" : "");
     if (has_nulls_last) {
       sql << " NULLS LAST";
     } else if (!sql.is_postgres() && field->role != model::Role::id) {
@@ -54,8 +56,7 @@ void write_order(Writer& sql, const plan::Paging& paging, int source, bool has_n
   }
 }
 
-void write_paging(Writer& sql, const plan::Paging& paging, int source, bool has_nulls_last = false) {
-  write_order(sql, paging, source, has_nulls_last);
+void write_limit(Writer& sql, const plan::Paging& paging) {
   if (paging.limit) {
     // PostgreSQL plans a statement anew each time if its limit is a parameter. That matters only for a short page.
     const std::int64_t rows = *paging.limit + (paging.wants_total ? 0 : 1);
@@ -65,8 +66,54 @@ void write_paging(Writer& sql, const plan::Paging& paging, int source, bool has_
   (sql << (paging.limit || sql.is_postgres() ? " OFFSET " : " LIMIT -1 OFFSET ")).bind(paging.offset);
 }
 
+void write_paging(Writer& sql, const plan::Paging& paging, int source, bool has_nulls_last = false) {
+  write_order(sql, paging, source, has_nulls_last);
+  write_limit(sql, paging);
+}
+
 void write_matches(Writer& sql, const plan::Shape& shape, int source) {
   ((sql << " FROM ").table(*shape.object, source) << " WHERE ").condition(shape.where, source);
+}
+
+// The ids of a page on SQLite. It merges the rows whose stored key is current, which come off their index in order,
+// with any others, whose keys are worked out.
+void write_keyed_page(Writer& sql, const plan::Read& read, const model::FieldSchema& keyed) {
+  const std::vector<plan::Order>& order = read.paging.order;
+  sql << "SELECT id FROM (";
+  for (const bool is_current : {true, false}) {
+    const int source = sql.new_source();
+    (sql << (is_current ? "SELECT " : " UNION ALL SELECT ")).column(source, read.shape.object->id()) << " AS id";
+    for (const plan::Order& sort : order) {
+      sql << ", ";
+      if (sort.field == &keyed && is_current) {
+        sql.alias(source) << "." << key_column(keyed);
+      } else {
+        (sql << (model::is_collated(*sort.field) ? "lockstep_sort_key(" : "(")).column(source, *sort.field) << ")";
+      }
+    }
+    write_matches(sql, read.shape, source);
+    sql << " AND " << test_key(keyed, is_current ? KeyState::current : KeyState::stale);
+  }
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    sql << fmt::format("{}{}{}", i == 0 ? " ORDER BY " : ", ", i + 2, order[i].descending ? " DESC" : "");
+    if (order[i].field->role != model::Role::id) sql << (order[i].descending ? " NULLS FIRST" : " NULLS LAST");
+  }
+  write_limit(sql, read.paging);
+  sql << ")";
+}
+
+// From FROM on.
+void write_page(Writer& sql, const plan::Read& read, int source) {
+  const model::ObjectSchema& object = *read.shape.object;
+  const auto keyed = std::ranges::find_if(
+      read.paging.order, [&](const plan::Order& sort) { return has_order_index(object, *sort.field); });
+  if (sql.is_postgres() || !read.paging.limit || keyed == read.paging.order.end()) {
+    write_matches(sql, read.shape, source);
+    return write_paging(sql, read.paging, source);
+  }
+  ((sql << " FROM ").table(object, source) << " WHERE ").column(source, object.id()) << " IN (";
+  write_keyed_page(sql, read, *keyed->field);
+  write_order(sql << ")", read.paging, source);
 }
 
 Statement select_rows(const plan::Read& read, Dialect dialect) {
@@ -83,8 +130,7 @@ Statement select_rows(const plan::Read& read, Dialect dialect) {
       if (field.is_stored()) (sql << std::exchange(before, ", ")).column(source, field);
     }
   }
-  write_matches(sql, read.shape, source);
-  write_paging(sql, read.paging, source);
+  write_page(sql, read, source);
   if (!joins.empty()) {
     write_joins((sql << ") AS ").alias(source), joins);
     write_order(sql, read.paging, source);
@@ -114,10 +160,11 @@ Statement select_listed(const plan::Read& read, const plan::Path& path, Dialect 
   for (std::size_t step = 0; step < path.size(); ++step) {
     const int source = sql.new_source();
     sql << fmt::format("{} lockstep_step{} AS (SELECT ", step == 0 ? "WITH" : ",", step);
-    write_matches(sql.column(source, *path[step]->field), step == 0 ? read.shape : *path[step - 1]->expansion, source);
+    sql.column(source, *path[step]->field);
     if (step == 0) {
-      write_paging(sql, read.paging, source);
+      write_page(sql, read, source);
     } else {
+      write_matches(sql, *path[step - 1]->expansion, source);
       write_reached(sql, path, step - 1, source);
     }
     sql << ")";
@@ -142,7 +189,8 @@ int write_groups(Writer& sql, const plan::Groups& groups) {
   for (std::size_t i = 0; i < groups.outputs.size(); ++i) {
     const plan::Output& output = groups.outputs[i];
     const model::FieldSchema& field = groups.result->fields[i];
-    const Operand operand{output.field, sources[output.source]};
+    const Operand operand{output.field, sources[output.source],
+                          output.source > 0 ? &groups.joins[output.source - 1].object->id() : nullptr};
     sql << (i == 0 ? " FROM (SELECT " : ", ");
     if (output.function.empty()) {
       keys += fmt::format("{}{}", i == 0 ? " GROUP BY " : ", ", i + 1);

@@ -14,6 +14,9 @@ namespace lockstep::sql {
 
 enum class Dialect { sqlite, postgres };
 
+// The name of intl::collate() in both stores.
+inline constexpr std::string_view kCollation = "lockstep_unicode";
+
 // A bound value, in text form. PostgreSQL infers its type from the statement; SQLite must be told of numbers.
 struct Param {
   enum class Type { null, text, number };

@@ -8,6 +8,7 @@
 #include "model/objects/placement.h"
 #include "sql/ddl.h"
 #include "sql/external.h"
+#include "sql/order_index.h"
 #include "sql/pattern.h"
 
 namespace lockstep::sql {
@@ -231,7 +232,8 @@ Writer& Writer::condition(const plan::Condition& condition, int source) {
   if (condition.other != nullptr) {
     const char* is_same = is_postgres() ? " IS NOT DISTINCT FROM " : " IS ";
     column(source, *condition.field) << (condition.op == Operator::equal ? is_same : symbol_of(condition.op));
-    return column(source, *condition.other);
+    column(source, *condition.other);
+    return condition.is_collated ? write_collation(*this, *condition.field) : *this;
   }
   if (condition.field->storage != model::Storage::list) {
     find_by_key(condition, source);
@@ -244,17 +246,20 @@ Writer& Writer::condition(const plan::Condition& condition, int source) {
 Writer& Writer::test(const plan::Condition& test, const std::string& subject) {
   if (test.op == Operator::like || test.op == Operator::ilike) return matches(test, subject);
   if (test.op == Operator::one_of) return (*this << subject).is_one_of(test.field->storage, test.values);
-  return (*this << subject << symbol_of(test.op)).bind(*test.field, test.values.front());
+  *this << subject;
+  if (test.is_collated) write_collation(*this, *test.field);
+  return (*this << symbol_of(test.op)).bind(*test.field, test.values.front());
 }
 
 Writer& Writer::matches(const plan::Condition& test, const std::string& subject) {
   const std::string& pattern = test.values.front();
   if (!is_postgres()) {
-    *this << (test.op == Operator::like ? subject : "lockstep_fold(" + subject + ")");
+    const char* fold = test.ignores_accents ? "lockstep_search_form(" : "lockstep_fold(";
+    *this << (test.op == Operator::like ? subject : fold + subject + ")");
     return (*this << " GLOB ").bind(to_glob(pattern));
   }
   if (test.op == Operator::like) return (*this << subject << " LIKE ").bind(pattern);
-  *this << "lower(" << subject << " COLLATE \"C\")";
+  *this << "lower(" << (test.ignores_accents ? without_accents(subject) : subject) << " COLLATE \"C\")";
   const bool is_ascii = base::count_characters(pattern) == pattern.size();
   return is_ascii ? (*this << " LIKE ").bind(pattern) : (*this << " ~ ").bind(to_regex(pattern));
 }

@@ -3,11 +3,15 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <unordered_set>
 
 #include "base/decimal_sum.h"
 #include "base/text.h"
 #include "intl/case.h"
+#include "intl/collation.h"
+#include "intl/search_form.h"
 #include "intl/zone.h"
+#include "model/fields/value_check.h"
 
 namespace lockstep::sqlite {
 namespace {
@@ -43,6 +47,33 @@ void fold(sqlite3_context* context, int, sqlite3_value** arguments) {
   if (!is_null(*arguments)) give_text(context, intl::fold(text_of(*arguments)));
 }
 
+void search_form(sqlite3_context* context, int, sqlite3_value** arguments) {
+  if (!is_null(*arguments)) give_text(context, intl::search_form(text_of(*arguments)));
+}
+
+void sort_key(sqlite3_context* context, int, sqlite3_value** arguments) {
+  if (is_null(*arguments)) return;
+  const std::string key = intl::sort_key(text_of(*arguments));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's own constant.
+  sqlite3_result_blob64(context, key.data(), key.size(), SQLITE_TRANSIENT);
+}
+
+int collate(void*, int a_size, const void* a, int b_size, const void* b) {
+  const std::strong_ordering order = intl::collate({static_cast<const char*>(a), static_cast<std::size_t>(a_size)},
+                                                   {static_cast<const char*>(b), static_cast<std::size_t>(b_size)});
+  return std::is_lt(order) ? -1 : std::is_gt(order) ? 1 : 0;
+}
+
+void rounding(sqlite3_context* context, int, sqlite3_value** arguments) {
+  const base::Decimal exact = base::Decimal::parse(text_of(*arguments)).value_or(base::Decimal());
+  if (!exact.to_double()) return sqlite3_result_error_toobig(context);
+  // The sum is exact however far apart the digits are.
+  base::DecimalSum difference;
+  difference.add(exact);
+  difference.add(-model::as_kept(exact));
+  sqlite3_result_double(context, std::abs(difference.total().to_double().value_or(0)));
+}
+
 // The zone is looked up once for a statement, which keeps it beside its second argument.
 void wall_clock(sqlite3_context* context, int, sqlite3_value** arguments) {
   const auto instant = is_null(*arguments) ? std::nullopt : base::parse_instant(text_of(*arguments));
@@ -56,28 +87,33 @@ void wall_clock(sqlite3_context* context, int, sqlite3_value** arguments) {
                       [](void* old) { std::default_delete<intl::Zone>()(static_cast<intl::Zone*>(old)); });
 }
 
+struct Addends {
+  base::DecimalSum sum;
+  std::unordered_set<std::string> ids;
+};
+
 // SQLite keeps the slot for each group, zeroed at first, and always calls the final function.
-base::DecimalSum** slot_of(sqlite3_context* context) {
-  return static_cast<base::DecimalSum**>(sqlite3_aggregate_context(context, sizeof(void*)));
+Addends** slot_of(sqlite3_context* context) {
+  return static_cast<Addends**>(sqlite3_aggregate_context(context, sizeof(void*)));
 }
 
-void add(sqlite3_context* context, int, sqlite3_value** arguments) {
+void add(sqlite3_context* context, int count, sqlite3_value** arguments) {
   const int type = sqlite3_value_type(*arguments);
   const auto addend = type == SQLITE_FLOAT     ? base::Decimal::from_double(sqlite3_value_double(*arguments))
                       : type == SQLITE_INTEGER ? base::Decimal::parse(text_of(*arguments))
                                                : std::nullopt;
-  base::DecimalSum** slot = slot_of(context);
+  Addends** slot = slot_of(context);
   if (slot == nullptr) return sqlite3_result_error_nomem(context);
   if (!addend) return;
-  if (*slot == nullptr) *slot = std::make_unique<base::DecimalSum>().release();
-  (*slot)->add(*addend);
+  if (*slot == nullptr) *slot = std::make_unique<Addends>().release();
+  if (count == 1 || (*slot)->ids.emplace(text_of(arguments[1])).second) (*slot)->sum.add(*addend);
 }
 
 template <base::Decimal (base::DecimalSum::*kResult)() const>
 void finish(sqlite3_context* context) {
-  base::DecimalSum** slot = slot_of(context);
-  const std::unique_ptr<base::DecimalSum> sum(slot != nullptr ? *slot : nullptr);
-  if (sum) give_text(context, ((*sum).*kResult)().to_string());
+  Addends** slot = slot_of(context);
+  const std::unique_ptr<Addends> addends(slot != nullptr ? *slot : nullptr);
+  if (addends) give_text(context, (addends->sum.*kResult)().to_string());
 }
 
 }  // namespace
@@ -96,8 +132,16 @@ void add_functions(sqlite3* handle) {
   sqlite3_create_function(handle, "lockstep_number", 1, kPure, nullptr, number, nullptr, nullptr);
   sqlite3_create_function(handle, "lockstep_fold", 1, kPure, nullptr, fold, nullptr, nullptr);
   sqlite3_create_function(handle, "lockstep_wall_clock", 2, kPure, nullptr, wall_clock, nullptr, nullptr);
-  sqlite3_create_function(handle, "lockstep_sum", 1, kPure, nullptr, nullptr, add, finish<&base::DecimalSum::total>);
-  sqlite3_create_function(handle, "lockstep_mean", 1, kPure, nullptr, nullptr, add, finish<&base::DecimalSum::mean>);
+  sqlite3_create_function(handle, "lockstep_search_form", 1, kPure, nullptr, search_form, nullptr, nullptr);
+  sqlite3_create_function(handle, "lockstep_sort_key", 1, kPure, nullptr, sort_key, nullptr, nullptr);
+  sqlite3_create_function(handle, "lockstep_rounding", 1, kPure, nullptr, rounding, nullptr, nullptr);
+  for (const int count : {1, 2}) {
+    sqlite3_create_function(handle, "lockstep_sum", count, kPure, nullptr, nullptr, add,
+                            finish<&base::DecimalSum::total>);
+    sqlite3_create_function(handle, "lockstep_mean", count, kPure, nullptr, nullptr, add,
+                            finish<&base::DecimalSum::mean>);
+  }
+  sqlite3_create_collation(handle, std::string(sql::kCollation).c_str(), SQLITE_UTF8, nullptr, collate);
 }
 
 int bind_param(sqlite3_stmt* prepared, int index, const sql::Param& param) {

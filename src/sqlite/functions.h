@@ -17,8 +17,12 @@ std::variant<std::int64_t, double> read_number(std::string_view text);
 //   lockstep_refuse(text)   fails the statement with that text, unless it is null
 //   lockstep_number(text)   the number that is kept for a decimal
 //   lockstep_fold(text)     intl::fold()
+//   lockstep_search_form(text), lockstep_sort_key(text)   those of intl
+//   lockstep_rounding(text)   how far lockstep_number() is from the decimal
 //   lockstep_wall_clock(instant, zone)   intl::Zone::wall_clock()
 //   lockstep_sum(number), lockstep_mean(number)   aggregates in exact decimal arithmetic, as text
+//   lockstep_sum(number, id), lockstep_mean(number, id)   the same, taking each id once
+// It also gets the collation sql::kCollation.
 void add_functions(sqlite3* handle);
 
 // Gives SQLite's result code. Text is not copied, so `param` must last while the statement runs.

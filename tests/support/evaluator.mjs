@@ -24,10 +24,14 @@ export const operatorWords = {
 const dayMs = 86_400_000;
 const expandedLevels = 3;
 
-/** Text goes by its UTF-8 bytes, and null is the greatest value. */
-export function compare(a, b) {
+const words = new Intl.Collator('en'); // English has the root order.
+
+/** Null is the greatest value. Text goes by its UTF-8 bytes, after the collation if `field` holds words. */
+export function compare(a, b, field) {
   if (a === null || b === null) return (a === null) - (b === null);
-  return typeof a === 'string' ? Buffer.compare(Buffer.from(a), Buffer.from(b)) : a - b;
+  if (typeof a !== 'string') return a - b;
+  const isCollated = ['text', 'textarea', 'email'].includes(field?.type);
+  return (isCollated && words.compare(a, b)) || Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
 
 /** One character to one, and never from outside ASCII into it. */
@@ -38,6 +42,16 @@ function foldCharacter(character) {
 }
 
 const fold = (text) => [...text].map(foldCharacter).join('');
+
+const unstroked = { ø: 'o', ł: 'l', đ: 'd', ħ: 'h', ŧ: 't', ı: 'i' };
+
+const searchForm = (text) =>
+  fold(
+    text
+      .normalize('NFKD')
+      .replace(/[\u0300-\u036f]/g, '')
+      .normalize(),
+  ).replace(/[øłđħŧı]/g, (letter) => unstroked[letter]);
 
 function isLike(text, pattern) {
   const source = pattern.replace(/\\?./gsu, (part) => {
@@ -80,7 +94,7 @@ function holds(fields, record, name, operator, operand) {
   if (operator in textTests) return value !== null && typeof value !== 'number' && textTests[operator](value, operand);
   const other = operand?.$field ? record[operand.$field] : asValue(fields[name].type, operand, operator);
   if (value === null || other === null) return operator === '$eq' && value === other;
-  return comparisons[operator].includes(Math.sign(compare(value, other)));
+  return comparisons[operator].includes(Math.sign(compare(value, other, fields[name])));
 }
 
 function matchesArray(fields, record, node) {
@@ -109,10 +123,11 @@ export const searchedIn = (fields) =>
   Object.keys(fields).filter((name) => ['text', 'textarea', 'select'].includes(fields[name].type));
 
 function isFound(fields, record, { search = '', searchFields = searchedIn(fields) }) {
+  const occurs = (text, word) => text !== null && searchForm(text).includes(searchForm(word));
   const hasWord = (name, word) => {
-    const labelled = (fields[name].options ?? []).filter(({ label }) => textTests.$icontains(label, word));
+    const labelled = (fields[name].options ?? []).filter(({ label }) => occurs(label, word));
     if (labelled.length > 0) return labelled.some(({ value }) => value === record[name]);
-    return holds(fields, record, name, '$icontains', word);
+    return occurs(record[name], word);
   };
   return (search.match(/\S+/g) ?? []).every((word) => searchFields.some((name) => hasWord(name, word)));
 }
@@ -161,8 +176,8 @@ const functions = {
   count_distinct: (values) => new Set(values).size,
   sum: (values) => exactSum(values),
   avg: (values) => (values.length > 0 ? exactSum(values, values.length) : null),
-  min: (values) => values.sort(compare).at(0) ?? null,
-  max: (values) => values.sort(compare).at(-1) ?? null,
+  min: (values, field) => values.sort((a, b) => compare(a, b, field)).at(0) ?? null,
+  max: (values, field) => values.sort((a, b) => compare(a, b, field)).at(-1) ?? null,
 };
 
 const keysOf = ({ groupBy = [] }) =>
@@ -187,8 +202,18 @@ function groupsOf(fields, records, query) {
   }
   const results = [...groups].map(([key, members]) => {
     const cells = query.aggregations.map(({ function: name, field = '*', alias, filter }) => {
-      const values = members.filter((member) => matches(fields, member, filter)).map((member) => member[field]);
-      return [alias, functions[name](values.filter((value) => value !== null))];
+      const passing = members.filter((member) => matches(fields, member, filter));
+      // In a dataset, `firm.size` counts once for each `firm`.
+      const owner = field.split('.').slice(0, -1).join('.');
+      const counted = owner ? [...new Map(passing.map((member) => [member[owner], member])).values()] : passing;
+      const values = counted.map((member) => member[field]);
+      return [
+        alias,
+        functions[name](
+          values.filter((value) => value !== null),
+          fields[field],
+        ),
+      ];
     });
     return { ...JSON.parse(key), ...Object.fromEntries(cells) };
   });
@@ -202,8 +227,9 @@ export function evaluate(tables, object, query) {
   const found = records.filter((record) => matches(fields, record, where) && isFound(fields, record, query));
   const rows = aggregations ? groupsOf(fields, found, query) : found;
   const ties = aggregations ? keysOf(query).map(({ alias }) => ({ field: alias })) : [{ field: 'id' }];
+  const columns = aggregations ? groupFields(fields, query) : fields;
   for (const { field, order } of [...orderBy, ...ties].reverse()) {
-    rows.sort((a, b) => compare(a[field], b[field]) * (order === 'desc' ? -1 : 1));
+    rows.sort((a, b) => compare(a[field], b[field], columns[field]) * (order === 'desc' ? -1 : 1));
   }
   const page = rows.slice(offset, offset + limit);
   return {

@@ -6,6 +6,7 @@
 #include "model/objects/object_logic.h"
 #include "sql/ddl.h"
 #include "sql/external.h"
+#include "sql/rollup.h"
 #include "sql/session.h"
 
 namespace lockstep::engine {
@@ -100,6 +101,7 @@ ChunkResult import_chunk(UnitOfWork& unit, const plan::Context& context, std::st
     observer.commit(unit, task.object, result.settled);
   } catch (const store::SqlError& error) {
     if (error.is(store::Failure::Kind::duplicate)) refuse_duplicate(sql::clashing_fields(task.object, error.what()));
+    if (error.failure().detail.starts_with(sql::kInexactSummary)) throw Error(errors::kValidationFailed, error.what());
     if (error.is(store::Failure::Kind::refused)) throw Error(errors::kResourceConflict, error.what());
     throw;
   }

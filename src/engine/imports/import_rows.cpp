@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "api/refusal.h"
-#include "base/crypto.h"
 #include "engine/imports/import_errors.h"
 #include "engine/records/foreign_reads.h"
 #include "engine/records/record_reads.h"
@@ -130,7 +129,7 @@ Fields resolve_references(const ImportTask& task, const FieldSchema& field, cons
   std::map<ImportRow*, std::string> new_ids;  // Set last, because that moves a row's values.
   const auto id_of = [&](ImportRow* row) {
     return row->values["id"].is_string() ? row->values["id"].string()
-                                         : new_ids.try_emplace(row, base::new_id()).first->second;
+                                         : new_ids.try_emplace(row, row->pending->new_id).first->second;
   };
   for (ImportRow& row : rows) {
     for (json::Value& text : texts_in(row, field)) {

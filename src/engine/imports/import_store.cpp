@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/records/foreign_writes.h"
+#include "engine/records/parent_rules.h"
 #include "sql/modify.h"
 #include "sql/rollup.h"
 
@@ -75,8 +76,13 @@ sql::Statements store_rows(UnitOfWork& unit, const plan::Context& context, const
   }
   if (!given_ids.empty()) append(statements, forget_records(unit.router(), rows.front().write->object(), given_ids));
   append(statements, std::move(effects));
-  append(statements, sql::render_refresh(stale_summaries, dialect));
-  return statements;
+  sql::Refresh refresh = sql::render_refresh(stale_summaries, dialect);
+  const std::size_t own = statements.size();
+  append(statements, std::move(refresh.statements));
+  if (refresh.ruled.empty()) return statements;
+  const std::vector<store::Rows> results = unit.send(statements);
+  check_parents(context, refresh.ruled, std::span(results).subspan(own));
+  return {};
 }
 
 }  // namespace lockstep::engine

@@ -15,7 +15,8 @@ struct AcceptedRow {
 
 // Gives the new rows their autonumbers, which takes a round trip if they need any, and then the statements that write
 // all the rows in their order, note their changes and refresh the summaries over them. A run of inserts is one
-// statement.
+// statement. If a parent has rules on those summaries, it sends the statements itself, and throws Error if one is
+// broken.
 sql::Statements store_rows(UnitOfWork& unit, const plan::Context& context, const std::vector<AcceptedRow>& rows,
                            Origin origin);
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/crypto.h"
 #include "engine/imports/import_checks.h"
 #include "engine/imports/import_rows.h"
 #include "engine/imports/import_store.h"
@@ -76,6 +77,7 @@ class RowBatch {
     for (const PendingRow& row : pending) {
       const bool is_full = has_hooks && rows_.size() == kMaxWithHooks && !is_circle_;
       if (is_full || (!row.key.empty() && !keys.insert(row.key).second)) break;
+      if (row.new_id.empty()) row.new_id = base::ascending_id(task_.context.now);
       rows_.push_back({&row, row.record.values});
     }
   }
@@ -123,6 +125,7 @@ class RowBatch {
       plan::PendingWrite draft =
           row.old ? plan::draft_update(context, task_.object, *row.old, row.values.object(), creation)
                   : plan::draft_create(context, task_.object.name, row.values, creation);
+      draft.reserved_id = row.pending->new_id;
       const std::size_t script_writes = task_.unit.script_writes();
       if (runs_hooks()) hooks_of(row).before_write(draft);
       if (row.old && !row.is_imagined && task_.unit.script_writes() != script_writes)

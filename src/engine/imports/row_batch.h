@@ -13,6 +13,9 @@ struct PendingRow {
   std::string key;         // Its match fields as they are written. Empty if it has none, or one is blank.
   bool may_wait = true;    // For a record of its own object that it refers to, and that a later row may create.
   std::size_t circle = 0;  // Rows that refer to each other share a number, stand together, and are written all or none.
+
+  // The id of its record, if that is new. It is drawn when the row is first tried, so one that waits keeps its place.
+  mutable std::string new_id;
 };
 
 // A row that refers to records of its own object that are not there yet.

@@ -43,7 +43,8 @@ class Seeder {
       : unit_(unit),
         caller_(auth::Caller::seeder(find_owner(unit), catalog)),
         context_{catalog, caller_, unit.view().now(), zone_of(unit.view()), unit.view().secret_key()},
-        eval_context_{context_.now, context_.zone, caller_.principal().organization, caller_.user_id()},
+        eval_context_{context_.now,      context_.zone, caller_.principal().organization,
+                      caller_.user_id(), nullptr,       context_.secret_key},
         index_(catalog, unit, caller_.principal(), history_) {}
 
   std::vector<std::string> load(const std::vector<model::SeedSet>& sets,

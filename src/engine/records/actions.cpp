@@ -200,12 +200,8 @@ json::Value next_states(const View& view, std::string_view object, std::string_v
   const model::ObjectSchema* found = view.catalog().object(object);
   if (found == nullptr) throw Error(errors::kNotFound, fmt::format("There is no object '{}'.", object));
   plan::require_readable(*found, plan::require_field(*found, field), caller);
-  for (const model::Rule& rule : found->logic->rules) {
-    if (rule.type != model::Rule::Type::state_machine || rule.field != field) continue;
-    if (const auto moves = rule.transitions.find(from); moves != rule.transitions.end())
-      return json::array_of(moves->second);
-  }
-  return {};
+  const std::optional<std::vector<std::string>> states = model::next_states(found->logic->rules, field, from);
+  return states ? json::Value(json::array_of(*states)) : json::Value();
 }
 
 }  // namespace lockstep::engine

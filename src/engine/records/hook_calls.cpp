@@ -112,9 +112,10 @@ void HookCalls::fire(Phase phase, Event& event) {
     }
     std::optional<scripts::Returned> returned = run_hook(unit_, context_, hook, ctx, flush_);
     if (!returned || !is_before) continue;
-    event.input = std::move(returned->input);
+    const json::Object given = std::exchange(event.input, std::move(returned->input));
     const json::Value more = std::move(returned->value).value_or(nullptr);
     for (const auto& [key, value] : more.object()) event.input.set(key, value);
+    plan::drop_noise(object_, event.input, given);
   }
 }
 
@@ -132,10 +133,11 @@ void HookCalls::enqueue(const std::string& hook, const Event& event, json::Objec
 
 bool HookCalls::applies(const model::Hook& hook, const Event& event) const {
   if (!hook.condition) return true;
+  const plan::ClearRecord old{object_, event.old, context_.secret_key};
   const auto value_of = [&](const model::FieldSchema& field) {
-    if (event.now != nullptr) return (*event.now)(field);
+    if (event.now != nullptr) return plan::ClearRecord{object_, event.now, context_.secret_key}(field);
     const json::Value* given = event.input.find(field.name);
-    if (given == nullptr) return event.old != nullptr ? (*event.old)(field) : json::Value();
+    if (given == nullptr) return event.old != nullptr ? old(field) : json::Value();
     // As it will be stored, if it can be: a number may have been sent as text.
     const model::Cell stored = given->is_null() || field.storage == model::Storage::secret
                                    ? std::nullopt
@@ -144,7 +146,7 @@ bool HookCalls::applies(const model::Hook& hook, const Event& event) const {
   };
   const plan::EvalContext eval_context = plan::EvalContext::of(context_);
   std::optional<plan::Evaluation> previous;
-  if (event.old != nullptr) previous.emplace(eval_context, object_, *event.old);
+  if (event.old != nullptr) previous.emplace(eval_context, object_, old);
   const expr::Result result =
       plan::Evaluation(eval_context, object_, value_of, previous ? &*previous : nullptr, true).run(*hook.condition);
   if (!result.failure) return result.value.is_true();

@@ -5,6 +5,7 @@
 #include "engine/records/record_json.h"
 #include "engine/records/record_reads.h"
 #include "json/write.h"
+#include "plan/rules.h"
 #include "plan/system_rules.h"
 #include "sql/modify.h"
 
@@ -92,7 +93,7 @@ bool RecordDelete::announce_cascade(const Deletion& deletion) {
   return has_flushed;
 }
 
-// A row that loses references through several fields has one change.
+// A row that loses references through several fields has one change, which its rules may refuse.
 sql::Statements RecordDelete::note_cleared_references(const Deletion& deletion) {
   using BeforeAndAfter = std::pair<plan::Record, plan::Record>;
   std::map<std::pair<std::string, std::string>, BeforeAndAfter> changed;
@@ -101,7 +102,8 @@ sql::Statements RecordDelete::note_cleared_references(const Deletion& deletion) 
     const model::FieldSchema& field = *link.dependents.field;
     const bool is_list = link.dependents.effect == plan::Dependents::Effect::unlist;
     if (!is_list && link.dependents.effect != plan::Dependents::Effect::clear) continue;
-    if (!unit_.observes(holder, model::RecordOperation::update, Origin::cleared_reference)) continue;
+    const bool is_observed = unit_.observes(holder, model::RecordOperation::update, Origin::cleared_reference);
+    if (!is_observed && !plan::has_rules_on(holder, field)) continue;
 
     const plan::Targets targets{&holder, plan::Operation::update, plan::one_of(field, link.targets)};
     const store::Rows rows = queue_.send({sql::lock_targets(targets, unit_.dialect())}).front();
@@ -115,8 +117,9 @@ sql::Statements RecordDelete::note_cleared_references(const Deletion& deletion) 
   }
   sql::Statements statements;
   for (const auto& [key, records] : changed) {
-    append(statements, unit_.note({context_, *context_.catalog.object(key.first), &records.first, &records.second,
-                                   Origin::cleared_reference}));
+    const model::ObjectSchema& holder = *context_.catalog.object(key.first);
+    plan::check_side_effect(plan::EvalContext::of(context_), holder, records.first, records.second);
+    append(statements, unit_.note({context_, holder, &records.first, &records.second, Origin::cleared_reference}));
   }
   return statements;
 }

@@ -32,8 +32,9 @@ class RecordReads {
   // Gives a JSON object.
   std::string get(Call& call, std::string_view object, std::string_view id, const api::Selection& selection);
 
-  // Records or, if the query has a grouping, groups. Instants fall into periods in the IANA zone `zone`.
-  Page list(Call& call, std::string_view object, const api::ListQuery& query, std::string_view zone = "UTC");
+  // Records or, if the query has a grouping, groups. Instants fall into periods in the IANA zone `zone`, by
+  // default the localization setting's.
+  Page list(Call& call, std::string_view object, const api::ListQuery& query, std::string_view zone = "");
 
   Exported export_file(Call& call, std::string_view object, const api::ExportQuery& query);
 

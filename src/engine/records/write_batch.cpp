@@ -103,6 +103,7 @@ void WriteBatch::save(const api::WriteRequest& write, plan::PendingWrite pending
   HookCalls hooks(unit_, context_, *pending.object,
                   pending.old != nullptr ? HookOperation::update : HookOperation::insert, flush_queue);
   const std::size_t script_writes = unit_.script_writes();
+  if (origin_ == Origin::script || origin_ == Origin::flow) plan::drop_noise(*pending.object, pending.values);
   hooks.before_write(pending);
   std::optional<plan::Record> changed;
   if (pending.old != nullptr && unit_.script_writes() != script_writes) {

@@ -43,7 +43,7 @@ class WriteBatch {
   const std::span<const api::WriteRequest> writes_;
   const Origin origin_;
   std::size_t reached_ = 0;
-  WriteQueue queue_{unit_, context_.catalog, reached_};
+  WriteQueue queue_{unit_, context_, reached_};
   RowLocks locks_{unit_, context_, queue_, writes_, reached_};
   bool may_share_commit_ = false;
   bool has_turn_ = false;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/refusal.h"
+#include "engine/records/parent_rules.h"
 #include "engine/records/record_json.h"
 #include "engine/records/write_refusals.h"
 #include "sql/ddl.h"
@@ -81,20 +83,25 @@ void WriteQueue::finish(store::Then then) {
 void WriteQueue::defer() {
   const auto is_numbered = [](const Queued& queued) { return queued.plan && !queued.plan->numbers.empty(); };
   if (std::ranges::any_of(queued_, is_numbered)) return flush();
+  sql::Statements refresh = take_refresh();
   queued_.clear();
-  append(statements_, take_refresh());
+  append(statements_, std::move(refresh));
   unit_.transaction().defer(std::exchange(statements_, {}));
 }
 
 sql::Statements WriteQueue::take_refresh() {
-  sql::Statements refresh = sql::render_refresh(stale_summaries_, unit_.dialect());
+  sql::Refresh refresh = sql::render_refresh(stale_summaries_, unit_.dialect());
   stale_summaries_.clear();
-  return refresh;
+  if (refresh.ruled.empty()) return std::move(refresh.statements);
+  check_parents(context_, refresh.ruled, send(std::move(refresh.statements)));
+  return {};
 }
 
 // Finds the write whose statement failed, and throws its Error if there is one.
 void WriteQueue::explain(const store::Failure& failure, const std::vector<Queued>& sent) {
   using Kind = store::Failure::Kind;
+  if (failure.kind == Kind::refused && failure.detail.starts_with(sql::kInexactSummary))
+    throw api::validation_failed("_record", failure.detail);
   const auto culprit = std::ranges::find_if(sent, [&](const Queued& queued) { return failure.statement < queued.end; });
   if (culprit == sent.end()) return;
   reached_ = culprit->index;

@@ -23,8 +23,8 @@ struct StoredWrite {
 class WriteQueue {
  public:
   // All must outlive this. `reached` is the place of the write that is being judged, and is set to a refused one's.
-  WriteQueue(UnitOfWork& unit, const catalog::Catalog& catalog, std::size_t& reached)
-      : unit_(unit), reached_(reached), stale_summaries_(catalog) {}
+  WriteQueue(UnitOfWork& unit, const plan::Context& context, std::size_t& reached)
+      : unit_(unit), context_(context), reached_(reached), stale_summaries_(context.catalog) {}
 
   // From here on all that is sent can be undone, with roll_back().
   void use_savepoint() { savepoint_.emplace(unit_); }
@@ -62,10 +62,12 @@ class WriteQueue {
     std::optional<plan::Write> plan;  // Nothing for a delete.
   };
 
+  // The statements that bring summaries up to date. If rules wait for their outcome, it sends them itself.
   sql::Statements take_refresh();
   void explain(const store::Failure& failure, const std::vector<Queued>& sent);
 
   UnitOfWork& unit_;
+  const plan::Context& context_;
   std::size_t& reached_;
   std::optional<Savepoint> savepoint_;
   sql::Statements statements_;

@@ -6,8 +6,11 @@
 
 #include <fmt/core.h>
 
+#include "base/decimal_arithmetic.h"
 #include "base/decimal_sum.h"
+#include "intl/collation.h"
 #include "json/write.h"
+#include "model/fields/text_order.h"
 
 namespace lockstep::engine {
 namespace {
@@ -15,25 +18,20 @@ namespace {
 using base::Decimal;
 using plan::Rank;
 
-Decimal negated(const Decimal& number) {
-  const std::string text = number.to_string();
-  return Decimal::parse(text.starts_with('-') ? text.substr(1) : "-" + text).value();
-}
-
-// Sums and differences are exact. Nothing for a division by zero, or past the range of a double.
+// A ratio is the nearest double. Nothing for a division by zero, or past the range of a double.
 std::optional<Decimal> calculate(std::string_view function, const std::vector<Decimal>& operands) {
-  std::vector<double> nearest;
-  for (const Decimal& operand : operands) {
-    const std::optional<double> number = operand.to_double();
-    if (!number) return std::nullopt;
-    nearest.push_back(*number);
-  }
-  if (function == "ratio") return nearest[1] == 0 ? std::nullopt : Decimal::from_double(nearest[0] / nearest[1]);
-  if (function == "product") {
-    return Decimal::from_double(std::accumulate(nearest.begin(), nearest.end(), 1.0, std::multiplies()));
+  if (!std::ranges::all_of(operands, [](const Decimal& operand) { return operand.to_double().has_value(); }))
+    return std::nullopt;
+  if (function == "ratio" || function == "product") {
+    const std::optional<Decimal> result = function == "ratio" ? base::quotient(operands[0], operands[1])
+                                                              : std::accumulate(operands.begin() + 1, operands.end(),
+                                                                                operands.front(), std::multiplies());
+    const std::optional<double> nearest = result ? result->to_double() : std::nullopt;
+    if (!nearest) return std::nullopt;
+    return function == "ratio" ? Decimal::from_double(*nearest) : result;
   }
   base::DecimalSum sum;
-  for (const Decimal& operand : operands) sum.add(function == "sum" || sum.count() == 0 ? operand : negated(operand));
+  for (const Decimal& operand : operands) sum.add(function == "sum" || sum.count() == 0 ? operand : -operand);
   return sum.total();
 }
 
@@ -126,16 +124,26 @@ void add_comparison(std::vector<Line>& lines, const plan::Analysis& analysis, co
 // What a value is ordered by, read once.
 struct SortKey {
   bool is_null = false;
-  std::pair<Decimal, std::string_view> value;
+  std::pair<Decimal, std::string> value;
 };
 
-SortKey sort_key(const Line& line, const Rank& rank) {
+// As the store would order it.
+bool ranks_words(const plan::Analysis& analysis, const plan::Breakdown& breakdown, const Rank& rank) {
+  if (rank.kind == Rank::Kind::label) return analysis.axes[breakdown.axes[rank.index]].is_label_collated;
+  const model::FieldSchema* field = rank.kind == Rank::Kind::value ? analysis.axes[breakdown.axes[rank.index]].field
+                                                                   : analysis.figures[rank.index].field;
+  return field != nullptr && model::is_collated(*field);
+}
+
+SortKey sort_key(const Line& line, const Rank& rank, bool is_collated) {
   const json::Value& value = rank.kind == Rank::Kind::value    ? line.keys[rank.index].value
                              : rank.kind == Rank::Kind::label  ? line.keys[rank.index].label
                              : rank.kind == Rank::Kind::figure ? line.now[rank.index]
                                                                : line.before[rank.index];
   const std::string_view text = value.is_true() ? "true" : std::string_view(value.string());
-  return {value.is_null(), {Decimal::parse(value.number_text()).value_or(Decimal()), text}};
+  return {value.is_null(),
+          {Decimal::parse(value.number_text()).value_or(Decimal()),
+           is_collated ? intl::sort_key(text) : std::string(text)}};
 }
 
 }  // namespace
@@ -164,7 +172,7 @@ void sort_lines(std::vector<Line>& lines, const plan::Analysis& analysis, const 
   keyed.reserve(lines.size());
   for (Line& line : lines) {
     std::vector<SortKey>& keys = keyed.emplace_back(std::vector<SortKey>(), &line).first;
-    for (const Rank& rank : order) keys.push_back(sort_key(line, rank));
+    for (const Rank& rank : order) keys.push_back(sort_key(line, rank, ranks_words(analysis, breakdown, rank)));
   }
   std::ranges::sort(keyed, [&](const auto& a, const auto& b) {
     for (std::size_t i = 0; i < order.size(); ++i) {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/metadata/labels.h"
-#include "intl/case.h"
+#include "intl/search_form.h"
 #include "plan/search.h"
 
 namespace lockstep::engine {
@@ -21,14 +21,27 @@ std::string_view without_first(std::string_view text, std::size_t characters) {
   return text;
 }
 
+// How many characters of the text make up so many bytes of its search form.
+std::size_t characters_before(std::string_view text, std::size_t bytes) {
+  std::size_t low = 0;
+  for (std::size_t high = base::count_characters(text); low < high;) {
+    const std::size_t middle = (low + high) / 2;
+    if (intl::search_form(text.substr(0, text.size() - without_first(text, middle).size())).size() < bytes) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 // The text around the first of the words in it. Empty if it has none.
 std::string excerpt(std::string_view text, const Words& words) {
-  const std::string folded = intl::fold(text);
+  const std::string plain = intl::search_form(text);
   std::size_t first = std::string::npos;
-  for (const std::string& word : words) first = std::min(first, folded.find(word));
+  for (const std::string& word : words) first = std::min(first, plain.find(intl::search_form(word)));
   if (first == std::string::npos) return "";
-  // Folding keeps the number of characters, though not that of bytes.
-  const std::size_t before = base::count_characters(std::string_view(folded).substr(0, first));
+  const std::size_t before = characters_before(text, first);
   const std::string_view rest = without_first(text, before - std::min(before, kCharactersBefore));
   const std::size_t left_over = without_first(rest, kCharacters).size();
   return fmt::format("{}{}{}", rest.size() < text.size() ? "…" : "", rest.substr(0, rest.size() - left_over),
@@ -101,8 +114,9 @@ json::Array page_hits(const plan::Context& context, const Words& words, const st
     const json::Value page = layer->body();
     const std::string label = label_in(page["label"], languages);
     const std::string description = label_in(page["description"], languages);
-    const std::string text = intl::fold(fmt::format("{} {} {}", item->name, label, description));
-    if (!std::ranges::all_of(words, [&](const std::string& word) { return text.find(word) != std::string::npos; })) {
+    const std::string text = intl::search_form(fmt::format("{} {} {}", item->name, label, description));
+    if (!std::ranges::all_of(
+            words, [&](const std::string& word) { return text.find(intl::search_form(word)) != std::string::npos; })) {
       continue;
     }
     json::Object hit{{"kind", "page"}, {"name", item->name}, {"title", label.empty() ? item->name : label}};

@@ -9,6 +9,7 @@
 #include "engine/schema/table_fit.h"
 #include "model/objects/placement.h"
 #include "replica/foreign_databases.h"
+#include "sql/order_index.h"
 #include "sql/session.h"
 
 namespace lockstep::engine {
@@ -22,6 +23,8 @@ Objects find_misfits(View& view, replica::ForeignDatabase& source, const Objects
   sql::Statements descriptions;
   for (const model::ObjectSchema* object : objects)
     descriptions.push_back(sql::describe_table(object->name, source.dialect()));
+  // This fails in a database that was furnished before there was a collation.
+  descriptions.push_back(sql::once(fmt::format("SELECT 'a' COLLATE {}", sql::kCollation)));
   const store::Round round = store::round_of(descriptions);
   const net::Clock::time_point started = net::Clock::now();
   const store::Results results = source.read(round, sql::no_op(), store::Lane::alone, nullptr);
@@ -88,7 +91,9 @@ std::string fit(View& view, replica::ForeignDatabase& source, const model::Objec
 }  // namespace
 
 void furnish(store::Transaction& transaction) {
-  if (transaction.round({sql::find_furniture(transaction.dialect())}).front().empty()) {
+  sql::Statements first{sql::find_furniture(transaction.dialect())};
+  if (transaction.dialect() == sql::Dialect::postgres) first.push_back(sql::once(std::string(sql::kCreateCollation)));
+  if (transaction.round(first).front().empty()) {
     transaction.round(sql::furnish(transaction.dialect()));
   }
 }

@@ -6,6 +6,7 @@
 #include "engine/schema/retype.h"
 #include "json/parse.h"
 #include "model/objects/placement.h"
+#include "sql/rollup.h"
 #include "store/column_list.h"
 
 namespace lockstep::engine {
@@ -115,6 +116,8 @@ std::vector<store::Rows> TableFit::send(sql::Statements more, store::Then then) 
     return transaction_.send(round, then);
   } catch (const store::SqlError& error) {
     const std::size_t at = error.failure().statement;
+    if (error.is(Failure::Kind::refused) && error.failure().detail.starts_with(sql::kInexactSummary))
+      throw Error(errors::kInvalidMetadata, error.failure().detail);
     if (at < owners.size() && owners[at] != nullptr) explain(*owners[at], error.failure());
     throw;
   }

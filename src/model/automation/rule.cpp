@@ -73,6 +73,34 @@ std::optional<Rule> compile_rule(const DefinitionReader& definition, const expr:
   return can_refuse ? std::optional(std::move(rule)) : std::nullopt;
 }
 
+// What one rule lets a state become.
+struct Moves {
+  std::vector<std::string> states;
+  bool binds_all_records = true;
+
+  void add(const Moves& other) {
+    for (const std::string& state : other.states) {
+      if (!base::contains(states, state)) states.push_back(state);
+    }
+  }
+};
+
+std::optional<Moves> moves_of(const Rule* rule, std::string_view field, const std::string& from) {
+  if (rule == nullptr || !rule->on_update) return std::nullopt;
+  if (rule->type == Rule::Type::conditional) {
+    std::optional<Moves> then = moves_of(rule->then.get(), field, from);
+    const std::optional<Moves> otherwise = moves_of(rule->otherwise.get(), field, from);
+    if (!then && !otherwise) return std::nullopt;
+    if (!then || !otherwise) return Moves{then ? then->states : otherwise.value().states, false};
+    then->add(*otherwise);
+    then->binds_all_records = then->binds_all_records && otherwise->binds_all_records;
+    return then;
+  }
+  const auto listed = rule->transitions.find(from);
+  if (rule->field != field || listed == rule->transitions.end()) return std::nullopt;
+  return Moves{listed->second};
+}
+
 }  // namespace
 
 std::vector<Rule> compile_rules(const DefinitionReader& definition, const expr::Scope& scope) {
@@ -82,6 +110,27 @@ std::vector<Rule> compile_rules(const DefinitionReader& definition, const expr::
   }
   std::ranges::stable_sort(rules, {}, &Rule::priority);
   return rules;
+}
+
+// A move must pass every rule that binds all records. Rules that bind only some are taken as alternatives.
+std::optional<std::vector<std::string>> next_states(const std::vector<Rule>& rules, std::string_view field,
+                                                    const std::string& from) {
+  std::optional<Moves> for_all;
+  std::optional<Moves> for_some;
+  for (const Rule& rule : rules) {
+    const std::optional<Moves> moves = moves_of(&rule, field, from);
+    if (!moves) continue;
+    std::optional<Moves>& known = moves->binds_all_records ? for_all : for_some;
+    if (!known) {
+      known = moves;
+    } else if (moves->binds_all_records) {
+      std::erase_if(known->states, [&](const std::string& state) { return !base::contains(moves->states, state); });
+    } else {
+      known->add(*moves);
+    }
+  }
+  if (for_all) return for_all->states;
+  return for_some ? std::optional(for_some->states) : std::nullopt;
 }
 
 }  // namespace lockstep::model

@@ -37,4 +37,8 @@ struct Rule {
 // An object's `validations`, by rising priority. `scope` has the object's fields.
 std::vector<Rule> compile_rules(const DefinitionReader& definition, const expr::Scope& scope);
 
+// The states to which an update may take the field from `from`, on some record. Nothing if no state machine says.
+std::optional<std::vector<std::string>> next_states(const std::vector<Rule>& rules, std::string_view field,
+                                                    const std::string& from);
+
 }  // namespace lockstep::model

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "model/fields/noise.h"
 
 namespace lockstep::model {
 namespace {
@@ -74,7 +75,8 @@ Verdict check_format(const FieldSchema& field, const json::Value& value) {
 
 // Rounds `stored` to what is kept, where the field allows that.
 Verdict check_number(const FieldSchema& field, std::string& stored) {
-  const base::Decimal number = base::Decimal::parse(stored).value();
+  base::Decimal number = base::Decimal::parse(stored).value();
+  if (field.scale) number = without_noise(number, *field.scale);
   if (field.min && number < *field.min) {
     const std::string min = field.min->to_string();
     return past_limit(field, "min_value", "must be at least " + min, {{"min", json::Number{min}}});

@@ -53,7 +53,7 @@ json::Value query_records(Exchange& x, Arguments arguments) {
 }
 
 json::Value aggregate_records(Exchange& x, Arguments arguments) {
-  const std::string zone = arguments["timezone"].is_null() ? "UTC" : arguments["timezone"].string();
+  const std::string& zone = arguments["timezone"].string();
   engine::Page page =
       x.engine.record_reads.list(x.call, object_in(arguments), query_in(x, arguments, kMaxGroups), zone);
   return json::Object{{"rows", rows_of(page)}, {"totalGroups", page.total}, {"hasMore", page.has_more}};
@@ -168,7 +168,7 @@ constexpr std::string_view kArguments = R"json({
     {"type": "object", "required": ["field"], "additionalProperties": false, "properties": {
       "field": {"type": "string"}, "alias": {"type": "string"},
       "dateGranularity": {"type": "string", "enum": ["day", "week", "month", "quarter", "year"]}}}]}},
-  "timezone": {"type": "string", "description": "The IANA zone of the date buckets. Without it, UTC."},
+  "timezone": {"type": "string", "description": "The IANA zone of the date buckets. Without it, the server's own."},
   "expression": {"type": "string", "description": "CEL, such as record.hours * 2.0."},
   "site": {"type": "string", "enum": ["formula", "validation", "flow_condition", "template"], "description":
     "Where it will stand: in a formula field (the default) or a validation rule. The other two are not supported."},

@@ -37,14 +37,11 @@ function asParameters({ where, orderBy, ...rest }) {
 
 async function ask(root, object, query, prefersUrl) {
   const fitsUrl = !query.expand && !query.aggregations;
-  const reply = await ok(
+  return ok(
     prefersUrl && fitsUrl
       ? root.get(`/data/${object}?${asParameters(query)}`)
       : root.post(`/data/${object}/query`, query),
   );
-  const isOrdered = ['orderBy', 'limit', 'offset', 'aggregations'].some((key) => key in query);
-  if (!isOrdered) reply.records.sort((a, b) => (a.id < b.id ? -1 : 1));
-  return reply;
 }
 
 onEachStore((store) => {

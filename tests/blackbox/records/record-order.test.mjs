@@ -6,9 +6,27 @@ import { create, newObject, ok } from '../../support/api.mjs';
 import { onEachStore, useCluster } from '../../support/cluster.mjs';
 import { atOnce } from '../../support/concurrency.mjs';
 
-// Text goes by its UTF-8 bytes, and null is the greatest value.
+// Words go by Unicode's root collation and other text by its bytes. Null is the greatest value.
 const ascending = {
-  text: ['', '10', '9', 'Zebra', '_x', 'a b', 'ab', 'Éclair', 'éclair', 'Хлеб', 'хлеб', 'ｚ', '😀', null],
+  text: [
+    '',
+    '_x',
+    '😀',
+    '10',
+    '9',
+    'a b',
+    'ab',
+    'e\u0301clair',
+    'éclair',
+    'Éclair',
+    'ｚ',
+    'Zebra',
+    'хлеб',
+    'Хлеб',
+    null,
+  ],
+  email: ['adam@a.example', 'Bob@a.example', 'émile@a.example', 'Zoe@a.example', null],
+  code: ['', '10', '9', 'Zebra', '_x', 'a b', 'ab', 'Éclair', 'éclair', 'Хлеб', 'хлеб', 'ｚ', '😀', null],
   number: [-10, -2.5, 0, 0.1, 9, 10, 1e15, null],
   boolean: [false, true, null],
   date: ['1969-12-31', '2024-02-29', '2024-10-01', null],

@@ -123,7 +123,7 @@ function groupsOf(items, dimensions, { source, selection }) {
   }).records;
   return groups.map((group) => ({
     ...group,
-    each: group.rows ? group.total / group.rows + 0 : null,
+    each: group.rows ? exactSum([group.total], group.rows) : null,
     rest: exactSum([group.money, -group.kinds]),
   }));
 }
@@ -158,16 +158,22 @@ function rowsOf({ items, firmOf }, dimensions, query, order = {}) {
     return fields[name]?.options?.find(({ value }) => value === group[name])?.label ?? group[name];
   };
   const groups = comparedGroupsOf(items, dimensions, query);
-  const sortBy = (keyOf, direction) =>
+  const fieldOf = (name) => {
+    const measure = query.source.measures.find((each) => each.name === name);
+    return fields[measure?.field ?? name];
+  };
+  const labelFieldOf = (name) => (fields[name]?.reference || fields[name]?.options ? { type: 'text' } : fieldOf(name));
+  const sortBy = (keyOf, field, direction) =>
     groups.sort((a, b) => {
       const [left, right] = [keyOf(a), keyOf(b)];
-      return compare(left, right) * (direction === 'desc' && left !== null && right !== null ? -1 : 1);
+      return compare(left, right, field) * (direction === 'desc' && left !== null && right !== null ? -1 : 1);
     });
   for (const name of [...dimensions].reverse()) {
-    sortBy((group) => group[name]);
-    if (fields[name].reference) sortBy((group) => labelOf(group, name));
+    sortBy((group) => group[name], fields[name]);
+    if (fields[name].reference) sortBy((group) => labelOf(group, name), labelFieldOf(name));
   }
-  for (const [name, direction] of Object.entries(order).reverse()) sortBy((group) => labelOf(group, name), direction);
+  for (const [name, direction] of Object.entries(order).reverse())
+    sortBy((group) => labelOf(group, name), labelFieldOf(name), direction);
   const { measures, compareTo } = query.selection;
   const columns = [...dimensions, ...measures, ...(compareTo ? measures.map((name) => `${name}__compare`) : [])];
   return groups.map((group) => Object.fromEntries(columns.map((name) => [name, labelOf(group, name) || group[name]])));
