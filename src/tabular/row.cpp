@@ -42,6 +42,10 @@ std::string as_it_looks(std::string_view text) {
     const auto [code, bytes] = intl::take_character(text);
     const int category = code < 0x80 ? static_cast<int>(U_UNASSIGNED) : static_cast<unsigned char>(u_charType(code));
     if (category == U_FORMAT_CHAR) continue;
+    if (code >= 0xFF01 && code <= 0xFF5E) {  // ASCII in full width.
+      plain += static_cast<char>(code - 0xFF01 + '!');
+      continue;
+    }
     const bool is_dash = category == U_DASH_PUNCTUATION || code == 0x2212;  // The minus sign.
     plain += category == U_SPACE_SEPARATOR ? " " : is_dash ? "-" : bytes;
   }

@@ -48,8 +48,8 @@ class RowReader {
 // Also removes the no-break and ideographic spaces that come with pasted text.
 std::string_view trim(std::string_view text);
 
-// The text as it looks: without direction marks and other invisible characters, and with ASCII's space and hyphen in
-// place of the others.
+// The text as it looks: without direction marks and other invisible characters, and with ASCII in place of other
+// spaces, dashes and full-width forms.
 std::string as_it_looks(std::string_view text);
 
 // Whether a value is null, or text of white space alone.

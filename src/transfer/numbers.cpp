@@ -85,7 +85,7 @@ bool take_affixes(std::string_view& text) {
   if (text.empty() || (base::is_digit(text.front()) && base::is_digit(text.back()))) return false;
   const Signs minuses = {"-"};
   const auto take_unit = [&] {
-    return take_back(text, {"%", "％"}) || take_front(text, {"%"}) || take_leading_currency(text) ||
+    return take_back(text, {"%"}) || take_front(text, {"%"}) || take_leading_currency(text) ||
            take_trailing_currency(text);
   };
   const bool had_unit = take_unit();

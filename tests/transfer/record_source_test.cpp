@@ -57,6 +57,7 @@ TEST(RecordSource, ConvertsACellToItsField) {
       {"share", "15%", "0.15"},
       {"share", "-7,5 %", "-0.075"},
       {"share", "0.15", "0.15"},
+      {"share", "１５％", "0.15"},
       {"score", "15%", "15"},
       {"mobile", "\u202A+41\u00A044\u2011668\u202F18\u202C", R"("+41 44-668 18")"},
       {"active", "checked", "true"},
