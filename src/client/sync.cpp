@@ -194,6 +194,7 @@ void Sync::send(json::Array edits) {
     throw unsettled(lost);
   }
   if (!reply["success"].is_true()) throw Refused(200, "");
+  for (const json::Value& warning : reply["warnings"].array()) remark("warning: " + warning.string());
   for (const json::Value& outcome : reply["items"].array()) {
     const std::string key = key_of(outcome["type"].string(), outcome["name"].string());
     SyncItem& item = items_.at(key);

@@ -1,5 +1,6 @@
 #include "store/migrations.h"
 
+#include <algorithm>
 #include <span>
 
 #include <fmt/core.h>
@@ -84,17 +85,40 @@ sql::Statements first_rows() {
   return statements;
 }
 
-// Rewrites the platform's items that this format changes, as it does `member_default` for a new object.
-sql::Statements changed_items(int format) {
+// Gives a set of the platform rights on one more object, unless it names that already.
+sql::Statement add_object_rights(const std::string& set, const json::Member& rights, sql::Dialect dialect) {
+  const bool is_postgres = dialect == sql::Dialect::postgres;
+  return {
+      fmt::format(
+          "UPDATE sys_metadata SET metadata = {} WHERE type = 'permission' AND name = $1 AND state = 'packaged' AND {}",
+          is_postgres ? "lockstep_with_key(metadata, 'objects', "
+                        "lockstep_with_key(metadata::json ->> 'objects', $2, $3::text::json)::json)"
+                      : "json_set(metadata, '$.objects.' || $2, json($3))",
+          is_postgres ? "json_typeof(metadata::json -> 'objects') = 'object' AND metadata::json -> 'objects' -> "
+                        "$2::text IS NULL"
+                      : "json_type(metadata, '$.objects.' || $2) IS NULL"),
+      {set, rights.key, json::to_string(rights.value)}};
+}
+
+// Rewrites the platform's items that this format changes, as it does `member_default` for a new object. A set that was
+// edited by hand keeps its edits, and gains only the new objects.
+sql::Statements changed_items(int format, sql::Dialect dialect) {
   sql::Statements statements;
   const json::Value before = platform_items(format - 1);
   const json::Value items = platform_items(format);
   for (const auto& [type, bodies] : items.object()) {
     for (const json::Value& body : bodies.array()) {
-      if (base::contains(before[type].array(), body)) continue;
+      const std::string& name = body["name"].string();
+      const json::Array& earlier = before[type].array();
+      const auto old = std::ranges::find(earlier, name, [](const json::Value& one) { return one["name"].string(); });
+      if (old == earlier.end() || *old == body) continue;
       statements.push_back(
-          {"UPDATE sys_metadata SET metadata = $3, checksum = $4 WHERE type = $1 AND name = $2 AND state = 'packaged'",
-           {type, body["name"].string(), json::to_string(body), json::version_hash(body)}});
+          {"UPDATE sys_metadata SET metadata = $3, checksum = $4 "
+           "WHERE type = $1 AND name = $2 AND state = 'packaged' AND metadata = $5",
+           {type, name, json::to_string(body), json::version_hash(body), json::to_string(*old)}});
+      for (const json::Member& rights : body["objects"].object()) {
+        if ((*old)["objects"][rights.key].is_null()) statements.push_back(add_object_rights(name, rights, dialect));
+      }
     }
   }
   return statements;
@@ -103,7 +127,7 @@ sql::Statements changed_items(int format) {
 }  // namespace
 
 Migration migration_to(int format, sql::Dialect dialect) {
-  return {schema_of(format, dialect), format == kBaseFormat ? first_rows() : changed_items(format)};
+  return {schema_of(format, dialect), format == kBaseFormat ? first_rows() : changed_items(format, dialect)};
 }
 
 }  // namespace lockstep::store

@@ -17,6 +17,7 @@ namespace {
 struct State {
   std::int64_t format = 0;  // Zero for an empty database.
   bool has_triggers = false;
+  sql::Statements reconciliation;  // For when the triggers are back.
 
   bool is_ready() const { return format == kFormat && has_triggers; }
 };
@@ -29,7 +30,7 @@ State inspect(Transaction& transaction) {
                     : "SELECT 1 FROM sqlite_schema WHERE name = 'lockstep_installation'");
   if (transaction.round({is_installed})[0].empty()) return {};
   const std::vector<Rows> rows = transaction.round({installation_table::select_format(), describe_triggers(dialect)});
-  const State state{rows[0].scalar_integer(), are_triggers_intact(rows[1], dialect)};
+  State state{rows[0].scalar_integer(), are_triggers_intact(rows[1], dialect), reconcile_projections(rows[1], dialect)};
   require_known_format(state.format);
   return state;
 }
@@ -43,7 +44,7 @@ void upgrade(Transaction& transaction, const State& state) {
   sql::Statements steps;
   for (const Migration& migration : pending) append(steps, migration.schema);
   append(steps, install_triggers(dialect));
-  steps.push_back(follow_set_rows());
+  append(steps, state.reconciliation);
   for (const Migration& migration : pending) append(steps, migration.data);
   append(steps, {installation_table::set_format(kFormat), log_everything(dialect)});
   transaction.commit(steps);

@@ -226,6 +226,13 @@ std::vector<Trigger> triggers_for(Dialect dialect) {
   return dialect == Dialect::postgres ? postgres_triggers() : sqlite_triggers();
 }
 
+bool is_described(const Trigger& trigger, const Rows& described) {
+  for (std::size_t i = 0; i < described.size(); ++i) {
+    if (described[i][0] == trigger.table && described[i][1] == trigger.name) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 sql::Statements install_triggers(Dialect dialect) {
@@ -259,13 +266,22 @@ sql::Statement describe_triggers(Dialect dialect) {
 }
 
 bool are_triggers_intact(const Rows& described, Dialect dialect) {
-  std::vector<std::pair<std::string, std::string>> present;
-  for (const Row row : described) present.emplace_back(row.text(0), row.text(1));
-  return std::ranges::all_of(triggers_for(dialect),
-                             [&](const Trigger& t) { return base::contains(present, std::pair(t.table, t.name)); });
+  return std::ranges::all_of(triggers_for(dialect), [&](const Trigger& one) { return is_described(one, described); });
 }
 
-sql::Statement follow_set_rows() { return sql::once("UPDATE sys_permission_set SET name = name"); }
+sql::Statements reconcile_projections(const Rows& described, Dialect dialect) {
+  const bool were_rows_followed = std::ranges::all_of(triggers_for(dialect), [&](const Trigger& trigger) {
+    return trigger.name.find("_follow_") == std::string::npos || is_described(trigger, described);
+  });
+  if (!were_rows_followed) return {sql::once("UPDATE sys_permission_set SET name = name")};
+  sql::Statements statements{
+      sql::once("UPDATE sys_metadata SET name = name WHERE " + of_row(kIsProjected, "sys_metadata"))};
+  const std::string removals = remove_rows_without_items("true");
+  for (const std::string_view removal : base::split(removals, ';')) {
+    if (!base::trim(removal).empty()) statements.push_back(sql::once(std::string(removal)));
+  }
+  return statements;
+}
 
 sql::Statement log_everything(Dialect dialect) {
   return sql::once(dialect == Dialect::postgres ? "SELECT lockstep_append('everything', '', '')"

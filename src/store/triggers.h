@@ -15,9 +15,10 @@ sql::Statement describe_triggers(sql::Dialect dialect);
 // Whether the rows of describe_triggers() show every one in force, and for the schema that it is in now.
 bool are_triggers_intact(const Rows& described, sql::Dialect dialect);
 
-// Makes the items of permission sets agree with rows that were edited while no trigger saw to that. The row wins,
-// because it is what was enforced.
-sql::Statement follow_set_rows();
+// For after install_triggers(). Makes rows and items agree again that were edited while the triggers were as
+// `described`. If those that follow a set's row were in force, it is the item that was edited unseen. Otherwise the row
+// wins, because it is what was enforced.
+sql::Statements reconcile_projections(const Rows& described, sql::Dialect dialect);
 
 // Logs a change of everything.
 sql::Statement log_everything(sql::Dialect dialect);

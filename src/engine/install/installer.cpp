@@ -14,6 +14,7 @@
 #include "engine/metadata/item_rules.h"
 #include "engine/metadata/metadata_change.h"
 #include "engine/metadata/metadata_errors.h"
+#include "engine/metadata/save_checks.h"
 #include "engine/schema/placement_rules.h"
 #include "json/canonical.h"
 #include "json/write.h"
@@ -53,6 +54,17 @@ bool is_granted(const catalog::LiveItem& item, UnitOfWork& unit) {
   return !found.front().empty() || !found.back().empty();
 }
 
+// The rules and policies that lose their field with this install.
+model::Issues rules_orphaned_by(const catalog::Catalog& catalog, const Staged& staged) {
+  model::Issues orphans;
+  for (const std::string& name : staged.objects) {
+    if (const model::ObjectSchema* before = catalog.object(name))
+      std::ranges::move(orphaned_rules(staged.catalog, *before, staged.catalog.object(name)),
+                        std::back_inserter(orphans));
+  }
+  return orphans;
+}
+
 void require_harmless(const catalog::Catalog& catalog, const Staged& staged, MetadataChange& change, UnitOfWork& unit) {
   std::vector<std::string> reasons;
   for (const Loss& loss : change.find_losses()) {
@@ -73,6 +85,8 @@ void require_harmless(const catalog::Catalog& catalog, const Staged& staged, Met
     }
   }
   if (reasons.empty()) return;
+  for (const model::Issue& orphan : rules_orphaned_by(catalog, staged))
+    reasons.push_back(fmt::format("{} ({})", orphan.code, orphan.message));
   throw Error(errors::kDestructiveChange,
               fmt::format("the upgrade would be destructive: {}; to install it all the same, pass --force",
                           base::join(reasons, ", ")));
@@ -197,6 +211,7 @@ Installation install(replica::Fence& fence, const model::Artifact& artifact, con
     fit_tables(catalog, staged, change);
     if (!policy.force) require_harmless(catalog, staged, change, unit);
     change.allow_losses();
+    for (const model::Issue& orphan : rules_orphaned_by(catalog, staged)) result.warnings.push_back(orphan.message);
     const std::vector<model::SeedSet> unrecorded = unrecorded_seeds(catalog, artifact, installed);
     write_items(catalog, artifact, change, result.warnings);
     for (const catalog::LiveItem* item : staged.retired) change.items().remove_packaged(item->type, item->name);

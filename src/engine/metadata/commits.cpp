@@ -161,7 +161,7 @@ json::Object publish_drafts(View& view, const ItemWrites& writes, std::string_vi
     }
     return commit_refusal(drafts, failures);
   }
-  return report;
+  return change.with_warnings(report);
 }
 
 json::Object discard_drafts(View& view, std::string_view package) {
@@ -197,8 +197,12 @@ json::Object revert_commit(View& view, const ItemWrites& writes, std::string_vie
   const std::string id =
       undo(view, writes, change, std::string(package), commits_back_to(change, package, commit).back(), reverted);
   change.commit();
-  return {{"success", true},      {"revertedCount", reverted.size()}, {"failedCount", 0},
-          {"reverted", reverted}, {"failed", json::Array()},          {"revertCommitId", id}};
+  return change.with_warnings({{"success", true},
+                               {"revertedCount", reverted.size()},
+                               {"failedCount", 0},
+                               {"reverted", reverted},
+                               {"failed", json::Array()},
+                               {"revertCommitId", id}});
 }
 
 json::Object roll_back_to_commit(View& view, const ItemWrites& writes, std::string_view package,
@@ -216,7 +220,7 @@ json::Object roll_back_to_commit(View& view, const ItemWrites& writes, std::stri
     ids.push_back(each["id"]);
   }
   change.commit();
-  return {{"success", true}, {"revertedCommits", ids}, {"failed", json::Array()}};
+  return change.with_warnings({{"success", true}, {"revertedCommits", ids}, {"failed", json::Array()}});
 }
 
 }  // namespace lockstep::engine

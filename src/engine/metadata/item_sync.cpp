@@ -198,7 +198,7 @@ json::Object attempt(View& view, const ItemWrites& writes, const json::Value& re
   const bool is_dry_run = request["dryRun"].is_true();
   if (!edits.empty() && is_dry_run) change.flush();
   if (!edits.empty() && !is_dry_run) change.commit();
-  return {{"success", true}, {"dryRun", is_dry_run}, {"items", std::move(outcomes)}};
+  return change.with_warnings({{"success", true}, {"dryRun", is_dry_run}, {"items", std::move(outcomes)}});
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Valu
                                  is_draft ? "Drafted" : "Saved");
     reply.set("state", store::name_of(options.state));
     commit(view, change, ref, "save", store::name_of(options.state));
-    return reply;
+    return change.with_warnings(reply);
   });
 }
 
@@ -120,7 +120,7 @@ json::Object ItemWrites::remove(Call& call, const ItemPath& path, const SaveOpti
                                      is_draft ? "draft of" : ref.type, ref.name));
     const bool drops = options.drops_storage && !is_draft && ref.type == "object" && change.drop_table(ref.name);
     if (exists || drops) commit(view, change, ref, "delete", drops ? "storage dropped" : store::name_of(options.state));
-    return reply;
+    return change.with_warnings(reply);
   });
 }
 
@@ -130,7 +130,7 @@ json::Object ItemWrites::publish(Call& call, const ItemPath& path, const std::op
     MetadataChange change(view, kSource, force);
     json::Object reply = receipt(publish_draft(view, change, ref, message), "Published");
     change.commit();
-    return reply;
+    return change.with_warnings(reply);
   });
 }
 
@@ -144,7 +144,7 @@ json::Object ItemWrites::roll_back(Call& call, const ItemPath& path, const json:
     json::Object reply = receipt(restore(view, change, ref, number, "", message), "Restored");
     reply.set("restoredFromVersion", number);
     change.commit();
-    return reply;
+    return change.with_warnings(reply);
   });
 }
 

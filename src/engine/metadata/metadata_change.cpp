@@ -11,12 +11,14 @@
 #include "engine/metadata/losses.h"
 #include "engine/metadata/metadata_errors.h"
 #include "engine/metadata/mistakes.h"
+#include "engine/metadata/save_checks.h"
 #include "engine/metadata/seed_table.h"
 #include "engine/metadata/share_moves.h"
 #include "engine/schema/backfill.h"
 #include "engine/schema/placement_rules.h"
 #include "engine/schema/table_fit.h"
 #include "json/canonical.h"
+#include "model/access/rule_targets.h"
 #include "model/objects/extension.h"
 #include "model/objects/placement.h"
 #include "model/platform/item_type.h"
@@ -246,6 +248,27 @@ void MetadataChange::flush() { send(store::Then::stay_open); }
 
 std::vector<store::Rows> MetadataChange::commit() { return send(store::Then::commit); }
 
+json::Object MetadataChange::with_warnings(json::Object reply) const {
+  if (!warnings_.empty()) reply.set("warnings", json::array_of(warnings_));
+  return reply;
+}
+
+void MetadataChange::warn_of_idle_rules() {
+  for (const std::string& name : unsent_) {
+    const model::ObjectSchema* before = view_.catalog().object(name);
+    if (before == nullptr) continue;
+    for (model::Issue& orphan : orphaned_rules(view_.catalog(), *before, object(name), written_))
+      warnings_.push_back(std::move(orphan.message));
+  }
+  const auto find = [&](std::string_view name) { return object(name); };
+  for (const auto& [ref, body] : unchecked_) {
+    if (ref.type != "permission") continue;
+    model::Issues none;
+    for (std::string& doubt : model::doubts_about(model::compile_permission_set(body, none), find))
+      warnings_.push_back(std::move(doubt));
+  }
+}
+
 void MetadataChange::check_with_objects() {
   const auto find = [&](std::string_view name) { return object(name); };
   const auto all = [&] { return all_objects(); };
@@ -270,6 +293,7 @@ void MetadataChange::check_with_objects() {
 }
 
 std::vector<store::Rows> MetadataChange::send(store::Then then) {
+  warn_of_idle_rules();
   check_with_objects();
   if (!is_forced()) refuse_losses();
   const auto after = [&](std::string_view name) { return object(name); };

@@ -89,6 +89,9 @@ class MetadataChange {
   void flush();
   std::vector<store::Rows> commit();
 
+  // The reply, with `warnings` if what was sent leaves field rules or row policies that match nothing.
+  json::Object with_warnings(json::Object reply) const;
+
  private:
   // Does what must commit together with an item of its type. `body` is what will be in force, or null if nothing.
   void react(const repository::Ref& ref, const json::Value* body);
@@ -99,6 +102,7 @@ class MetadataChange {
   store::Transaction* transaction_for(const model::ObjectSchema& object);
   std::vector<const model::ObjectSchema*> all_objects() const;
   void refuse_losses();
+  void warn_of_idle_rules();
   void check_with_objects();
   std::vector<store::Rows> send(store::Then then);
 
@@ -112,6 +116,7 @@ class MetadataChange {
   std::map<std::string, std::shared_ptr<const model::ObjectSchema>, std::less<>> objects_;  // Null for one that goes.
   std::set<std::string> unsent_;                                    // Those of them that no round has dealt with.
   std::vector<std::pair<repository::Ref, json::Value>> unchecked_;  // Bodies that must fit the objects as they will be.
+  std::vector<std::string> warnings_;
   sql::Statements statements_;
 };
 

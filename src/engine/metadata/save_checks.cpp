@@ -1,5 +1,6 @@
 #include "engine/metadata/save_checks.h"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -7,7 +8,9 @@
 #include "api/refusal.h"
 #include "base/text.h"
 #include "engine/metadata/metadata_errors.h"
+#include "model/access/rule_targets.h"
 #include "model/objects/extension.h"
+#include "store/items.h"
 
 namespace lockstep::engine {
 
@@ -17,8 +20,9 @@ void check_harmless(const catalog::Catalog& catalog, const repository::Ref& ref,
   model::Issues rules;
   const auto after =
       model::compile_object(model::with_extensions(body, catalog::bodies_of(catalog.extensions(ref.name))), rules);
-  const model::Issues harms = after ? model::destructive_changes(*before, *after) : model::Issues();
+  model::Issues harms = after ? model::destructive_changes(*before, *after) : model::Issues();
   if (harms.empty()) return;
+  for (model::Issue& orphan : orphaned_rules(catalog, *before, after.get())) harms.push_back(std::move(orphan));
   json::Array issues;
   for (const model::Issue& harm : harms)
     issues.emplace_back(json::Object{{"code", harm.code}, {"field", harm.path}, {"message", harm.message}});
@@ -36,6 +40,19 @@ bool is_audited(ErrorCode refusal) {
   return base::contains(
       std::array{errors::kItemLocked, errors::kNotOverridable, errors::kMetadataConflict, errors::kDestructiveChange},
       refusal);
+}
+
+model::Issues orphaned_rules(const catalog::Catalog& catalog, const model::ObjectSchema& before,
+                             const model::ObjectSchema* after, const std::set<repository::Ref>& replaced) {
+  const auto stays = [&](const model::FieldSchema& field) { return after->find(field.name) != nullptr; };
+  model::Issues orphans;
+  if (after != nullptr && std::ranges::all_of(before.fields, stays)) return orphans;
+  for (const catalog::LiveItem* item : catalog.items("permission")) {
+    if (item->effective() == nullptr || replaced.contains({store::org_of(""), item->type, item->name})) continue;
+    model::Issues none;
+    model::find_orphaned_rules(model::compile_permission_set(item->effective()->body(), none), before, after, orphans);
+  }
+  return orphans;
 }
 
 }  // namespace lockstep::engine

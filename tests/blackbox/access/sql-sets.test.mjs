@@ -119,6 +119,20 @@ onEachStore((store) => {
     await startServer(t, { database: database.url });
     assert.deepEqual((await ok(root.get(item))).item.objects, {});
   });
+
+  test('a boot enforces items that were edited and deleted without the triggers', async (t) => {
+    const { root, database } = await startCluster(t, store);
+    const [edited, deleted] = [await newHolder(root), await newHolder(root)];
+    await database.sql(
+      store === 'postgres'
+        ? 'ALTER TABLE sys_metadata DISABLE TRIGGER USER'
+        : ['new', 'old', 'delete'].map((event) => `DROP TRIGGER lockstep_sys_metadata_project_${event}`).join(';'),
+    );
+    await database.sql(`UPDATE sys_metadata SET metadata = replace(metadata, 'true', 'false') WHERE name = '${edited.set}';
+      DELETE FROM sys_metadata WHERE name = '${deleted.set}'`);
+    await startServer(t, { database: database.url });
+    assert.deepEqual([await statusFor(edited.user), await statusFor(deleted.user)], [403, 403]);
+  });
 });
 
 test('a boot repairs the triggers of a schema that was renamed, and until then they touch no other', async (t) => {

@@ -35,3 +35,20 @@ for (const version of versions) {
     });
   }
 }
+
+for (const store of stores) {
+  test(`a right that was taken out of member_default's row in 0.1.0 stays out on ${store}`, async (t) => {
+    const database = await newDatabase(store);
+    await database.sql(fs.readFileSync(inCheckout(`tests/fixtures/0.1.0/${store}.sql`), 'utf8'));
+    await database.sql(`UPDATE sys_permission_set SET object_permissions = '{"sys_session":{"allowRead":true}}'
+      WHERE name = 'member_default'`);
+    await startServer(t, { database: database.url, artifact: null });
+    const stored = async (source) => JSON.parse(await database.sql(`SELECT ${source} WHERE name = 'member_default'`));
+    const objects = await stored('object_permissions FROM sys_permission_set');
+    assert.deepEqual((await stored('metadata FROM sys_metadata')).objects, objects);
+    assert.deepEqual(
+      ['sys_user', 'sys_session', 'sys_inbox_message'].map((name) => objects[name]?.allowRead),
+      [undefined, true, true],
+    );
+  });
+}

@@ -2,12 +2,18 @@
 
 #include "base/text.h"
 #include "model/access/permission_set.h"
+#include "model/access/rule_targets.h"
 #include "model/platform/item_type.h"
 
 namespace lockstep::model::permission_type {
 namespace {
 
 void check(const json::Value& body, Issues& issues) { compile_permission_set(body, issues); }
+
+void find_mistakes(const json::Value& body, ObjectLookup find, ObjectList, Issues& issues) {
+  Issues none;
+  find_misspelt_rules(compile_permission_set(body, none), find, issues);
+}
 
 void find_unsupported(std::string_view name, const json::Value& body, UnsupportedParts& parts) {
   if (is_set(body["adminScope"]))
@@ -46,6 +52,7 @@ ItemType describe() {
       .works_in_part = true,
       .named_under = "permissionSet permissionSets",
       .check = check,
+      .find_mistakes = find_mistakes,
       .find_unsupported = find_unsupported,
       .compile = compile,
   };
