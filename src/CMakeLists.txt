@@ -1,11 +1,11 @@
 # One library for each folder. Dependencies run downwards only; docs/architecture.md has the map.
 
-lockstep_module(base LIBRARIES OpenSSL::Crypto PkgConfig::Sodium spdlog::spdlog)
+lockstep_module(base LIBRARIES Boost::headers OpenSSL::Crypto PkgConfig::Sodium spdlog::spdlog)
 target_link_libraries(lockstep_base PUBLIC fmt::fmt)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 lockstep_module(json USES base LIBRARIES Boost::json)
-lockstep_module(intl USES base LIBRARIES PkgConfig::Utf8proc ${LOCKSTEP_CCTZ})
+lockstep_module(intl USES base LIBRARIES PkgConfig::Icu PkgConfig::Utf8proc ${LOCKSTEP_CCTZ})
 lockstep_module(url USES base LIBRARIES Boost::url)
 lockstep_module(net USES base LIBRARIES Boost::context Threads::Threads)
 lockstep_module(http USES net LIBRARIES Boost::headers ZLIB::ZLIB)
@@ -25,8 +25,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/SystemObjects.cmake)
 target_sources(lockstep_model PRIVATE
                ${LOCKSTEP_SCHEMA_SOURCE} ${LOCKSTEP_SETUP_APP_SOURCE} ${LOCKSTEP_SYSTEM_OBJECTS_SOURCE})
 lockstep_module(flow USES model)
-lockstep_module(tabular USES json intl LIBRARIES PkgConfig::Expat PkgConfig::Xlsxwriter PkgConfig::Zip)
-lockstep_module(transfer USES tabular model LIBRARIES PkgConfig::Utf8proc)
+lockstep_module(tabular USES json intl LIBRARIES PkgConfig::Expat PkgConfig::Icu PkgConfig::Xlsxwriter PkgConfig::Zip)
+lockstep_module(transfer USES tabular model LIBRARIES PkgConfig::Icu PkgConfig::Utf8proc)
 lockstep_module(repository USES json LIBRARIES Threads::Threads)
 lockstep_module(catalog USES model)
 lockstep_module(auth USES catalog LIBRARIES PkgConfig::Sodium)

@@ -222,6 +222,11 @@ class QueryReader {
           wrong_shape(key, "without " + inner_key);
         }
         if (inner_value.is_null()) continue;
+        if (base::has_word("limit offset orderBy", inner_key)) {
+          throw Error(errors::kInvalidQuery, fmt::format("The expansion of '{}' cannot take '{}': it shows each record "
+                                                         "that the field refers to, in the field's order.",
+                                                         field, inner_key));
+        }
         if (inner_key == "expand") read_expand(key, inner_value, expand.selection);
         if (inner_key == "fields") expand.selection.fields = names_in(key, inner_value);
         if (inner_key == "where") expand.where = parse_filter(inner_value, limits_);
@@ -280,7 +285,8 @@ ExportQuery parse_export(const Parameters& parameters, const Limits& limits) {
     }
   }
   query.list = reader.finish();
-  query.list.limit = std::min(query.list.limit.value_or(10'000), limits.export_rows);
+  query.wants_all = !query.list.limit;
+  query.list.limit = std::min(query.list.limit.value_or(limits.export_rows), limits.export_rows);
   query.list.count = false;
   return query;
 }

@@ -13,7 +13,9 @@
 #include "engine/accounts/account_errors.h"
 #include "engine/accounts/users.h"
 #include "engine/engine.h"
+#include "engine/install/caseless_indexes.h"
 #include "engine/install/installer.h"
+#include "engine/schema/order_indexes.h"
 #include "http/server.h"
 #include "rest/route.h"
 #include "rest/router.h"
@@ -38,7 +40,7 @@ model::Artifact load_artifact(const ServeOptions& options) {
 }
 
 void install(Node& node, const model::Artifact& artifact, bool force) {
-  const engine::Installation done = engine::install(node.engine().fence, artifact, {force, node.is_shared()});
+  const engine::Installation done = engine::install(node.engine().fence, artifact, {.force = force});
   if (done.outcome == engine::Installation::Outcome::installed)
     log::info("installed {} {}", artifact.id, artifact.version);
   if (done.outcome == engine::Installation::Outcome::superseded) {
@@ -107,8 +109,10 @@ void run_replica(const ServeOptions& options, std::span<net::Loop> loops, int st
 
   Node node(options);
   engine::Engine& engine = node.engine();
+  step("make the indexes for sorting text", [&] { engine::renew_order_indexes(engine.fence); });
   const auto setup_token = step("create the admin from LOCKSTEP_ADMIN_EMAIL and LOCKSTEP_ADMIN_PASSWORD",
                                 [&] { return ensure_admin(engine.users, options); });
+  step("index e-mail addresses", [&] { engine::add_caseless_indexes(engine.fence); });
   if (artifact) step("install the artifact " + options.artifact, [&] { install(node, *artifact, options.force); });
   engine::Inventory inventory = engine::take_inventory(engine.fence);
   if (artifact) std::ranges::move(artifact->unsupported, std::back_inserter(inventory.unsupported));

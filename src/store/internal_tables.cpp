@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "sql/order_index.h"
+
 namespace lockstep::store {
 namespace {
 
@@ -134,6 +136,14 @@ constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
       inviter_id {text} NOT NULL,
       expires_at {instant} NOT NULL
     ){keyed})"},
+    {6, R"(CREATE TABLE lockstep_guest (
+      id {text} PRIMARY KEY,
+      {stamps},
+      email {text} NOT NULL,
+      name {text} NOT NULL,
+      organization_id {text} NOT NULL
+    ){keyed})"},
+    {6, "CREATE INDEX lockstep_guest_email ON lockstep_guest (email)"},
     {5, R"(CREATE TABLE lockstep_throttle (
       subject {text} PRIMARY KEY,
       failures integer NOT NULL,
@@ -177,6 +187,8 @@ constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
     {5, "CREATE FUNCTION lockstep_number(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE "
         "SET extra_float_digits = 1 AS $$ SELECT CASE WHEN $1 = trunc($1) AND $1 BETWEEN -9223372036854775808 AND "
         "9223372036854775807 THEN trunc($1) ELSE $1::float8::text::numeric END $$", kOnlyPostgres},
+
+    {6, sql::kCreateCollation, kOnlyPostgres},
 
     // The queue; engine/queue/task_table.cpp explains it.
     {6, R"(CREATE TABLE lockstep_task (
@@ -235,6 +247,20 @@ constexpr auto kInternalSchema = std::to_array<model::SchemaStatement>({
         "error = 'The replica that ran this job was lost. The rows that are counted here stay written.' "
         "WHERE status IN ('pending', 'running')"},
     {6, "ALTER TABLE lockstep_import_job DROP COLUMN seen_at"},
+    {6, "ALTER TABLE lockstep_import_job ADD COLUMN warnings {text}"},
+    {6, "ALTER TABLE lockstep_import_row ADD COLUMN fingerprint {text}"},
+
+    // The row that each seed record became, and what it held when an install last left it.
+    {6, R"(CREATE TABLE lockstep_seed (
+      object {text},
+      seed {text},
+      record_id {text} NOT NULL,
+      digests {text} NOT NULL,
+      PRIMARY KEY (object, seed)
+    ))"},
+    {6, "ALTER TABLE lockstep_artifact ADD COLUMN has_seed_rows {boolean} NOT NULL DEFAULT false"},
+    // For a draft: the version of the live item when it began.
+    {6, "ALTER TABLE sys_metadata ADD COLUMN base_checksum {text}"},
 });
 // clang-format on
 

@@ -6,6 +6,7 @@
 #include "engine/records/hook_calls.h"
 #include "engine/records/record_delete.h"
 #include "model/objects/placement.h"
+#include "sql/email_case.h"
 #include "sql/modify.h"
 #include "sql/session.h"
 
@@ -102,6 +103,7 @@ void WriteBatch::save(const api::WriteRequest& write, plan::PendingWrite pending
   HookCalls hooks(unit_, context_, *pending.object,
                   pending.old != nullptr ? HookOperation::update : HookOperation::insert, flush_queue);
   const std::size_t script_writes = unit_.script_writes();
+  if (origin_ == Origin::script || origin_ == Origin::flow) plan::drop_noise(*pending.object, pending.values);
   hooks.before_write(pending);
   std::optional<plan::Record> changed;
   if (pending.old != nullptr && unit_.script_writes() != script_writes) {
@@ -127,6 +129,7 @@ void WriteBatch::save(const api::WriteRequest& write, plan::PendingWrite pending
   if (reuses_id) statements = forget_records(unit_.router(), object, {plan.id});
   plan::Record outcome = plan.outcome(old);
   append(statements, unit_.note({context_, object, old, &outcome, origin_, has_new_id}));
+  append(statements, sql::refuse_twins(object, outcome, old, unit_.dialect()));
   append(statements, (old != nullptr ? sql::render_update : sql::render_insert)(plan, unit_.dialect()));
   if (old != nullptr) outcome = plan::with_next_version(object, std::move(outcome), *old, plan.now);
   locks_.forget(write.object, plan.id);
