@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::chrono::minutes kPruneInterval{10};
 constexpr std::size_t kPrunedAtOnce = 5000;
-constexpr std::chrono::days kDeadTaskLife{30};
+constexpr std::chrono::days kDeadHookLife{30};
 
 // Gives a row for each that it deletes.
 sql::Statement delete_some(const OldRows& rows, base::Instant now) {
@@ -28,7 +28,8 @@ Pruning::Pruning(replica::Fence& fence, replica::Follower& follower, TaskQueue& 
     : fence_(fence), follower_(follower), queue_(queue), kept_log_entries_(kept_log_entries) {
   queue.add_kind(kKind, *this);
   add(once_table::expired());
-  add({.table = "lockstep_task", .condition = "is_dead AND due_at < $1", .age = kDeadTaskLife});
+  // A hook's failure is its own outcome. Any other dead task is work that is still owed.
+  add({.table = "lockstep_task", .condition = "is_dead AND kind = 'hook' AND due_at < $1", .age = kDeadHookLife});
 }
 
 void Pruning::start() {
