@@ -14,7 +14,7 @@ namespace {
 
 // Row i has the i-th number and, more slowly, each text in turn. Both lists are in rising order.
 const json::Array kNumbers = json::parse("[-5, 0, 0.1, 2.5, 9007199254740993, null]").array();
-const json::Array kTexts = json::parse(R"(["", "100%", "Z", "a\\\"'_", "{a,b}", "é", null])").array();
+const json::Array kTexts = json::parse(R"(["", "{a,b}", "100%", "a\\\"'_", "é", "Z", null])").array();
 
 // A random filter, and what it must say of each row.
 struct Sample {

@@ -15,7 +15,7 @@ json::Object create_api_key(View& view, const std::string& name, const std::opti
   if (expires_at && (!expiry || *expiry <= view.now()))
     throw Error(errors::kValidationError, "'expires_at' must be a time in the future, in ISO 8601.");
 
-  const std::string id = base::new_id();
+  const std::string id = base::ascending_id(view.now());
   const std::string key = auth::new_api_key();
   const std::string prefix = key.substr(0, 12);
   // A ban under way holds the user's row. The second guard sees it, or else it sees this key.

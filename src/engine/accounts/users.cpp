@@ -61,7 +61,7 @@ json::Object Users::create(Call& call, const NewUser& user) {
   const std::string hash = passwords_.hash(valid.password);
   return fence_.run(call, [&](View& view) {
     const std::string& organization = password_giver(view).principal().organization;
-    const std::string id = base::new_id();
+    const std::string id = base::ascending_id(view.now());
     commit_new_user(view.begin(), insert_user(id, valid, hash, organization, "member"));
     return json::Object{{"user", json::Object{{"id", id}, {"email", valid.email}, {"name", valid.name}}},
                         {"mustChangePassword", valid.must_change_password},
@@ -107,7 +107,7 @@ SignedIn Users::sign_up(Call& call, const NewUser& user, const Client& client) {
     const store::Rows& invitation = found.front();
     if (invitation.empty()) throw Error(closed);
     if (!found.back().empty()) throw address_taken();
-    const std::string id = base::new_id();
+    const std::string id = base::ascending_id(view.now());
     const std::string token = auth::new_token();
     const std::vector<store::Rows> results = transaction.commit(
         {guest_table::insert(id, valid.name, valid.email, invitation_table::read(invitation[0]).organization),

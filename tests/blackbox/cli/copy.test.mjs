@@ -142,6 +142,9 @@ onEachStore((store) => {
       ],
     }[store];
 
+    // A copy has no sort keys until a server boots on it.
+    const valueColumns = async () => (await source.columnsOf('thing')).filter((name) => !name.endsWith(' sort key'));
+
     test('values that only its own store can hold are kept there, and refused by name elsewhere', async (t) => {
       t.after(() => source.sql('DELETE FROM thing'));
       const inserts = unfit.map(
@@ -153,7 +156,7 @@ onEachStore((store) => {
       unfit.forEach(([column], row) => assert.ok(stderr.includes(`row 'r${row}', column ${column} must be`), stderr));
       await assertEmpty(target);
 
-      const all = `SELECT *${store === 'sqlite' ? ', hex(words), typeof(n)' : ''} FROM thing ORDER BY id`;
+      const all = `SELECT ${await valueColumns()}${store === 'sqlite' ? ', hex(words), typeof(n)' : ''} FROM thing ORDER BY id`;
       assert.equal(await (await copied(source, store)).sql(all), await source.sql(all));
     });
 
@@ -172,7 +175,7 @@ onEachStore((store) => {
         ('c', 0.30000000000000004, NULL, '2024-03-01T10:00:00.120Z', NULL, '12345678901234567890123'),
         ('d', 1e300, NULL, '2024-03-01T10:00:00.100Z', NULL, '""')`);
       const back = await copied(await copied(source, otherThan(store)), store);
-      const all = `SELECT *${store === 'sqlite' ? ', quote(n)' : ''} FROM thing ORDER BY id`;
+      const all = `SELECT ${await valueColumns()}${store === 'sqlite' ? ', quote(n)' : ''} FROM thing ORDER BY id`;
       assert.equal(await back.sql(all), await source.sql(all));
     });
 

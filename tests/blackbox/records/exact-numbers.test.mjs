@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import * as flows from '../../conformance/flows.mjs';
 import { ask, dataset, derived } from '../../support/analytics.mjs';
 import { create, newObject, ok, query, refused, saveObject, unique } from '../../support/api.mjs';
 import { onEachStore, useCluster } from '../../support/cluster.mjs';
@@ -70,6 +71,19 @@ onEachStore((store) => {
         noise.map(([, , stored]) => stored),
       );
     }
+  });
+
+  test("a double's noise from a flow is not stored", async () => {
+    const { root } = cluster;
+    const object = await newObject(root, { plain: 'number', scaled: { type: 'number', scale: 2 } });
+    const step = flows.create('make', object, { plain: '{price * 3}', scaled: '{price * 3}' });
+    const flow = flows.definition({
+      variables: [{ name: 'price', type: 'number', isInput: true }],
+      ...flows.line([step]),
+    });
+    await ok(root.put(`/meta/flow/${flow.name}`, flow));
+    await flows.run(root, flow.name, { price: 1.1 });
+    assert.deepEqual(await query(root, object, { fields: ['plain', 'scaled'] }), [{ plain: 3.3, scaled: 3.3 }]);
   });
 
   test('digits that are meant are kept or refused, also where a hook runs', async () => {
