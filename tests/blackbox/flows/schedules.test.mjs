@@ -61,6 +61,8 @@ onEachStore((store) => {
     await eventually(dueTimes, ['00:00:00.000Z']);
     await newFlow(peer, { name: flow, ...graph(daily) });
     await eventually(dueTimes, ['17:30:00.000Z']);
+    const [standing] = await tasksOf(root, 'kind=flow_schedule');
+    await ok(root.post(`/tasks/${standing.id}/retry`, {}), 409);
     await ok(peer.post(`/automation/${flow}/toggle`, { enabled: false }));
     await eventually(dueTimes, []);
     await ok(peer.post(`/automation/${flow}/toggle`, { enabled: true }));

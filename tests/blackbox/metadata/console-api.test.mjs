@@ -37,7 +37,7 @@ onEachStore((store) => {
     const saveCopy = (type, body, name = unique('copy')) => ok(root.put(`/meta/${type}/${name}`, { ...body, name }));
     for (const app of ['setup', 'account']) await saveCopy('app', await ok(root.get(`/meta/app/${app}/published`)));
     const shown = (await ok(root.get('/meta/object?package=lockstep.platform'))).items.filter((item) => item.listViews);
-    assert.equal(shown.length, 11);
+    assert.equal(shown.length, 12);
     for (const { name: object, listViews, actions = [] } of shown) {
       for (const action of actions) await saveCopy('action', action);
       for (const config of Object.values(listViews)) {
