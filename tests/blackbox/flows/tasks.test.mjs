@@ -41,7 +41,7 @@ onEachStore((store) => {
     assert.doesNotMatch(JSON.stringify(task), /confidential/);
     await add('a', 'b');
     await until(async () => (await scrape(root.server, root.token))('lockstep_tasks', { kind: 'flow' }) === 3);
-    assert.ok((await scrape(root.server, root.token))('lockstep_task_oldest_due_seconds') > 0);
+    await until(async () => (await scrape(root.server, root.token))('lockstep_task_oldest_due_seconds') > 0);
     await refused((await newUser(root)).post(`/tasks/${task.id}/cancel`, {}), 403, 'PERMISSION_DENIED');
     await ok(root.post(`/tasks/${task.id}/cancel`, {}));
     await refused(root.post(`/tasks/${task.id}/cancel`, {}), 404, 'RESOURCE_NOT_FOUND');

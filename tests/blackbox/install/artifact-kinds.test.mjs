@@ -63,7 +63,7 @@ onEachStore((store) => {
     const { anonymous } = root.server;
     for (const [name, call] of [
       ['shop_wizard', () => root.post('/automation/shop_wizard/trigger', {})],
-      ['shop_start', () => root.post('/actions/global/shop_start', {})],
+      ['shop_wizard', () => root.post('/actions/global/shop_start', {})],
       ['shop_handled', () => root.post('/actions/global/shop_handled', {})],
       ['open', () => anonymous.get('/apps/shop/open')],
       ['closed', () => root.get('/apps/shop/closed')],
