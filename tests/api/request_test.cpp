@@ -147,10 +147,10 @@ TEST(Query, IsReadFromABody) {
   expect_all(cases, [](const std::string& text) { return text_of(parse_list_body("task", json::parse(text), {})); });
 }
 
-TEST(Query, OfAnExportAlwaysHasALimit) {
+TEST(Query, OfAnExportTakesEveryRecordUnlessItHasALimit) {
   const Cases cases{
-      {"", "csv: limit 10000; uncounted"},
-      {"format=XLSX&orderby=-a&limit=99999999", "xlsx: down a; limit 50000; uncounted"},
+      {"", "csv: limit 1000000000; uncounted"},
+      {"format=XLSX&orderby=-a&limit=99999999", "xlsx: down a; limit 99999999; uncounted"},
       {"format=pdf", "VALIDATION_ERROR"},
       {"offset=1", "VALIDATION_ERROR"},
   };

@@ -75,7 +75,8 @@ class Driver final : public Environment {
  private:
   void take_step(RunStack& stack) {
     Interpreter interpreter(stack, *this);
-    const Next next = interpreter.advance();
+    Next next = interpreter.advance();
+    while (std::holds_alternative<Turn>(next)) next = interpreter.advance();
     if (const auto* perform = std::get_if<Perform>(&next)) {
       trace_.push_back((*perform->config)["fields"]["text"].string());
       trace_.back().starts_with("bad") ? interpreter.fail(NodeFailure("No.")) : interpreter.complete({});

@@ -135,7 +135,9 @@ flow::Next RunTransaction::advance() {
     if (std::holds_alternative<flow::Turn>(next)) {
       const auto longer =
           std::min(std::chrono::milliseconds(items_in_loops(progress_.stack) / 20), 10 * kLongTransaction);
-      if (net::Clock::now() - opened_ > kLongTransaction + longer) return next;
+      // However slow the database is, each transaction gets somewhere.
+      if (progress_.stack.steps != earlier_steps_ && net::Clock::now() - opened_ > kLongTransaction + longer)
+        return next;
       net::yield();
       continue;
     }
