@@ -178,7 +178,7 @@ json::Object attempt(View& view, const ItemWrites& writes, const json::Value& re
     if (edit.ref.type == "object" && edit.body != nullptr) probe_datasource_of(view, *edit.body);
   }
 
-  MetadataChange change(view, "push", Force{request["force"].is_true()});
+  MetadataChange change(view, "push", static_cast<Force>(request["force"].is_true()));
   change.items().load(refs);
   json::Array outcomes;
   for (const Edit& edit : items)

@@ -78,7 +78,7 @@ json::Object ItemWrites::save(Call& call, const ItemPath& path, const json::Valu
     const std::string package = checked_package(catalog, ref, options.package);
     if (ref.type == "object" && options.state != ItemState::draft) probe_datasource_of(view, body);
 
-    MetadataChange change(view, kSource, Force{options.force});
+    MetadataChange change(view, kSource, static_cast<Force>(options.force));
     const store::ItemChange::Current& current = change.items().current(ref);
     const std::optional<store::SavedItem>& replaced =
         current.row(options.state) ? current.row(options.state) : current.live;
@@ -107,7 +107,7 @@ json::Object ItemWrites::remove(Call& call, const ItemPath& path, const SaveOpti
   return run(call, path, "delete", [&](View& view, const Ref& ref) {
     const bool is_draft = options.state == ItemState::draft;
     if (!is_draft) check_may_delete(view.catalog(), ref);
-    MetadataChange change(view, kSource, Force{options.force});
+    MetadataChange change(view, kSource, static_cast<Force>(options.force));
     check_if_match(view, change, ref, options.state, options.if_match);
     const std::optional<store::SavedItem>& row = change.items().current(ref).row(options.state);
     const bool exists = row.has_value();

@@ -102,14 +102,14 @@ json::Value body_of_release(const Exchange& x, std::string_view keys) {
 http::Response publish(Exchange& x) {
   const json::Value body = body_of_release(x, "message");
   return reply(x.engine.item_writes.publish(x.call, path_of(x), optional_text(body, "message", errors::kInvalidRequest),
-                                            engine::Force{x.flag("force")}));
+                                            static_cast<engine::Force>(x.flag("force"))));
 }
 
 http::Response roll_back(Exchange& x) {
   const json::Value body = body_of_release(x, "toVersion message");
   return reply(x.engine.item_writes.roll_back(x.call, path_of(x), body["toVersion"],
                                               optional_text(body, "message", errors::kInvalidRequest),
-                                              engine::Force{x.flag("force")}));
+                                              static_cast<engine::Force>(x.flag("force"))));
 }
 
 http::Response write_many(Exchange& x) {

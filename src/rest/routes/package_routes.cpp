@@ -38,7 +38,7 @@ void add_package_routes(Routes& routes) {
     return engine::edit_package(view, x.params[0], kBody(x, view));
   });
   add("DELETE", "/api/v1/packages/:", [](const Exchange& x, View& view) {
-    return engine::delete_package(view, x.params[0], engine::Force{x.flag("force")});
+    return engine::delete_package(view, x.params[0], static_cast<engine::Force>(x.flag("force")));
   });
   add("PATCH", "/api/v1/packages/:/enable", [](const Exchange& x, View& view) {
     return engine::switch_package(view, x.params[0], engine::PackageSwitch::enabled);
@@ -52,18 +52,19 @@ void add_package_routes(Routes& routes) {
   add("POST", "/api/v1/packages/:/publish-drafts", [](const Exchange& x, View& view) {
     return engine::publish_drafts(view, x.engine.item_writes, x.params[0],
                                   optional_text(kBody(x, view), "message", errors::kValidationError),
-                                  engine::Force{x.flag("force")});
+                                  static_cast<engine::Force>(x.flag("force")));
   });
   add("POST", "/api/v1/packages/:/discard-drafts",
       [](const Exchange& x, View& view) { return engine::discard_drafts(view, x.params[0]); });
   add("GET", "/api/v1/packages/:/commits",
       [](const Exchange& x, View& view) { return engine::list_commits(view, x.params[0]); });
   add("POST", "/api/v1/packages/:/commits/:/revert", [](const Exchange& x, View& view) {
-    return engine::revert_commit(view, x.engine.item_writes, x.params[0], x.params[1], engine::Force{x.flag("force")});
+    return engine::revert_commit(view, x.engine.item_writes, x.params[0], x.params[1],
+                                 static_cast<engine::Force>(x.flag("force")));
   });
   add("POST", "/api/v1/packages/:/rollback", [](const Exchange& x, View& view) {
     return engine::roll_back_to_commit(view, x.engine.item_writes, x.params[0], kBody(x, view)["commitId"].string(),
-                                       engine::Force{x.flag("force")});
+                                       static_cast<engine::Force>(x.flag("force")));
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 #include "model/platform/unsupported_parts.h"
 
 namespace lockstep::model::action_type {

@@ -1,5 +1,5 @@
+#include "model/platform/described_types.h"
 #include "model/platform/item_texts.h"
-#include "model/platform/item_type.h"
 #include "model/platform/setup_app.h"
 
 namespace lockstep::model::app_type {

@@ -1,5 +1,5 @@
+#include "model/platform/described_types.h"
 #include "model/platform/item_texts.h"
-#include "model/platform/item_type.h"
 
 namespace lockstep::model::dashboard_type {
 namespace {

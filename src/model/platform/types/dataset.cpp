@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "model/platform/described_types.h"
 #include "model/platform/field_mentions.h"
-#include "model/platform/item_type.h"
 
 namespace lockstep::model::dataset_type {
 namespace {

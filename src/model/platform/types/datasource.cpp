@@ -1,7 +1,7 @@
 #include "model/objects/datasource.h"
 
 #include "base/text.h"
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 #include "model/validation/schemas.h"
 
 namespace lockstep::model::datasource_type {

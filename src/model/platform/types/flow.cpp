@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "model/automation/flow_spelling.h"
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 
 namespace lockstep::model::flow_type {
 namespace {

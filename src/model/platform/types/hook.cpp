@@ -9,7 +9,7 @@
 #include "expr/check.h"
 #include "expr/source_error.h"
 #include "model/objects/object_logic.h"
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 #include "model/platform/unsupported_parts.h"
 
 namespace lockstep::model::hook_type {

@@ -1,6 +1,6 @@
 #include "model/automation/job.h"
 
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 
 namespace lockstep::model::job_type {
 namespace {

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "model/automation/script.h"
 #include "model/objects/placement.h"
+#include "model/platform/described_types.h"
 #include "model/platform/field_mentions.h"
 #include "model/platform/item_texts.h"
-#include "model/platform/item_type.h"
 #include "model/platform/unsupported_parts.h"
 
 namespace lockstep::model::object_type {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/objects/extension.h"
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 #include "model/platform/unsupported_parts.h"
 #include "model/validation/validation.h"
 

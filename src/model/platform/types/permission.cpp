@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/access/permission_set.h"
 #include "model/access/rule_targets.h"
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 
 namespace lockstep::model::permission_type {
 namespace {

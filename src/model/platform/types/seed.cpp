@@ -1,4 +1,4 @@
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 
 namespace lockstep::model::seed_type {
 namespace {

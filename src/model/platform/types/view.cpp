@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "model/platform/described_types.h"
 #include "model/platform/field_mentions.h"
 #include "model/platform/item_texts.h"
-#include "model/platform/item_type.h"
 #include "model/validation/schemas.h"
 
 namespace lockstep::model::view_type {

@@ -1,4 +1,4 @@
-#include "model/platform/item_type.h"
+#include "model/platform/described_types.h"
 #include "model/platform/unsupported_parts.h"
 
 namespace lockstep::model::webhook_type {
