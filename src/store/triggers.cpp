@@ -227,10 +227,9 @@ std::vector<Trigger> triggers_for(Dialect dialect) {
 }
 
 bool is_described(const Trigger& trigger, const Rows& described) {
-  for (std::size_t i = 0; i < described.size(); ++i) {
-    if (described[i][0] == trigger.table && described[i][1] == trigger.name) return true;
-  }
-  return false;
+  bool is_found = false;
+  for (const Row row : described) is_found = is_found || (row[0] == trigger.table && row[1] == trigger.name);
+  return is_found;
 }
 
 }  // namespace

@@ -96,8 +96,9 @@ class XlsxWriter final : public RowWriter {
       format_set_num_format(format, code);
     }
     // A date that does not fit its column is shown as `###`.
-    for (lxw_col_t column = 0; column < kinds_.size(); ++column) {
-      if (kinds_[column] != ColumnKind::other) worksheet_set_column(sheet_, column, column, kMomentWidth, nullptr);
+    for (std::size_t i = 0; i < kinds_.size(); ++i) {
+      const auto column = static_cast<lxw_col_t>(i);
+      if (kinds_[i] != ColumnKind::other) worksheet_set_column(sheet_, column, column, kMomentWidth, nullptr);
     }
   }
 
