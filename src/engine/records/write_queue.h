@@ -28,7 +28,6 @@ class WriteQueue {
 
   // From here on all that is sent can be undone, with roll_back().
   void use_savepoint() { savepoint_.emplace(unit_); }
-  bool has_savepoint() const { return savepoint_.has_value(); }
   void roll_back() { savepoint_.value().roll_back(); }
 
   // The last statement of a save returns its row, which is expected to be `outcome` but for its autonumbers.

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { crud } from '../../support/access.mjs';
 import { create, newObject, ok, query } from '../../support/api.mjs';
 import { onEachStore, startCluster, useCluster } from '../../support/cluster.mjs';
 import { atOnce, until } from '../../support/concurrency.mjs';
@@ -18,8 +19,6 @@ import {
 } from '../../support/flows.mjs';
 import { newHook, newJournal, rule } from '../../support/logic.mjs';
 import { createMany, csvOf, importFile, lookup, times, userWith } from '../../support/records.mjs';
-
-const crud = { allowRead: true, allowCreate: true, allowEdit: true, allowDelete: true };
 
 onEachStore((store) => {
   const cluster = useCluster(store, { replicas: 2 });
